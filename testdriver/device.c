@@ -1,0 +1,351 @@
+// Configuration, discovery, properties and contexts.
+#include "driver.h"
+
+#include <time.h>
+
+#define NEWEST_MINOR 15
+#define SUBDEVICES 2
+
+struct config config;
+static uint64_t started;
+
+uint64_t now_ns(void) {
+	struct timespec t;
+	clock_gettime(CLOCK_MONOTONIC, &t);
+	return t.tv_sec * UINT64_C(1000000000) + t.tv_nsec;
+}
+
+// The timers start a second before they wrap, so that an ordinary test run crosses the wrap.
+uint64_t ticks(uint64_t ns, int bits) {
+	return ((ns - started) / TICK_NS - 1000000000 / TICK_NS) & ((UINT64_C(1) << bits) - 1);
+}
+
+uint32_t spirv_version(void) { return config.api <= API(3) ? API(2) : API(5); }
+uint32_t engine_count(const struct device *d) { return d->discrete ? 2 : 1; }
+
+bool can_access(const struct device *d, const struct device *owner) {
+	return d->root == owner->root || (d->discrete && owner->discrete);
+}
+
+bool is_lost(const struct device *d) {
+	if (d)
+		return d->root->lost;
+	for (uint32_t i = 0; i < config.nroots; i++)
+		if (!config.roots[i]->lost)
+			return false;
+	return true;
+}
+
+static struct device *device_new(struct device *root, bool discrete) {
+	struct device *d = object_new(DEVICE, sizeof *d, NULL, NULL);
+	d->o.device = d;
+	d->root = root ? root : d;
+	d->index = config.nroots;
+	d->discrete = discrete;
+	d->max_group = discrete ? 1024 : 512;
+	return d;
+}
+
+static bool add_devices(const char *text) {
+	while (*text) {
+		size_t n = strcspn(text, ",");
+		bool discrete = n == 8 && !strncmp(text, "discrete", n);
+		bool integrated = n == 10 && !strncmp(text, "integrated", n);
+		if (!(discrete || integrated) || config.nroots == MAX_ROOTS)
+			return false;
+		struct device *d = device_new(NULL, discrete);
+		for (; discrete && d->nsubs < SUBDEVICES; d->nsubs++) {
+			d->subs[d->nsubs] = device_new(d, true);
+			d->subs[d->nsubs]->sub_index = d->nsubs;
+		}
+		config.roots[config.nroots++] = d;
+		text += n + (text[n] == ',');
+	}
+	return true;
+}
+
+static void bad_setting(const char *name) {
+	fprintf(stderr, "hoist-test-driver: cannot use %s=%s\n", name, getenv(name));
+	config.valid = false;
+}
+
+static void read_environment(void) {
+	const char *text;
+	unsigned minor = NEWEST_MINOR;
+	size_t mib = 8192;
+	char extra;
+	started = now_ns();
+	config.valid = true;
+	config.driver = object_new(DRIVER, sizeof *config.driver, NULL, NULL);
+	if ((text = getenv("ZETEST_API")) && *text &&
+		(sscanf(text, "1.%u%c", &minor, &extra) != 1 || minor < 2 || minor > NEWEST_MINOR))
+		bad_setting("ZETEST_API");
+	if ((text = getenv("ZETEST_MEMORY_MIB")) && *text && sscanf(text, "%zu%c", &mib, &extra) != 1)
+		bad_setting("ZETEST_MEMORY_MIB");
+	text = getenv("ZETEST_DEVICES");
+	if (!add_devices(text ? text : "discrete,integrated"))
+		bad_setting("ZETEST_DEVICES");
+	config.api = API(minor);
+	config.memory = mib * MIB;
+	config.discard = (text = getenv("ZETEST_DISCARD")) && !strcmp(text, "1");
+}
+
+void configure(void) {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, read_environment);
+}
+
+// enumerate settles *count and returns how many elements to fill.
+static uint32_t enumerate(uint32_t *count, const void *out, uint32_t available) {
+	bool asks = !*count;
+	if (asks || *count > available)
+		*count = available;
+	return asks || !out ? 0 : *count;
+}
+
+static ze_result_t check_usable(void) {
+	return config.valid && config.nroots ? OK : ERR(UNINITIALIZED);
+}
+
+static ze_result_t list_drivers(uint32_t *count, ze_driver_handle_t *drivers) {
+	NOT_NULL(count);
+	TRY(check_usable());
+	if (enumerate(count, drivers, 1))
+		drivers[0] = config.driver->handle;
+	return OK;
+}
+
+ze_result_t zeInit(ze_init_flags_t flags) {
+	ENTER(NAMED_ONLY, NULL);
+	return !flags || flags & ZE_INIT_FLAG_GPU_ONLY ? check_usable() : ERR(UNINITIALIZED);
+}
+
+ze_result_t zeInitDrivers(uint32_t *count, ze_driver_handle_t *drivers, struct word_desc *desc) {
+	ENTER(NAMED_ONLY, NULL);
+	TRY(check_struct(desc, STYPE_INIT_DRIVERS, 0, NULL));
+	REQUIRE(desc->value, INVALID_ENUMERATION, "no driver type is asked for");
+	return desc->value & INIT_DRIVERS_GPU ? list_drivers(count, drivers) : ERR(UNINITIALIZED);
+}
+
+ze_result_t zeDriverGet(uint32_t *count, ze_driver_handle_t *drivers) {
+	ENTER(NAMED_ONLY, NULL);
+	return list_drivers(count, drivers);
+}
+
+ze_result_t zeDriverGetApiVersion(ze_driver_handle_t h, ze_api_version_t *version) {
+	ENTER(NAMED_ONLY, h);
+	GET(object, driver, h, DRIVER);
+	NOT_NULL(version);
+	*version = config.api;
+	return OK;
+}
+
+ze_result_t zeDriverGetProperties(ze_driver_handle_t h, ze_driver_properties_t *p) {
+	ENTER(NAMED_ONLY, h);
+	GET(object, driver, h, DRIVER);
+	// The loader chains its own probes to this one, so the chain is not judged.
+	NOT_NULL(p);
+	REQUIRE(p->stype == STYPE(DRIVER_PROPERTIES), INVALID_ARGUMENT, "stype is %#x", p->stype);
+	memcpy(p->uuid.id, "hoist-testdriver", sizeof p->uuid.id);
+	p->driverVersion = 1 << 24 | ZE_MINOR_VERSION(config.api) << 16 | 40000;
+	return OK;
+}
+
+ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t h, uint32_t *count,
+	ze_driver_extension_properties_t *p) {
+	static const struct {
+		uint32_t since;
+		const char *name;
+	} extensions[] = {
+		{API(1), "ZE_experimental_relaxed_allocation_limits"},
+		{API(5), "ZE_extension_device_ip_version"},
+		{API(8), "ZE_experimental_event_pool_counter_based"},
+		{API(9), "ZE_experimental_immediate_command_list_append"},
+	};
+	ENTER(NAMED_ONLY, h);
+	GET(object, driver, h, DRIVER);
+	NOT_NULL(count);
+	uint32_t available = 0;
+	while (available < COUNT(extensions) && extensions[available].since <= config.api)
+		available++;
+	for (uint32_t i = 0, n = enumerate(count, p, available); i < n; i++) {
+		snprintf(p[i].name, sizeof p[i].name, "%s", extensions[i].name);
+		p[i].version = API(0);
+	}
+	return OK;
+}
+
+ze_result_t zeDeviceGet(ze_driver_handle_t h, uint32_t *count, ze_device_handle_t *devices) {
+	ENTER(NAMED_ONLY, h);
+	GET(object, driver, h, DRIVER);
+	NOT_NULL(count);
+	for (uint32_t i = 0, n = enumerate(count, devices, config.nroots); i < n; i++)
+		devices[i] = config.roots[i]->o.handle;
+	return OK;
+}
+
+ze_result_t zeDeviceGetSubDevices(ze_device_handle_t h, uint32_t *count, ze_device_handle_t *subs) {
+	ENTER(NAMED_ONLY, h);
+	GET(device, d, h, DEVICE);
+	NOT_NULL(count);
+	for (uint32_t i = 0, n = enumerate(count, subs, d->nsubs); i < n; i++)
+		subs[i] = d->subs[i]->o.handle;
+	return OK;
+}
+
+ze_result_t zeDeviceGetProperties(ze_device_handle_t h, ze_device_properties_t *p) {
+	ENTER(NAMED_ONLY, h);
+	GET(device, d, h, DEVICE);
+	bool hertz = p && p->stype == STYPE(DEVICE_PROPERTIES_1_2), sub = d != d->root;
+	struct word_desc *ip;
+	TRY(check_struct(p, hertz ? p->stype : STYPE(DEVICE_PROPERTIES), STYPE_IP_VERSION, &ip));
+	// An older driver skips an extension that it does not know.
+	if (ip && config.api >= API(5))
+		ip->value = d->discrete ? 12u << 22 | 60 << 14 | 7 : 12u << 22;
+	*p = (ze_device_properties_t){
+		.stype = p->stype,
+		.pNext = p->pNext,
+		.type = ZE_DEVICE_TYPE_GPU,
+		.vendorId = 0x8086,
+		.deviceId = d->discrete ? 0x0bd5 : 0x9a49,
+		.flags = (d->discrete ? 0 : ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) |
+		         (sub ? ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE : 0),
+		.subdeviceId = d->sub_index,
+		.coreClockRate = 1000,
+		.maxMemAllocSize = MAX_ALLOCATION,
+		.maxHardwareContexts = 65536,
+		.numThreadsPerEU = 8,
+		.physicalEUSimdWidth = 8,
+		.numEUsPerSubslice = 8,
+		.numSubslicesPerSlice = d->discrete ? 4 : 2,
+		.numSlices = d->nsubs ? d->nsubs : 1,
+		.timerResolution = hertz ? 1000000000 / TICK_NS : TICK_NS,
+		.timestampValidBits = GLOBAL_TIMER_BITS,
+		.kernelTimestampValidBits = KERNEL_TIMER_BITS,
+		.uuid = {{0x86, 0x80, d->discrete, d->index, [15] = sub ? d->sub_index + 1 : 0}},
+	};
+	snprintf(p->name, sizeof p->name, "Hoist test device (%s)",
+		d->discrete ? "discrete" : "integrated");
+	return OK;
+}
+
+ze_result_t zeDeviceGetComputeProperties(ze_device_handle_t h, ze_device_compute_properties_t *p) {
+	ENTER(NAMED_ONLY, h);
+	GET(device, d, h, DEVICE);
+	CHECK_STRUCT(p, DEVICE_COMPUTE_PROPERTIES);
+	*p = (ze_device_compute_properties_t){
+		.stype = p->stype,
+		.maxTotalGroupSize = d->max_group,
+		.maxGroupSizeX = d->max_group,
+		.maxGroupSizeY = d->max_group,
+		.maxGroupSizeZ = d->max_group,
+		.maxGroupCountX = UINT32_MAX,
+		.maxGroupCountY = UINT32_MAX,
+		.maxGroupCountZ = UINT32_MAX,
+		.maxSharedLocalMemory = MAX_LOCAL_MEMORY,
+		.numSubGroupSizes = 3,
+		.subGroupSizes = {8, 16, 32},
+	};
+	return OK;
+}
+
+ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t h, ze_device_module_properties_t *p) {
+	ENTER(NAMED_ONLY, h);
+	GET(device, d, h, DEVICE);
+	CHECK_STRUCT(p, DEVICE_MODULE_PROPERTIES);
+	uint32_t fp = ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN |
+	              ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST | ZE_DEVICE_FP_FLAG_FMA;
+	*p = (ze_device_module_properties_t){
+		.stype = p->stype,
+		.spirvVersionSupported = spirv_version(),
+		.flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS |
+		         (d->discrete ? ZE_DEVICE_MODULE_FLAG_FP64 : 0),
+		.fp16flags = fp,
+		.fp32flags = fp,
+		.fp64flags = d->discrete ? fp : 0,
+		.maxArgumentsSize = 2048,
+		.printfBufferSize = MIB,
+	};
+	return OK;
+}
+
+ze_result_t zeDeviceGetMemoryProperties(ze_device_handle_t h, uint32_t *count,
+	ze_device_memory_properties_t *p) {
+	ENTER(NAMED_ONLY, h);
+	GET(device, d, h, DEVICE);
+	NOT_NULL(count);
+	if (!enumerate(count, p, 1))
+		return OK;
+	CHECK_STRUCT(p, DEVICE_MEMORY_PROPERTIES);
+	*p = (ze_device_memory_properties_t){
+		.stype = p->stype,
+		.maxClockRate = 1000,
+		.maxBusWidth = 64,
+		.totalSize = d == d->root ? config.memory : config.memory / SUBDEVICES,
+	};
+	strcpy(p->name, d->discrete ? "HBM" : "DDR");
+	return OK;
+}
+
+ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t h, uint32_t *count,
+	ze_command_queue_group_properties_t *p) {
+	ENTER(NAMED_ONLY, h);
+	GET(device, d, h, DEVICE);
+	NOT_NULL(count);
+	for (uint32_t i = 0, n = enumerate(count, p, engine_count(d)); i < n; i++) {
+		CHECK_STRUCT(&p[i], COMMAND_QUEUE_GROUP_PROPERTIES);
+		p[i].flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+		if (i == 0)
+			p[i].flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
+			              ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
+		p[i].maxMemoryFillPatternSize = i == 0 ? MAX_FILL_PATTERN : 1;
+		p[i].numQueues = 1;
+	}
+	return OK;
+}
+
+ze_result_t zeDeviceGetStatus(ze_device_handle_t h) {
+	ENTER(NAMED_ONLY, h);
+	GET(device, d, h, DEVICE);
+	ALIVE(d);
+	return OK;
+}
+
+ze_result_t zeDeviceCanAccessPeer(ze_device_handle_t h, ze_device_handle_t hpeer, ze_bool_t *can) {
+	ENTER(NAMED_ONLY, h);
+	GET(device, d, h, DEVICE);
+	GET(device, peer, hpeer, DEVICE);
+	NOT_NULL(can);
+	*can = can_access(d, peer);
+	return OK;
+}
+
+ze_result_t zeDeviceGetGlobalTimestamps(ze_device_handle_t h, uint64_t *host, uint64_t *device) {
+	ENTER(FALLIBLE, h);
+	GET(device, d, h, DEVICE);
+	NOT_NULL(host);
+	NOT_NULL(device);
+	ALIVE(d);
+	*host = now_ns();
+	*device = ticks(*host, GLOBAL_TIMER_BITS);
+	return OK;
+}
+
+ze_result_t zeContextCreate(ze_driver_handle_t h, const ze_context_desc_t *desc,
+	ze_context_handle_t *out) {
+	ENTER(FALLIBLE, h);
+	GET(object, driver, h, DRIVER);
+	CHECK_STRUCT(desc, CONTEXT_DESC);
+	NOT_NULL(out);
+	struct object *context = object_new(CONTEXT, sizeof *context, NULL, NULL);
+	*out = context->handle;
+	return OK;
+}
+
+ze_result_t zeContextDestroy(ze_context_handle_t h) {
+	ENTER(NAMED_ONLY, h);
+	GET(object, context, h, CONTEXT);
+	TRY(check_unused(context));
+	object_free(context);
+	return OK;
+}

@@ -1,0 +1,55 @@
+// The parts of Level Zero that are newer than the 1.4 headers that the driver is built with.
+#ifndef ZETEST_NEWER_H
+#define ZETEST_NEWER_H
+
+#include <level_zero/ze_api.h>
+
+#define STYPE_IP_VERSION 0x1000f
+#define STYPE_KERNEL_MAX_GROUP_SIZE 0x10013
+#define STYPE_COUNTER_POOL 0x20014
+#define STYPE_INIT_DRIVERS 0x20021
+#define STYPE_COOPERATIVE 0x20036
+
+#define INIT_DRIVERS_GPU 1u
+#define QUEUE_IN_ORDER 2u
+#define QUEUE_COPY_OFFLOAD 4u
+#define LIST_IN_ORDER 8u
+#define LIST_COPY_OFFLOAD 32u
+#define COUNTER_IMMEDIATE 1u
+#define COUNTER_REGULAR 2u
+
+// The layout of the init-drivers, IP-version, maximum-group-size and counter-pool structures.
+struct word_desc {
+	uint32_t stype;
+	const void *pNext;
+	uint32_t value;
+};
+
+struct cooperative_desc {
+	uint32_t stype;
+	const void *pNext;
+	ze_bool_t cooperative;
+};
+
+struct group_size {
+	uint32_t x, y, z;
+};
+
+// Positions in the loader's dispatch tables.
+enum {
+	SLOT_INIT_DRIVERS = 1,           // Global, 1.10
+	SLOT_LIST_HOST_SYNCHRONIZE = 28, // CommandList, 1.6
+	SLOT_LAUNCH_WITH_ARGUMENTS = 37, // CommandList, 1.14
+	SLOT_APPEND_LISTS = 1,           // CommandListExp, 1.9
+};
+
+ze_result_t zeInitDrivers(uint32_t *count, ze_driver_handle_t *drivers, struct word_desc *desc);
+ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t list, uint64_t timeout);
+ze_result_t zeCommandListImmediateAppendCommandListsExp(ze_command_list_handle_t list,
+	uint32_t count, ze_command_list_handle_t *lists, ze_event_handle_t signal, uint32_t nwaits,
+	ze_event_handle_t *waits);
+ze_result_t zeCommandListAppendLaunchKernelWithArguments(ze_command_list_handle_t list,
+	ze_kernel_handle_t kernel, ze_group_count_t groups, struct group_size size, void **values,
+	const void *next, ze_event_handle_t signal, uint32_t nwaits, ze_event_handle_t *waits);
+
+#endif

@@ -1,0 +1,3 @@
+double triple(double x);
+
+kernel void call(global int *x) { *x = triple(*x); }

@@ -1,0 +1,1 @@
+double triple(double x) { return 3 * x; }
