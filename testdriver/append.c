@@ -26,8 +26,8 @@ ze_result_t zeCommandListAppendSignalEvent(ze_command_list_handle_t h, ze_event_
 	return command_append(list, command_new(OP_NOTHING, 0, 0, signal, 0, NULL));
 }
 
-ze_result_t zeCommandListAppendWaitOnEvents(ze_command_list_handle_t h, uint32_t nwaits,
-	ze_event_handle_t *waits) {
+ze_result_t zeCommandListAppendWaitOnEvents(
+	ze_command_list_handle_t h, uint32_t nwaits, ze_event_handle_t *waits) {
 	ENTER_LIST(h, NULL, nwaits, waits);
 	NOT_NULL(waits);
 	struct command *c = command_new(OP_NOTHING, 0, 0, NULL, nwaits, waits);
@@ -43,8 +43,8 @@ ze_result_t zeCommandListAppendEventReset(ze_command_list_handle_t h, ze_event_h
 	return command_append(list, c);
 }
 
-ze_result_t zeCommandListAppendMemoryCopy(ze_command_list_handle_t h, void *to, const void *from,
-	size_t size, EVENT_PARAMS) {
+ze_result_t zeCommandListAppendMemoryCopy(
+	ze_command_list_handle_t h, void *to, const void *from, size_t size, EVENT_PARAMS) {
 	ENTER_LIST(h, EVENTS);
 	struct memory *target, *source;
 	TRY(memory_reach(list, to, size, &target));
@@ -65,10 +65,14 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t h, void *to, 
 	ENTER_LIST(h, EVENTS);
 	NOT_NULL(pattern);
 	size_t most = list->ordinal ? 1 : MAX_FILL_PATTERN;
-	REQUIRE(unit && !(unit & (unit - 1)), INVALID_SIZE, "pattern size %zu is not a power of two", unit);
-	REQUIRE(unit <= most, INVALID_SIZE, "pattern size %zu is over the engine's maximum of %zu", unit, most);
-	REQUIRE((uintptr_t)to % unit == 0, UNSUPPORTED_ALIGNMENT, "%p is misaligned for a pattern of %zu", to, unit);
-	REQUIRE(size % unit == 0, INVALID_SIZE, "size %zu is not a multiple of the pattern's %zu", size, unit);
+	REQUIRE(
+		unit && !(unit & (unit - 1)), INVALID_SIZE, "pattern size %zu is not a power of two", unit);
+	REQUIRE(unit <= most, INVALID_SIZE, "pattern size %zu is over the engine's maximum of %zu",
+		unit, most);
+	REQUIRE((uintptr_t)to % unit == 0, UNSUPPORTED_ALIGNMENT,
+		"%p is misaligned for a pattern of %zu", to, unit);
+	REQUIRE(size % unit == 0, INVALID_SIZE, "size %zu is not a multiple of the pattern's %zu", size,
+		unit);
 	struct memory *target;
 	TRY(memory_reach(list, to, size, &target));
 	struct command *c = command_new(OP_FILL, 1, unit, EVENTS);
@@ -80,19 +84,20 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t h, void *to, 
 	return command_append(list, c);
 }
 
-ze_result_t zeCommandListAppendMemoryPrefetch(ze_command_list_handle_t h, const void *address,
-	size_t size) {
+ze_result_t zeCommandListAppendMemoryPrefetch(
+	ze_command_list_handle_t h, const void *address, size_t size) {
 	ENTER_LIST(h, NULL, 0, NULL);
 	struct memory *m;
 	TRY(memory_reach(list, address, size, &m));
-	REQUIRE(m->type == ZE_MEMORY_TYPE_SHARED, INVALID_ARGUMENT, "only shared memory can be prefetched");
+	REQUIRE(
+		m->type == ZE_MEMORY_TYPE_SHARED, INVALID_ARGUMENT, "only shared memory can be prefetched");
 	struct command *c = command_new(OP_NOTHING, 1, 0, NULL, 0, NULL);
 	command_needs(c, &m->o);
 	return command_append(list, c);
 }
 
-ze_result_t zeCommandListAppendWriteGlobalTimestamp(ze_command_list_handle_t h, uint64_t *to,
-	EVENT_PARAMS) {
+ze_result_t zeCommandListAppendWriteGlobalTimestamp(
+	ze_command_list_handle_t h, uint64_t *to, EVENT_PARAMS) {
 	ENTER_LIST(h, EVENTS);
 	REQUIRE((uintptr_t)to % sizeof *to == 0, UNSUPPORTED_ALIGNMENT, "%p is misaligned", (void *)to);
 	struct memory *target;
@@ -117,8 +122,8 @@ static ze_result_t check_arguments(const struct list *list, const struct kernel 
 		REQUIRE(m, INVALID_ARGUMENT, "argument %u of %s was freed", i, name);
 		TRY(check_reach(list, m));
 		REQUIRE(m->size <= MAX_ALLOCATION || k->module->large_buffers, INVALID_ARGUMENT,
-			"argument %u of %s is over 4 GiB, which needs -ze-opt-greater-than-4GB-buffer-required", i,
-			name);
+			"argument %u of %s is over 4 GiB, which needs -ze-opt-greater-than-4GB-buffer-required",
+			i, name);
 	}
 	REQUIRE(local <= MAX_LOCAL_MEMORY, OUT_OF_DEVICE_MEMORY,
 		"%s needs %" PRIu64 " bytes of local memory", name, local);
@@ -130,9 +135,10 @@ static ze_result_t launch(struct list *list, struct kernel *k, const ze_group_co
 	NOT_NULL(groups);
 	REQUIRE(!list->ordinal, INVALID_COMMAND_LIST_TYPE, "a copy engine cannot launch kernels");
 	REQUIRE(k->o.context == list->o.context &&
-			(k->o.device == list->o.device || k->o.device == list->o.device->root),
+				(k->o.device == list->o.device || k->o.device == list->o.device->root),
 		INVALID_ARGUMENT, "the kernel is of another context or device");
-	REQUIRE(k->group[0], INVALID_GROUP_SIZE_DIMENSION, "the group size of %s is not set", k->info->name);
+	REQUIRE(k->group[0], INVALID_GROUP_SIZE_DIMENSION, "the group size of %s is not set",
+		k->info->name);
 	uint32_t x = groups->groupCountX, y = groups->groupCountY, z = groups->groupCountZ;
 	REQUIRE(x && y && z, INVALID_ARGUMENT, "a group count is zero");
 	REQUIRE(!cooperative || (double)x * y * z <= MAX_COOPERATIVE_GROUPS, INVALID_ARGUMENT,

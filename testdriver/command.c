@@ -83,9 +83,11 @@ static void expect_signal(struct event *e, struct reference *r, struct device *d
 ze_result_t command_submit(struct list *list, struct command *c) {
 	struct event *signal = c->signals ? event_at(c, c->nwaits) : NULL;
 	// With a reset pending the verdict depends on the order of execution, and is given then.
-	if (signal && !signal->pool->counter && !signal->resets && (signal->signalled || signal->signals)) {
+	if (signal && !signal->pool->counter && !signal->resets &&
+		(signal->signalled || signal->signals)) {
 		free(c);
-		return violation(ERR(INVALID_SYNCHRONIZATION_OBJECT), "the event is already signalled, or will be");
+		return violation(
+			ERR(INVALID_SYNCHRONIZATION_OBJECT), "the event is already signalled, or will be");
 	}
 	for (uint32_t i = 0; i < c->nrefs; i++)
 		c->refs[i].object->uses++;
@@ -131,8 +133,8 @@ bool command_ready(const struct command *c) {
 	return true;
 }
 
-static void deliver_signal(struct event *e, struct mark *mark, bool ran, uint64_t start,
-	uint64_t end) {
+static void deliver_signal(
+	struct event *e, struct mark *mark, bool ran, uint64_t start, uint64_t end) {
 	e->signals--;
 	if (mark)
 		mark->reached = true;

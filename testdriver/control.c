@@ -39,8 +39,8 @@ ze_result_t enter(struct entry_point *entry, const void *subject) {
 	}
 	if (failure.countdown <= 0)
 		return OK;
-	bool matches = failure.function[0] ? !strcmp(failure.function, entry->name)
-	                                   : entry->fallible == FALLIBLE;
+	bool matches =
+		failure.function[0] ? !strcmp(failure.function, entry->name) : entry->fallible == FALLIBLE;
 	if (!matches || --failure.countdown)
 		return OK;
 	failure.fired = true;

@@ -151,8 +151,8 @@ ze_result_t zeDriverGetProperties(ze_driver_handle_t h, ze_driver_properties_t *
 	return OK;
 }
 
-ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t h, uint32_t *count,
-	ze_driver_extension_properties_t *p) {
+ze_result_t zeDriverGetExtensionProperties(
+	ze_driver_handle_t h, uint32_t *count, ze_driver_extension_properties_t *p) {
 	static const struct {
 		uint32_t since;
 		const char *name;
@@ -209,7 +209,7 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t h, ze_device_properties_t *
 		.vendorId = 0x8086,
 		.deviceId = d->discrete ? 0x0bd5 : 0x9a49,
 		.flags = (d->discrete ? 0 : ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) |
-		         (sub ? ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE : 0),
+	             (sub ? ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE : 0),
 		.subdeviceId = d->sub_index,
 		.coreClockRate = 1000,
 		.maxMemAllocSize = MAX_ALLOCATION,
@@ -224,8 +224,8 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t h, ze_device_properties_t *
 		.kernelTimestampValidBits = KERNEL_TIMER_BITS,
 		.uuid = {{0x86, 0x80, d->discrete, d->index, [15] = sub ? d->sub_index + 1 : 0}},
 	};
-	snprintf(p->name, sizeof p->name, "Hoist test device (%s)",
-		d->discrete ? "discrete" : "integrated");
+	snprintf(
+		p->name, sizeof p->name, "Hoist test device (%s)", d->discrete ? "discrete" : "integrated");
 	return OK;
 }
 
@@ -259,7 +259,7 @@ ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t h, ze_device_module_p
 		.stype = p->stype,
 		.spirvVersionSupported = spirv_version(),
 		.flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS |
-		         (d->discrete ? ZE_DEVICE_MODULE_FLAG_FP64 : 0),
+	             (d->discrete ? ZE_DEVICE_MODULE_FLAG_FP64 : 0),
 		.fp16flags = fp,
 		.fp32flags = fp,
 		.fp64flags = d->discrete ? fp : 0,
@@ -269,8 +269,8 @@ ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t h, ze_device_module_p
 	return OK;
 }
 
-ze_result_t zeDeviceGetMemoryProperties(ze_device_handle_t h, uint32_t *count,
-	ze_device_memory_properties_t *p) {
+ze_result_t zeDeviceGetMemoryProperties(
+	ze_device_handle_t h, uint32_t *count, ze_device_memory_properties_t *p) {
 	ENTER(NAMED_ONLY, h);
 	GET(device, d, h, DEVICE);
 	NOT_NULL(count);
@@ -287,8 +287,8 @@ ze_result_t zeDeviceGetMemoryProperties(ze_device_handle_t h, uint32_t *count,
 	return OK;
 }
 
-ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t h, uint32_t *count,
-	ze_command_queue_group_properties_t *p) {
+ze_result_t zeDeviceGetCommandQueueGroupProperties(
+	ze_device_handle_t h, uint32_t *count, ze_command_queue_group_properties_t *p) {
 	ENTER(NAMED_ONLY, h);
 	GET(device, d, h, DEVICE);
 	NOT_NULL(count);
@@ -331,8 +331,8 @@ ze_result_t zeDeviceGetGlobalTimestamps(ze_device_handle_t h, uint64_t *host, ui
 	return OK;
 }
 
-ze_result_t zeContextCreate(ze_driver_handle_t h, const ze_context_desc_t *desc,
-	ze_context_handle_t *out) {
+ze_result_t zeContextCreate(
+	ze_driver_handle_t h, const ze_context_desc_t *desc, ze_context_handle_t *out) {
 	ENTER(FALLIBLE, h);
 	GET(object, driver, h, DRIVER);
 	CHECK_STRUCT(desc, CONTEXT_DESC);

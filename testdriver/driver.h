@@ -280,8 +280,8 @@ ze_result_t check_struct(const void *s, uint32_t stype, uint32_t extension, void
 extern size_t live_bytes;
 
 struct memory *memory_find(const void *address);
-ze_result_t memory_reach(const struct list *list, const void *address, size_t size,
-	struct memory **found);
+ze_result_t memory_reach(
+	const struct list *list, const void *address, size_t size, struct memory **found);
 ze_result_t check_reach(const struct list *list, const struct memory *memory);
 struct memory *memory_add_global(struct module *module, void *address, size_t size);
 void memory_remove(struct memory *memory);
@@ -319,8 +319,8 @@ void lose_device(struct device *root);
 pthread_t start_thread(void *(*run)(void *), void *argument);
 
 // host_wait sleeps until poll gives something other than NOT_READY or the timeout passes.
-ze_result_t host_wait(struct object *object, ze_result_t (*poll)(struct object *, uint64_t serial),
-	uint64_t timeout);
+ze_result_t host_wait(
+	struct object *object, ze_result_t (*poll)(struct object *, uint64_t serial), uint64_t timeout);
 void waiters_wake(void);
 
 // list.c
@@ -342,6 +342,6 @@ void log_hand_over(char *text, ze_module_build_log_handle_t *out);
 bool opencl_build(struct module *module, struct module **libraries, size_t count, char **log);
 void opencl_release(struct module *module);
 void *opencl_global(struct module *module, const char *name, size_t *size);
-int opencl_launch(void **queue, struct command *c);
+int opencl_launch(void *queues[2], struct command *c);
 
 #endif

@@ -17,7 +17,7 @@ struct engine {
 	pthread_cond_t wake;
 	struct stream *first, *last; // the streams that have commands, in turn
 	bool running, exposed;
-	void *opencl_queue;
+	void *opencl_queues[2];
 };
 
 struct waiter {
@@ -75,8 +75,8 @@ void waiters_wake(void) {
 			pthread_cond_signal(&w->wake);
 }
 
-ze_result_t host_wait(struct object *object, ze_result_t (*poll)(struct object *, uint64_t),
-	uint64_t timeout) {
+ze_result_t host_wait(
+	struct object *object, ze_result_t (*poll)(struct object *, uint64_t), uint64_t timeout) {
 	ze_result_t result = poll(object, last_serial);
 	if (result != ZE_RESULT_NOT_READY)
 		return result;
@@ -189,7 +189,7 @@ static int execute(struct engine *e, struct command *c) {
 		*(uint64_t *)c->to = ticks(now_ns(), GLOBAL_TIMER_BITS);
 		break;
 	case OP_LAUNCH:
-		return opencl_launch(&e->opencl_queue, c);
+		return opencl_launch(e->opencl_queues, c);
 	case OP_NOTHING:
 	case OP_RESET:
 		break;

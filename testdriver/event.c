@@ -11,8 +11,8 @@ ze_result_t zeEventPoolCreate(ze_context_handle_t hcontext, const ze_event_pool_
 	ENTER(FALLIBLE, ndevices == 1 && devices ? devices[0] : NULL);
 	GET(object, context, hcontext, CONTEXT);
 	const struct word_desc *counter;
-	TRY(check_struct(desc, STYPE(EVENT_POOL_DESC), config.api >= API(8) ? STYPE_COUNTER_POOL : 0,
-		&counter));
+	TRY(check_struct(
+		desc, STYPE(EVENT_POOL_DESC), config.api >= API(8) ? STYPE_COUNTER_POOL : 0, &counter));
 	NOT_NULL(out);
 	REQUIRE(desc->count, INVALID_SIZE, "the pool has no events");
 	REQUIRE(devices || !ndevices, INVALID_SIZE, "devices is null");
@@ -45,8 +45,8 @@ ze_result_t zeEventPoolDestroy(ze_event_pool_handle_t h) {
 	return OK;
 }
 
-ze_result_t zeEventCreate(ze_event_pool_handle_t h, const ze_event_desc_t *desc,
-	ze_event_handle_t *out) {
+ze_result_t zeEventCreate(
+	ze_event_pool_handle_t h, const ze_event_desc_t *desc, ze_event_handle_t *out) {
 	CLAIM(h);
 	ENTER(FALLIBLE, h);
 	GET(pool, pool, h, POOL);
@@ -56,7 +56,8 @@ ze_result_t zeEventCreate(ze_event_pool_handle_t h, const ze_event_desc_t *desc,
 	REQUIRE(desc->signal <= 7 && desc->wait <= 7, INVALID_ENUMERATION, "unknown scope flags");
 	REQUIRE(desc->index < pool->count, INVALID_ARGUMENT, "index %u is outside a pool of %u",
 		desc->index, pool->count);
-	REQUIRE(!pool->taken[desc->index], INVALID_ARGUMENT, "index %u already has an event", desc->index);
+	REQUIRE(
+		!pool->taken[desc->index], INVALID_ARGUMENT, "index %u already has an event", desc->index);
 	ALIVE(pool->o.device);
 	struct event *e = object_new(EVENT, sizeof *e, &pool->o, pool->o.device);
 	e->pool = pool;

@@ -7,8 +7,8 @@
 	GET(kernel, k, h, KERNEL); \
 	ALONE(h, "kernel")
 
-ze_result_t zeKernelCreate(ze_module_handle_t h, const ze_kernel_desc_t *desc,
-	ze_kernel_handle_t *out) {
+ze_result_t zeKernelCreate(
+	ze_module_handle_t h, const ze_kernel_desc_t *desc, ze_kernel_handle_t *out) {
 	ENTER(FALLIBLE, h);
 	GET(module, m, h, MODULE);
 	CHECK_STRUCT(desc, KERNEL_DESC);
@@ -81,16 +81,17 @@ ze_result_t kernel_set_argument(struct kernel *k, uint32_t i, size_t size, const
 	return OK;
 }
 
-ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t h, uint32_t index, size_t size,
-	const void *value) {
+ze_result_t zeKernelSetArgumentValue(
+	ze_kernel_handle_t h, uint32_t index, size_t size, const void *value) {
 	ENTER_KERNEL(h);
 	return kernel_set_argument(k, index, size, value);
 }
 
 ze_result_t kernel_set_group(struct kernel *k, uint32_t x, uint32_t y, uint32_t z) {
 	const uint32_t *required = k->info->required, group[3] = {x, y, z};
-	REQUIRE(x && y && z && (double)x * y * z <= k->o.device->max_group, INVALID_GROUP_SIZE_DIMENSION,
-		"group size %ux%ux%u is empty or over %u", x, y, z, k->o.device->max_group);
+	REQUIRE(x && y && z && (double)x * y * z <= k->o.device->max_group,
+		INVALID_GROUP_SIZE_DIMENSION, "group size %ux%ux%u is empty or over %u", x, y, z,
+		k->o.device->max_group);
 	REQUIRE(!required[0] || !memcmp(required, group, sizeof group), INVALID_GROUP_SIZE_DIMENSION,
 		"group size %ux%ux%u is not the one that %s requires", x, y, z, k->info->name);
 	memcpy(k->group, group, sizeof group);
@@ -124,12 +125,14 @@ ze_result_t zeKernelSuggestMaxCooperativeGroupCount(ze_kernel_handle_t h, uint32
 	ENTER(FALLIBLE, h);
 	GET(kernel, k, h, KERNEL);
 	NOT_NULL(count);
-	REQUIRE(k->group[0], INVALID_GROUP_SIZE_DIMENSION, "the group size of %s is not set", k->info->name);
+	REQUIRE(k->group[0], INVALID_GROUP_SIZE_DIMENSION, "the group size of %s is not set",
+		k->info->name);
 	*count = MAX_COOPERATIVE_GROUPS;
 	return OK;
 }
 
-ze_result_t zeKernelSetIndirectAccess(ze_kernel_handle_t h, ze_kernel_indirect_access_flags_t flags) {
+ze_result_t zeKernelSetIndirectAccess(
+	ze_kernel_handle_t h, ze_kernel_indirect_access_flags_t flags) {
 	ENTER_KERNEL(h);
 	REQUIRE(flags <= 7, INVALID_ENUMERATION, "unknown flags %#x", flags);
 	k->indirect = flags;

@@ -5,7 +5,8 @@ static ze_result_t list_new(enum kind kind, ze_context_handle_t hcontext,
 	ze_device_handle_t hdevice, uint32_t ordinal, struct list **out) {
 	GET(object, context, hcontext, CONTEXT);
 	GET(device, device, hdevice, DEVICE);
-	REQUIRE(ordinal < engine_count(device), INVALID_ARGUMENT, "there is no queue group %u", ordinal);
+	REQUIRE(
+		ordinal < engine_count(device), INVALID_ARGUMENT, "there is no queue group %u", ordinal);
 	ALIVE(device);
 	*out = object_new(kind, sizeof **out, context, device);
 	(*out)->ordinal = ordinal;
@@ -17,11 +18,13 @@ static ze_result_t queue_new(enum kind kind, ze_context_handle_t context, ze_dev
 	const ze_command_queue_desc_t *desc, void *out) {
 	CHECK_STRUCT(desc, COMMAND_QUEUE_DESC);
 	NOT_NULL(out);
-	uint32_t known = ZE_COMMAND_QUEUE_FLAG_EXPLICIT_ONLY | (config.api >= API(7) ? QUEUE_IN_ORDER : 0) |
+	uint32_t known = ZE_COMMAND_QUEUE_FLAG_EXPLICIT_ONLY |
+	                 (config.api >= API(7) ? QUEUE_IN_ORDER : 0) |
 	                 (config.api >= API(14) ? QUEUE_COPY_OFFLOAD : 0);
 	if (desc->flags & ~known)
 		return ERR(INVALID_ENUMERATION);
-	REQUIRE(desc->mode <= 2 && desc->priority <= 2, INVALID_ENUMERATION, "unknown mode or priority");
+	REQUIRE(
+		desc->mode <= 2 && desc->priority <= 2, INVALID_ENUMERATION, "unknown mode or priority");
 	REQUIRE(!desc->index, INVALID_ARGUMENT, "the group has no queue %u", desc->index);
 	struct list *list;
 	TRY(list_new(kind, context, device, desc->ordinal, &list));
@@ -140,7 +143,7 @@ static ze_result_t check_replay(const struct list *target, ze_command_list_handl
 	REQUIRE(!list->immediate, INVALID_COMMAND_LIST_TYPE, "an immediate list cannot be submitted");
 	REQUIRE(list->closed, INVALID_ARGUMENT, "the list is not closed");
 	REQUIRE(list->o.context == target->o.context && list->o.device == target->o.device &&
-			list->ordinal == target->ordinal,
+				list->ordinal == target->ordinal,
 		INVALID_COMMAND_LIST_TYPE, "the list is of another context, device or queue group");
 	REQUIRE(target->o.kind != QUEUE || !list->o.uses, HANDLE_OBJECT_IN_USE,
 		"the list is in use: it is still executing");
@@ -165,8 +168,8 @@ static ze_result_t replay_one(struct list *target, struct list *list) {
 	return result;
 }
 
-static ze_result_t replay(struct list *target, uint32_t count, ze_command_list_handle_t *lists,
-	EVENT_PARAMS) {
+static ze_result_t replay(
+	struct list *target, uint32_t count, ze_command_list_handle_t *lists, EVENT_PARAMS) {
 	REQUIRE(count && lists, INVALID_SIZE, "there are no lists");
 	TRY(check_appendable(target, EVENTS));
 	for (uint32_t i = 0; i < count; i++)
@@ -191,8 +194,8 @@ ze_result_t zeCommandQueueExecuteCommandLists(ze_command_queue_handle_t h, uint3
 	return replay(queue, count, lists, NULL, 0, NULL);
 }
 
-ze_result_t zeCommandListImmediateAppendCommandListsExp(ze_command_list_handle_t h, uint32_t count,
-	ze_command_list_handle_t *lists, EVENT_PARAMS) {
+ze_result_t zeCommandListImmediateAppendCommandListsExp(
+	ze_command_list_handle_t h, uint32_t count, ze_command_list_handle_t *lists, EVENT_PARAMS) {
 	CLAIM(h);
 	ENTER(FALLIBLE, h);
 	GET(list, list, h, LIST);

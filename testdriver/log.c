@@ -13,7 +13,8 @@ void log_printf(char **text, const char *format, ...) {
 	char *more, *joined;
 	va_list args;
 	va_start(args, format);
-	if (vasprintf(&more, format, args) < 0 || asprintf(&joined, "%s%s", *text ? *text : "", more) < 0)
+	if (vasprintf(&more, format, args) < 0 ||
+		asprintf(&joined, "%s%s", *text ? *text : "", more) < 0)
 		fatal("out of memory");
 	va_end(args);
 	free(more);

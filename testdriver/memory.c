@@ -62,7 +62,8 @@ static struct memory *memory_add(struct object *context, struct device *device,
 
 // A global is not the application's to free, so it counts neither as live nor as a child.
 struct memory *memory_add_global(struct module *module, void *address, size_t size) {
-	struct memory *m = memory_add(NULL, module->o.device, ZE_MEMORY_TYPE_DEVICE, address, size, size);
+	struct memory *m =
+		memory_add(NULL, module->o.device, ZE_MEMORY_TYPE_DEVICE, address, size, size);
 	m->o.context = module->o.context;
 	m->is_global = true;
 	live[MEMORY]--;
@@ -83,13 +84,14 @@ ze_result_t check_reach(const struct list *list, const struct memory *m) {
 	return OK;
 }
 
-ze_result_t memory_reach(const struct list *list, const void *address, size_t size,
-	struct memory **found) {
+ze_result_t memory_reach(
+	const struct list *list, const void *address, size_t size, struct memory **found) {
 	struct memory *m = *found = memory_find(address);
 	REQUIRE(m, INVALID_ARGUMENT, "%p is not Level Zero memory, or was freed", address);
 	size_t offset = (const char *)address - m->base;
 	REQUIRE(size <= m->size - offset, INVALID_SIZE,
-		"%zu bytes at offset %zu are out of the bounds of an allocation of %zu", size, offset, m->size);
+		"%zu bytes at offset %zu are out of the bounds of an allocation of %zu", size, offset,
+		m->size);
 	return check_reach(list, m);
 }
 
@@ -232,8 +234,9 @@ ze_result_t zeMemFree(ze_context_handle_t hcontext, void *address) {
 	ze_result_t result = OK;
 	for (size_t i = 0; i < GUARD && result == OK; i++)
 		if ((unsigned char)m->backing[m->size + i] != JUNK)
-			result = violation(ERR(UNKNOWN), "byte %zu, past the end of an allocation of %zu, was written",
-				m->size + i, m->size);
+			result = violation(ERR(UNKNOWN),
+				"byte %zu, past the end of an allocation of %zu, was written", m->size + i,
+				m->size);
 	if (m->type == ZE_MEMORY_TYPE_DEVICE)
 		madvise(m->backing, m->span, MADV_REMOVE);
 	else
@@ -261,8 +264,8 @@ ze_result_t zeMemGetAllocProperties(ze_context_handle_t hcontext, const void *ad
 	return OK;
 }
 
-ze_result_t zeContextMakeMemoryResident(ze_context_handle_t hcontext, ze_device_handle_t hdevice,
-	void *address, size_t size) {
+ze_result_t zeContextMakeMemoryResident(
+	ze_context_handle_t hcontext, ze_device_handle_t hdevice, void *address, size_t size) {
 	ENTER(FALLIBLE, hdevice);
 	GET(object, context, hcontext, CONTEXT);
 	GET(device, device, hdevice, DEVICE);

@@ -36,10 +36,12 @@ static void set_flags(struct module *m, const char *flags) {
 static ze_result_t read_native(struct module *m, const uint8_t *binary, size_t size, char **log) {
 	struct native_header header = {0};
 	memcpy(&header, binary, MIN(size, sizeof header));
-	const char *flags = (const char *)binary + sizeof header, *end = (const char *)binary + size, *nul;
+	const char *flags = (const char *)binary + sizeof header, *end = (const char *)binary + size,
+			   *nul;
 	if (size <= sizeof header || memcmp(header.magic, native_magic, sizeof native_magic) ||
-		header.checksum != native_checksum(binary, size) || header.discrete != m->o.device->discrete ||
-		!(nul = memchr(flags, 0, end - flags)) || spirv_parse(&m->spirv, nul + 1, end - nul - 1)) {
+		header.checksum != native_checksum(binary, size) ||
+		header.discrete != m->o.device->discrete || !(nul = memchr(flags, 0, end - flags)) ||
+		spirv_parse(&m->spirv, nul + 1, end - nul - 1)) {
 		log_printf(log, "error: not an intact native binary for this device\n");
 		return ERR(INVALID_NATIVE_BINARY);
 	}
@@ -52,7 +54,8 @@ static ze_result_t read_spirv(struct module *m, const ze_module_desc_t *desc, ch
 	const char *fault = spirv_parse(&m->spirv, desc->pInputModule, desc->inputSize);
 	if (fault)
 		log_printf(log, "error: invalid SPIR-V: %s\n", fault);
-	REQUIRE(!fault, MODULE_BUILD_FAILURE, "invalid SPIR-V, on which Intel's compiler may exit: %s", fault);
+	REQUIRE(!fault, MODULE_BUILD_FAILURE, "invalid SPIR-V, on which Intel's compiler may exit: %s",
+		fault);
 	if (m->spirv.version > spirv_version())
 		log_printf(log, "error: SPIR-V 1.%u is newer than the device's 1.%u\n",
 			ZE_MINOR_VERSION(m->spirv.version), ZE_MINOR_VERSION(spirv_version()));
@@ -60,20 +63,25 @@ static ze_result_t read_spirv(struct module *m, const ze_module_desc_t *desc, ch
 		log_printf(log, "error: the module uses double, which this device does not support\n");
 	const ze_module_constants_t *constants = desc->pConstants;
 	for (uint32_t i = 0; constants && i < constants->numConstants; i++) {
-		REQUIRE(constants->pConstantIds && constants->pConstantValues && constants->pConstantValues[i],
+		REQUIRE(
+			constants->pConstantIds && constants->pConstantValues && constants->pConstantValues[i],
 			INVALID_NULL_POINTER, "specialization constant %u has no id or value", i);
 		if (!spirv_specialize(&m->spirv, constants->pConstantIds[i], constants->pConstantValues[i]))
-			log_printf(log, "error: no specialization constant has id %u\n", constants->pConstantIds[i]);
+			log_printf(
+				log, "error: no specialization constant has id %u\n", constants->pConstantIds[i]);
 	}
 	return *log ? ERR(MODULE_BUILD_FAILURE) : OK;
 }
 
 // A mangled import may be one of OpenCL C's built-ins, which only a build can tell.
-static bool may_be_builtin(const char *name) { return !strncmp(name, "_Z", 2) || !strcmp(name, "printf"); }
+static bool may_be_builtin(const char *name) {
+	return !strncmp(name, "_Z", 2) || !strcmp(name, "printf");
+}
 
 static uint32_t count_imports(const struct module *m, bool with_builtins) {
 	uint32_t n = 0;
-	for (const struct spirv_symbol *s = m->spirv.symbols; s < m->spirv.symbols + m->spirv.nsymbols; s++)
+	for (const struct spirv_symbol *s = m->spirv.symbols; s < m->spirv.symbols + m->spirv.nsymbols;
+		s++)
 		n += s->imported && (with_builtins || !may_be_builtin(s->name));
 	return n;
 }
@@ -174,7 +182,8 @@ ze_result_t zeModuleGetNativeBinary(ze_module_handle_t h, size_t *size, uint8_t 
 	struct native_header header = {.discrete = m->o.device->discrete};
 	size_t flags = strlen(m->flags) + 1, needed = sizeof header + flags + m->spirv.size;
 	if (out) {
-		REQUIRE(*size >= needed, INVALID_SIZE, "the binary needs %zu bytes, not %zu", needed, *size);
+		REQUIRE(
+			*size >= needed, INVALID_SIZE, "the binary needs %zu bytes, not %zu", needed, *size);
 		memcpy(header.magic, native_magic, sizeof native_magic);
 		memcpy(out, &header, sizeof header);
 		memcpy(out + sizeof header, m->flags, flags);
@@ -205,8 +214,8 @@ ze_result_t zeModuleGetProperties(ze_module_handle_t h, ze_module_properties_t *
 	return OK;
 }
 
-ze_result_t zeModuleGetGlobalPointer(ze_module_handle_t h, const char *name, size_t *size,
-	void **address) {
+ze_result_t zeModuleGetGlobalPointer(
+	ze_module_handle_t h, const char *name, size_t *size, void **address) {
 	ENTER(FALLIBLE, h);
 	GET(module, m, h, MODULE);
 	NOT_NULL(name);
@@ -253,7 +262,8 @@ static size_t gather(struct module **needed, struct module **all, size_t nall, c
 	bool resolved = true;
 	for (size_t n = 0; n < count; n++) {
 		const struct spirv *spirv = &needed[n]->spirv;
-		for (const struct spirv_symbol *s = spirv->symbols; s < spirv->symbols + spirv->nsymbols; s++) {
+		for (const struct spirv_symbol *s = spirv->symbols; s < spirv->symbols + spirv->nsymbols;
+			s++) {
 			if (!s->imported)
 				continue;
 			struct module *owner = NULL;
@@ -279,17 +289,18 @@ static size_t gather(struct module **needed, struct module **all, size_t nall, c
 	return resolved ? count : 0;
 }
 
-ze_result_t zeModuleDynamicLink(uint32_t count, ze_module_handle_t *handles,
-	ze_module_build_log_handle_t *out_log) {
+ze_result_t zeModuleDynamicLink(
+	uint32_t count, ze_module_handle_t *handles, ze_module_build_log_handle_t *out_log) {
 	ENTER(FALLIBLE, count && handles ? handles[0] : NULL);
 	REQUIRE(count && handles, INVALID_NULL_POINTER, "there are no modules");
 	struct module *all[count], *needed[count];
 	for (uint32_t i = 0; i < count; i++) {
 		GET(module, m, handles[i], MODULE);
 		all[i] = m;
-		REQUIRE(m->o.context == all[0]->o.context && m->o.device == all[0]->o.device, INVALID_ARGUMENT,
-			"the modules are of different contexts or devices");
-		REQUIRE(m->program || !m->o.uses, HANDLE_OBJECT_IN_USE, "two threads are linking one module");
+		REQUIRE(m->o.context == all[0]->o.context && m->o.device == all[0]->o.device,
+			INVALID_ARGUMENT, "the modules are of different contexts or devices");
+		REQUIRE(
+			m->program || !m->o.uses, HANDLE_OBJECT_IN_USE, "two threads are linking one module");
 	}
 	ALIVE(all[0]->o.device);
 	char *log = NULL;

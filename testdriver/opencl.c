@@ -1,10 +1,21 @@
 // The OpenCL CPU runtime, which compiles and runs the kernels. It starts at the first build.
 #include "driver.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
+
+// Up to this many work-items run on the engine's own thread, which is faster than waking the
+// runtime's. The runtime allows that on out-of-order queues alone.
+#define SMALL_LAUNCH 1024
+static const cl_queue_properties on_caller[] = {CL_QUEUE_PROPERTIES,
+	CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
 
 static cl_device_id device;
 static cl_context context;
@@ -18,7 +29,7 @@ struct job {
 };
 
 // The runtime's compiler replaces signal handlers and its thread's signal stack, and Go survives
-// neither. So it gets a thread of its own, and the handlers are put back after each step.
+// neither. So it gets a thread of its own, and the handlers are put back afterwards.
 static pthread_mutex_t compiler_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction handlers[32];
 
@@ -28,6 +39,22 @@ static void restore_handlers(void) {
 		if (!sigaction(i, NULL, &now) && now.sa_handler != handlers[i].sa_handler)
 			sigaction(i, &handlers[i], NULL);
 	}
+}
+
+// Until the handlers are back, a nil dereference in any goroutine would be fatal. So where the
+// kernel allows, the compiler's thread gives up changing them: such a call succeeds and does
+// nothing.
+static void freeze_handlers(void) {
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigaction, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1])),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	if (!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+		prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT(rules), rules});
 }
 
 static void isolated(void *(*run)(void *), struct job *job) {
@@ -46,12 +73,12 @@ static void start(void) {
 		(error = clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL)) ||
 		!(context = clCreateContext(NULL, 1, &device, NULL, NULL, &error)))
 		fatal("no OpenCL CPU runtime (error %d); use scripts/with-driver", error);
-	set_pointer = clGetExtensionFunctionAddressForPlatform(platform, "clSetKernelArgMemPointerINTEL");
+	set_pointer =
+		clGetExtensionFunctionAddressForPlatform(platform, "clSetKernelArgMemPointerINTEL");
 	get_global =
 		clGetExtensionFunctionAddressForPlatform(platform, "clGetDeviceGlobalVariablePointerINTEL");
 	if (!set_pointer || !get_global)
 		fatal("the OpenCL runtime is not Intel's; use scripts/with-driver");
-	restore_handlers();
 }
 
 static void note_failure(cl_program program, cl_int error, char **log) {
@@ -82,7 +109,8 @@ static cl_program compile(const struct module *m, bool whole, char **log) {
 static cl_program compile_and_link(const struct job *job) {
 	cl_program parts[job->count + 1], program = NULL;
 	size_t n = 0;
-	while (n <= job->count && (parts[n] = compile(n ? job->libraries[n - 1] : job->module, false, job->log)))
+	while (n <= job->count &&
+		   (parts[n] = compile(n ? job->libraries[n - 1] : job->module, false, job->log)))
 		n++;
 	if (n > job->count) {
 		cl_int error;
@@ -114,6 +142,7 @@ static void *release(void *argument) {
 static void *build(void *argument) {
 	struct job *job = argument;
 	struct module *m = job->module;
+	freeze_handlers();
 	if (!context)
 		start();
 	m->program = job->count ? compile_and_link(job) : compile(m, true, job->log);
@@ -125,10 +154,12 @@ static void *build(void *argument) {
 		cl_int error;
 		cl_ulong local = 0;
 		if (!(m->kernels[i] = clCreateKernel(m->program, m->spirv.kernels[i].name, &error))) {
-			log_printf(job->log, "error: kernel %s: OpenCL error %d\n", m->spirv.kernels[i].name, error);
+			log_printf(
+				job->log, "error: kernel %s: OpenCL error %d\n", m->spirv.kernels[i].name, error);
 			return release(job);
 		}
-		clGetKernelWorkGroupInfo(m->kernels[i], device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local, &local, NULL);
+		clGetKernelWorkGroupInfo(
+			m->kernels[i], device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local, &local, NULL);
 		m->local_sizes[i] = local;
 	}
 	return NULL;
@@ -147,12 +178,10 @@ void *opencl_global(struct module *m, const char *name, size_t *size) {
 }
 
 // A module's kernels run on one engine alone, so setting their arguments needs no lock.
-int opencl_launch(void **queue, struct command *c) {
+int opencl_launch(void *queues[2], struct command *c) {
 	const struct spirv_kernel *info = c->kernel->info;
 	cl_kernel kernel = c->kernel->module->kernels[c->kernel->index];
 	cl_int error = 0;
-	if (!*queue)
-		*queue = clCreateCommandQueueWithProperties(context, device, NULL, &error);
 	for (uint32_t i = 0; i < info->nparams && !error; i++) {
 		const struct spirv_param *p = &info->params[i];
 		const void *value = command_data(c) + p->offset;
@@ -170,8 +199,14 @@ int opencl_launch(void **queue, struct command *c) {
 		global[i] = local[i] * c->groups[i];
 		dimensions = global[i] > 1 ? i + 1 : dimensions;
 	}
+	bool small = (double)global[0] * global[1] * global[2] <= SMALL_LAUNCH;
+	void **queue = &queues[small];
+	if (!error && !*queue)
+		*queue =
+			clCreateCommandQueueWithProperties(context, device, small ? on_caller : NULL, &error);
 	if (!error)
-		error = clEnqueueNDRangeKernel(*queue, kernel, dimensions, NULL, global, local, 0, NULL, NULL);
+		error =
+			clEnqueueNDRangeKernel(*queue, kernel, dimensions, NULL, global, local, 0, NULL, NULL);
 	if (!error)
 		error = clFinish(*queue);
 	// A Go program exits without flushing C's buffers.

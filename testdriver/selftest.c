@@ -20,7 +20,8 @@ void equal(int64_t got, int64_t want, const char *what, const char *file, int li
 
 int *host_memory(size_t size) {
 	void *p;
-	OK(zeMemAllocHost(context, &(ze_host_mem_alloc_desc_t){STYPE(HOST_MEM_ALLOC_DESC)}, size, 0, &p));
+	OK(zeMemAllocHost(
+		context, &(ze_host_mem_alloc_desc_t){STYPE(HOST_MEM_ALLOC_DESC)}, size, 0, &p));
 	return memset(p, 0, size);
 }
 
@@ -34,7 +35,8 @@ static int *allocate(size_t size, const void *extension) {
 int *device_memory(size_t size) { return allocate(size, NULL); }
 
 int *huge_memory(void) {
-	ze_relaxed_allocation_limits_exp_desc_t limits = {STYPE(RELAXED_ALLOCATION_LIMITS_EXP_DESC), .flags = 1};
+	ze_relaxed_allocation_limits_exp_desc_t limits = {
+		STYPE(RELAXED_ALLOCATION_LIMITS_EXP_DESC), .flags = 1};
 	return allocate(5 * GIB, &limits);
 }
 
@@ -55,7 +57,8 @@ ze_event_handle_t new_event(ze_event_pool_handle_t from) {
 	return e;
 }
 
-ze_command_list_handle_t immediate_list(ze_device_handle_t device, uint32_t ordinal, uint32_t flags) {
+ze_command_list_handle_t immediate_list(
+	ze_device_handle_t device, uint32_t ordinal, uint32_t flags) {
 	ze_command_queue_desc_t desc = {STYPE(COMMAND_QUEUE_DESC), .ordinal = ordinal, .flags = flags};
 	ze_command_list_handle_t list;
 	OK(zeCommandListCreateImmediate(context, device, &desc, &list));
@@ -64,13 +67,15 @@ ze_command_list_handle_t immediate_list(ze_device_handle_t device, uint32_t ordi
 
 ze_command_list_handle_t regular_list(void) {
 	ze_command_list_handle_t list;
-	OK(zeCommandListCreate(context, discrete, &(ze_command_list_desc_t){STYPE(COMMAND_LIST_DESC)}, &list));
+	OK(zeCommandListCreate(
+		context, discrete, &(ze_command_list_desc_t){STYPE(COMMAND_LIST_DESC)}, &list));
 	return list;
 }
 
 ze_command_queue_handle_t new_queue(void) {
 	ze_command_queue_handle_t queue;
-	OK(zeCommandQueueCreate(context, discrete, &(ze_command_queue_desc_t){STYPE(COMMAND_QUEUE_DESC)}, &queue));
+	OK(zeCommandQueueCreate(
+		context, discrete, &(ze_command_queue_desc_t){STYPE(COMMAND_QUEUE_DESC)}, &queue));
 	return queue;
 }
 
@@ -90,7 +95,8 @@ ze_module_desc_t module_desc(const char *file, const char *flags) {
 	CHECK(f);
 	size_t size = fread(bytes, 1, sizeof bytes, f);
 	fclose(f);
-	return (ze_module_desc_t){STYPE(MODULE_DESC), .inputSize = size, .pInputModule = bytes, .pBuildFlags = flags};
+	return (ze_module_desc_t){
+		STYPE(MODULE_DESC), .inputSize = size, .pInputModule = bytes, .pBuildFlags = flags};
 }
 
 ze_module_handle_t new_module(ze_module_desc_t desc) {
@@ -121,7 +127,8 @@ ze_kernel_handle_t add_kernel(int *x, int n) {
 
 static void open_driver(void) {
 	uint32_t count = 1;
-	if (!zeInitDrivers || zeInitDrivers(&count, &driver, &(struct word_desc){STYPE_INIT_DRIVERS, NULL, 1})) {
+	if (!zeInitDrivers ||
+		zeInitDrivers(&count, &driver, &(struct word_desc){STYPE_INIT_DRIVERS, NULL, 1})) {
 		count = 1;
 		OK(zeInit(ZE_INIT_FLAG_GPU_ONLY));
 		OK(zeDriverGet(&count, &driver));

@@ -34,7 +34,7 @@ enum { DECORATION_SPEC_ID = 1, DECORATION_PACKED = 10, DECORATION_LINKAGE = 41 }
 enum { LINKAGE_IMPORT = 1 };
 
 struct id {
-	uint64_t size, alignment; // of a type
+	uint64_t size, alignment;  // of a type
 	uint32_t storage, pointee; // of a pointer type
 	uint32_t value;            // of a constant
 	const char *link_name;
@@ -51,7 +51,9 @@ struct parser {
 
 static uint32_t opcode(const uint32_t *w) { return w[0] & 0xffff; }
 static uint32_t length(const uint32_t *w) { return w[0] >> 16; }
-static uint64_t align_up(uint64_t n, uint64_t unit) { return unit ? (n + unit - 1) / unit * unit : n; }
+static uint64_t align_up(uint64_t n, uint64_t unit) {
+	return unit ? (n + unit - 1) / unit * unit : n;
+}
 
 // The accessors note a malformed instruction and return something harmless.
 static uint32_t word(struct parser *p, const uint32_t *w, uint32_t i) {
@@ -161,7 +163,8 @@ static void read_instruction(struct parser *p, const uint32_t *w) {
 	case OP_ENTRY_POINT:
 		p->kernel = NULL;
 		s->kernels = grow(s->kernels, s->nkernels, sizeof *s->kernels);
-		s->kernels[s->nkernels++] = (struct spirv_kernel){.name = string(p, w, 3), .id = word(p, w, 2)};
+		s->kernels[s->nkernels++] =
+			(struct spirv_kernel){.name = string(p, w, 3), .id = word(p, w, 2)};
 		break;
 	case OP_EXECUTION_MODE:
 		if (!(k = kernel_by_id(s, word(p, w, 1))))
@@ -220,17 +223,21 @@ const char *spirv_parse(struct spirv *s, const void *bytes, size_t size) {
 	for (; w < end && !p.bad && length(w) && length(w) <= end - w; w += length(w))
 		read_instruction(&p, w);
 	free(p.ids);
-	return p.bad ? "an instruction is malformed" : w < end || p.in_function ? "it is cut short" : NULL;
+	return p.bad                      ? "an instruction is malformed"
+	       : w < end || p.in_function ? "it is cut short"
+	                                  : NULL;
 }
 
 bool spirv_specialize(struct spirv *s, uint32_t spec_id, const void *value) {
 	uint32_t *first = s->words + HEADER_WORDS, *end = s->words + s->size / 4;
 	bool found = false;
 	for (uint32_t *d = first; d < end; d += length(d)) {
-		if (opcode(d) != OP_DECORATE || length(d) != 4 || d[2] != DECORATION_SPEC_ID || d[3] != spec_id)
+		if (opcode(d) != OP_DECORATE || length(d) != 4 || d[2] != DECORATION_SPEC_ID ||
+			d[3] != spec_id)
 			continue;
 		for (uint32_t *w = d; w < end; w += length(w)) {
-			if (opcode(w) < OP_SPEC_TRUE || opcode(w) > OP_SPEC_CONSTANT || length(w) < 3 || w[2] != d[1])
+			if (opcode(w) < OP_SPEC_TRUE || opcode(w) > OP_SPEC_CONSTANT || length(w) < 3 ||
+				w[2] != d[1])
 				continue;
 			found = true;
 			if (opcode(w) != OP_SPEC_CONSTANT) {

@@ -10,8 +10,8 @@
 	((void (**)(void))t)[slot] = (void (*)(void))function
 
 #define TABLE(name, type) \
-	ZE_DLLEXPORT ze_result_t name##ProcAddrTable(ze_api_version_t version __attribute__((unused)), \
-		type *t __attribute__((unused)))
+	ZE_DLLEXPORT ze_result_t name##ProcAddrTable( \
+		ze_api_version_t version __attribute__((unused)), type *t __attribute__((unused)))
 
 // The loader asks for this table before it makes any call.
 TABLE(zeGetGlobal, ze_global_dditable_t) {

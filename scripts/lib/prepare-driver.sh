@@ -18,7 +18,8 @@ ensure() {
 	local part=$1
 	[[ -e $cache/$part/ready ]] && return
 	need flock
-	mkdir -p "$cache" 2>/dev/null && [[ -w $cache ]] || cannot "$cache is not writable"
+	mkdir -p "$cache" 2>/dev/null || true
+	[[ -w $cache ]] || cannot "$cache is not writable"
 	(
 		flock 9
 		[[ -e $cache/$part/ready ]] && exit

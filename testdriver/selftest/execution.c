@@ -40,7 +40,8 @@ static void properties_pass_the_validation_layer(void) {
 	EQUAL(count, 2);
 
 	ze_kernel_handle_t k = new_kernel(module, "reverse", 0);
-	ze_kernel_preferred_group_size_properties_t preferred = {STYPE(KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES)};
+	ze_kernel_preferred_group_size_properties_t preferred = {
+		STYPE(KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES)};
 	ze_kernel_properties_t kp = {STYPE(KERNEL_PROPERTIES), .pNext = &preferred};
 	OK(zeKernelGetProperties(k, &kp));
 	CHECK(kp.numKernelArgs == 2 && kp.requiredGroupSizeX == 4 && kp.localMemSize >= 16);
@@ -194,7 +195,8 @@ static void native_binaries_keep_constants_and_flags(void) {
 	ze_device_mem_alloc_desc_t plain = {STYPE(DEVICE_MEM_ALLOC_DESC)};
 	void *more;
 	EQUAL(zeMemAllocDevice(context, &plain, 5 * GIB, 0, discrete, &more), ERR(UNSUPPORTED_SIZE));
-	EQUAL(zeMemAllocDevice(context, &plain, 4 * GIB, 0, discrete, &more), ERR(OUT_OF_DEVICE_MEMORY));
+	EQUAL(
+		zeMemAllocDevice(context, &plain, 4 * GIB, 0, discrete, &more), ERR(OUT_OF_DEVICE_MEMORY));
 	release(huge);
 	OK(zeModuleDestroy(m));
 	binary[size / 2] ^= 1;

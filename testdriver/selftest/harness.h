@@ -43,7 +43,8 @@ int *huge_memory(void);
 void release(void *memory);
 ze_event_pool_handle_t new_pool(const void *extension);
 ze_event_handle_t new_event(ze_event_pool_handle_t from);
-ze_command_list_handle_t immediate_list(ze_device_handle_t device, uint32_t ordinal, uint32_t flags);
+ze_command_list_handle_t immediate_list(
+	ze_device_handle_t device, uint32_t ordinal, uint32_t flags);
 ze_command_list_handle_t regular_list(void);
 ze_command_queue_handle_t new_queue(void);
 void barrier(ze_command_list_handle_t list);

@@ -70,7 +70,8 @@ static void lifetimes(void) {
 
 static void copies_and_fills(void) {
 	char plain[256] = {0};
-	REFUSED(zeCommandListAppendMemoryCopy(list, device, plain, 4, NO_EVENTS), "not Level Zero memory");
+	REFUSED(
+		zeCommandListAppendMemoryCopy(list, device, plain, 4, NO_EVENTS), "not Level Zero memory");
 	REFUSED(zeCommandListAppendMemoryCopy(list, device + 1, host, 256, NO_EVENTS), "bounds");
 	REFUSED(zeCommandListAppendMemoryCopy(list, device + 1, device, 8, NO_EVENTS), "overlap");
 	REFUSED(zeCommandListAppendMemoryFill(list, device, plain, 4, 260, NO_EVENTS), "bounds");
@@ -119,7 +120,8 @@ static void launches(void) {
 	REFUSED(launch(list, k), "4 GiB");
 	set_pointer(k, 0, small);
 	REFUSED(launch(copier, k), "copy engine");
-	REFUSED(zeCommandListAppendLaunchCooperativeKernel(list, k, &(ze_group_count_t){99, 1, 1}, NO_EVENTS),
+	REFUSED(zeCommandListAppendLaunchCooperativeKernel(
+				list, k, &(ze_group_count_t){99, 1, 1}, NO_EVENTS),
 		"cooperative");
 	OK(zeCommandListAppendLaunchKernel(list, k, &(ze_group_count_t){2, 1, 1}, NO_EVENTS));
 	finish(list);
@@ -136,7 +138,8 @@ static ze_result_t use_pool(void *p) {
 	static _Thread_local uint32_t index;
 	index = index ? index : ++threads;
 	ze_event_handle_t e;
-	ze_result_t result = zeEventCreate(p, &(ze_event_desc_t){STYPE(EVENT_DESC), .index = index}, &e);
+	ze_result_t result =
+		zeEventCreate(p, &(ze_event_desc_t){STYPE(EVENT_DESC), .index = index}, &e);
 	return result ? result : zeEventDestroy(e);
 }
 
