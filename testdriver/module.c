@@ -59,6 +59,9 @@ static ze_result_t read_spirv(struct module *m, const ze_module_desc_t *desc, ch
 	if (m->spirv.version > spirv_version())
 		log_printf(log, "error: SPIR-V 1.%u is newer than the device's 1.%u\n",
 			ZE_MINOR_VERSION(m->spirv.version), ZE_MINOR_VERSION(spirv_version()));
+	// The CPU runtime ends the process on a 32-bit module.
+	if (!m->spirv.physical64)
+		log_printf(log, "error: the addressing model is not Physical64\n");
 	if (m->spirv.fp64 && !m->o.device->discrete)
 		log_printf(log, "error: the module uses double, which this device does not support\n");
 	const ze_module_constants_t *constants = desc->pConstants;

@@ -8,6 +8,7 @@
 #define MAX_BOUND (1u << 22)
 
 enum {
+	OP_MEMORY_MODEL = 14,
 	OP_ENTRY_POINT = 15,
 	OP_EXECUTION_MODE = 16,
 	OP_TYPE_BOOL = 20,
@@ -32,6 +33,7 @@ enum { MODE_LOCAL_SIZE = 17, MODE_SUBGROUP_SIZE = 35 };
 enum { STORAGE_INPUT = 1, STORAGE_WORKGROUP = 4, STORAGE_FUNCTION = 7 };
 enum { DECORATION_SPEC_ID = 1, DECORATION_PACKED = 10, DECORATION_LINKAGE = 41 };
 enum { LINKAGE_IMPORT = 1 };
+enum { ADDRESSING_PHYSICAL64 = 2 };
 
 struct id {
 	uint64_t size, alignment;  // of a type
@@ -160,6 +162,9 @@ static void read_instruction(struct parser *p, const uint32_t *w) {
 	struct spirv *s = p->s;
 	struct spirv_kernel *k;
 	switch (opcode(w)) {
+	case OP_MEMORY_MODEL:
+		s->physical64 = word(p, w, 1) == ADDRESSING_PHYSICAL64;
+		break;
 	case OP_ENTRY_POINT:
 		p->kernel = NULL;
 		s->kernels = grow(s->kernels, s->nkernels, sizeof *s->kernels);
