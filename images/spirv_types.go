@@ -33,7 +33,7 @@ func (r *spirvReader) typeOf(id uint32) spirvType {
 	return opaqueSPIRVType()
 }
 
-func opaqueSPIRVType() spirvType { return spirvType{&Type{Kind: Opaque, Align: 1}, 1} }
+func opaqueSPIRVType() spirvType { return spirvType{opaqueType(), 1} }
 
 func (r *spirvReader) readType(in spirv.Inst) {
 	t := spirvType{nodes: 1}
@@ -115,7 +115,7 @@ func (r *spirvReader) paramType(param spirv.Inst) *Type {
 	case !notes.byValue:
 		return r.typeOf(param.Type).Type
 	case declared.Op != spirv.OpTypePointer:
-		return opaqueSPIRVType().Type // an untyped pointer does not tell the size
+		return opaqueType() // an untyped pointer does not tell the size
 	}
 	t := *r.typeOf(declared.Args[1]).Type
 	if t.Kind != Opaque && notes.align != 0 && t.Size%int(notes.align) == 0 {

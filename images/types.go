@@ -9,6 +9,8 @@ func scalarType(kind Kind, size int) *Type { return &Type{Kind: kind, Size: size
 
 func pointerType(kind Kind) *Type { return scalarType(kind, 8) }
 
+func opaqueType() *Type { return &Type{Kind: Opaque, Align: 1} }
+
 // bitsType guesses the alignment from the size, for images that record none.
 func bitsType(size int) *Type {
 	return &Type{Kind: Bits, Size: size, Align: max(1, min(size&-size, 8))}

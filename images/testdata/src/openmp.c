@@ -1,0 +1,3 @@
+#pragma omp declare target
+int answer = 42;
+#pragma omp end declare target
