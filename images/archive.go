@@ -35,7 +35,7 @@ func readArchive(c *container, data []byte) error {
 		case name == "//":
 			longNames = member
 		case name == "/", name == "/SYM64/", strings.HasPrefix(name, "__.SYMDEF"):
-		case strings.HasPrefix(name, "pad_") && len(member) < 8: // ocloc aligns members with these
+		case strings.HasPrefix(name, "pad_") && len(member) <= 8: // ocloc aligns members with these
 		default:
 			label := strings.TrimSuffix(tableName(name, longNames, "\n\x00"), "/")
 			if err := c.visitEntry(entry{label: label, data: member}); err != nil {

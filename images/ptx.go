@@ -78,9 +78,11 @@ func isOpaquePTXType(name string) bool { return strings.HasSuffix(name, "ref") }
 
 func isDynamicShared(v ptx.Variable) bool { return v.External && v.Space == ".shared" && v.Size == 0 }
 
-// isCompilerMade reports whether a variable is a string literal or the like.
+// isCompilerMade reports whether a name is one that the compiler made up, for
+// a string literal, a static variable or the like.
 func isCompilerMade(name string) bool {
-	return strings.Contains(name, "$") || strings.HasPrefix(name, "__unnamed_") || strings.HasPrefix(name, "__nv_")
+	return strings.Contains(name, "$") || strings.Contains(name, "_INTERNAL_") ||
+		strings.HasPrefix(name, "__unnamed_") || strings.HasPrefix(name, "__nv_")
 }
 
 // isCUDABuiltin reports whether NVIDIA's driver supplies a function.

@@ -133,7 +133,7 @@ func (r *spirvReader) readSymbol(in spirv.Inst) {
 	case in.Op == spirv.OpFunction:
 		r.exported[name] = in.ID
 		r.image.Exports = append(r.image.Exports, name)
-	case in.Args[0] != spirv.Workgroup && !strings.HasPrefix(name, "llvm."):
+	case (in.Args[0] == spirv.CrossWorkgroup || in.Args[0] == spirv.UniformConstant) && !strings.HasPrefix(name, "llvm."):
 		var size int
 		if pointer := r.Def(in.Type); pointer.Op == spirv.OpTypePointer {
 			size = r.typeOf(pointer.Args[1]).Size

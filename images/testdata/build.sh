@@ -54,6 +54,8 @@ nvcc -arch=sm_90 -rdc=true -ptx linked.cu -o linked.ptx
 ptxas -arch=sm_90 kernels.ptx -o kernels.cubin
 ptxas -arch=sm_90 signatures.ptx -o signatures.cubin
 ptxas -arch=sm_90 -c linked.ptx -o linked.cubin
+ptxas -arch=sm_75 by-hand.ptx -o by-hand.cubin
+rm by-hand.ptx
 for arch in 90 90a 100; do
 	ptxas -arch=sm_$arch saxpy.ptx -o saxpy-sm_$arch.cubin
 done
@@ -72,6 +74,7 @@ done
 native signatures-translated.spv pvc signatures.zebin --format zebin -options -cl-kernel-arg-info
 native texture.spv tgllp texture.zebin --format zebin
 native globals.spv pvc globals.zebin --format zebin -options -cl-take-global-address
+native saxpy.spv tgllp,pvc devices.ar --format zebin
 native saxpy.spv tgllp patch-tokens.bin
 
 # Offload binaries, and the host files that hold them
@@ -86,8 +89,13 @@ clang-22 -c host.c -Xclang -fembed-offload-object=saxpy.offload -o embedded.elf
 clang-22 --target=x86_64-pc-windows-msvc -mno-incremental-linker-compatible -c host.c \
 	-Xclang -fembed-offload-object=saxpy.offload -o embedded.coff
 llvm-ar-22 rcD embedded.ar host.elf embedded.elf
-clang-22 -fopenmp -fopenmp-targets=spirv64-intel -nogpulib -nostdlib -shared -fPIC -s \
-	-Wl,-z,noseparate-code openmp.c -o openmp.elf
+# OpenMP's link step wraps SPIR-V in ELF. It is given a ready module, since a
+# target region would need a device runtime that is not packaged.
+cp saxpy.spv saxpy.o
+llvm-offload-binary-22 -o openmp.tmp --image=file=saxpy.o,triple=spirv64-intel,kind=openmp
+clang-22 -c -fPIC host.c -Xclang -fembed-offload-object=openmp.tmp -o openmp.o
+clang-22 -fopenmp -fopenmp-targets=spirv64-intel -nogpulib -nostdlib -shared -s \
+	-Wl,-z,noseparate-code openmp.o -o openmp.elf
 clang-22 -x cuda --cuda-host-only -nocudainc -nocudalib -Wno-unknown-cuda-version \
 	-Xclang -fcuda-include-gpubinary -Xclang lz4.fatbin -c registered.cu -o fatbin.elf
 

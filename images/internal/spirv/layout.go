@@ -153,16 +153,12 @@ func (m *Module) readFraming() error {
 		if len(in.Args) == 0 {
 			continue
 		}
-		switch first := in.Args[0]; in.Op {
+		switch in.Op {
 		case opExtension:
 			_, known := slices.BinarySearch(knownExtensions, String(in.Args))
 			m.extended, m.open = true, m.open || !known
-		case opCapability:
-			if first == capabilityShader {
-				return ErrShader
-			}
 		case opMemoryModel:
-			if first == addressing32 {
+			if in.Args[0] == addressing32 {
 				return Err32Bit
 			}
 			if !slices.Equal(in.Args, []uint32{addressing64, memoryOpenCL}) {

@@ -41,9 +41,9 @@ func validAccess(operands []uint32) bool {
 func (c *checker) variableProblem(in Inst) string {
 	class, target := in.Args[0], c.shape(c.pointee(in.Type))
 	switch {
-	case c.shape(in.Type) != shape{op: OpTypePointer, lanes: 1, width: class} || !target.isStorable():
+	case !c.isPointerType(in.Type) || !target.isStorable():
 		return "does not suit its type"
-	case c.function != 0 && class != storageFunction, class == Generic:
+	case c.function != 0 && (class != storageFunction || c.shape(in.Type).width != class):
 		return "has a storage class that is not for this place"
 	case len(in.Args) == 1:
 		return ""
@@ -66,7 +66,7 @@ func (c *checker) chainProblem(in Inst, indices []uint32) string {
 		var count int64
 		t, count = c.member(t, index)
 		switch {
-		case !c.valueShape(id).of(OpTypeInt):
+		case !c.valueShape(id).of(OpTypeInt), isStruct && c.valueShape(id).width != 32:
 			return mistyped
 		case count == 0 && !isArray, isStruct && (!constant || count > 0 && index >= uint64(count)):
 			return "picks a member that does not exist"

@@ -177,7 +177,7 @@ const (
 	Workgroup       = 4
 	CrossWorkgroup  = 5
 	storageFunction = 7
-	Generic         = 8
+	storageGeneric  = 8
 )
 
 // Decorations.
@@ -201,11 +201,10 @@ const (
 	LocalSize   = 17 // an execution mode
 	LocalSizeID = 38 // an execution mode
 
-	capabilityShader = 1
-	modelKernel      = 6
-	addressing32     = 1
-	addressing64     = 2
-	memoryOpenCL     = 2
+	modelKernel  = 6
+	addressing32 = 1
+	addressing64 = 2
+	memoryOpenCL = 2
 
 	// firstVendorValue starts the range of opcodes and enumerants that extensions take.
 	firstVendorValue = 4096

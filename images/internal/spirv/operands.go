@@ -98,14 +98,17 @@ func (r *operandReader) readOne(o operand) error {
 }
 
 func (r *operandReader) readEnumerant(e *enum, value uint32) error {
-	if operands, ok := e.values[value]; ok {
-		return r.read(operands)
-	}
-	if value >= firstVendorValue && r.m.open {
+	operands, known := e.values[value]
+	// Compilers write vendors' hints as drafts had them, and drivers pass over them.
+	isHint := e.name == "Decoration" || e.name == "ExecutionMode" || e.name == "LoopControl"
+	switch {
+	case value >= firstVendorValue && (known && isHint || !known && r.m.extended):
 		r.rest = nil
 		return nil
+	case !known:
+		return r.in.errorf("has the unknown %s %d", e.name, value)
 	}
-	return r.in.errorf("has the unknown %s %d", e.name, value)
+	return r.read(operands)
 }
 
 func (r *operandReader) readString() error {

@@ -40,6 +40,9 @@ func conversionFits(op uint32, from, to shape) bool {
 	case opConvertUToPtr:
 		return between(OpTypeInt, OpTypePointer)
 	case opBitcast:
+		if from.op == OpTypePointer && to.op == OpTypePointer {
+			return from == to // other instructions change the storage class
+		}
 		size := func(s shape) uint32 {
 			if s.op == OpTypePointer {
 				return 64 * s.lanes
@@ -60,14 +63,13 @@ func (c *checker) arithmeticFits(in Inst) bool {
 	switch op := in.Op; op {
 	case opFNegate, opFAdd, opFSub, opFMul, opFDiv, opFRem, opFMod:
 		return uniform(OpTypeFloat)
-	case opSNegate, opIAdd, opISub, opIMul, opUDiv, opSDiv, opUMod, opSRem, opSMod, opBitReverse:
-		return uniform(OpTypeInt)
-	case opBitwiseOr, opBitwiseXor, opBitwiseAnd, opNot:
-		return uniform(OpTypeInt) || uniform(OpTypeBool) // LLVM has one instruction for both
+	case opSNegate, opIAdd, opISub, opIMul, opUDiv, opSDiv, opUMod, opSRem, opSMod, opBitReverse,
+		opBitwiseOr, opBitwiseXor, opBitwiseAnd, opNot:
+		return uniform(OpTypeInt) || uniform(OpTypeBool) // to LLVM, a boolean is an integer
 	case opLogicalEqual, opLogicalNotEqual, opLogicalOr, opLogicalAnd, opLogicalNot:
 		return uniform(OpTypeBool)
 	case opShiftRightLogical, opShiftRightArithmetic, opShiftLeftLogical:
-		return result.of(OpTypeInt) && a.matches(result) && b.of(OpTypeInt) && b.hasLanesOf(a)
+		return result.of(OpTypeInt) && a.matches(result) && b.of(OpTypeInt) && b.hasLanesOf(a) || uniform(OpTypeBool)
 	case opBitCount:
 		return result.of(OpTypeInt) && a.of(OpTypeInt) && a.hasLanesOf(result)
 	case opVectorTimesScalar:
@@ -178,8 +180,10 @@ func (c *checker) compositeOperationProblem(in Inst) string {
 func (c *checker) selectionProblem(composite uint32, indices []uint32, want shape) string {
 	t := c.Def(composite).Type
 	for _, index := range indices {
+		// llvm-spirv reads a fourth lane of three for get_global_size(3).
+		inVector := c.Def(t).Op == OpTypeVector
 		var count int64
-		if t, count = c.member(t, uint64(index)); count >= 0 && int64(index) >= count {
+		if t, count = c.member(t, uint64(index)); count >= 0 && int64(index) >= count && !inVector {
 			return "picks a member that does not exist"
 		}
 	}

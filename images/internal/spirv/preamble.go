@@ -59,8 +59,7 @@ func (c *checker) decorationProblem(target Inst, decoration uint32, args []uint3
 	switch decoration {
 	case LinkageAttributes:
 		c.imported[target.ID] = args[len(args)-1] == Import
-		global := target.isVariable() && c.definition(target.ID).function == 0
-		return unless(exempt || global || target.Op == OpFunction, misplaced)
+		return unless(exempt || target.isVariable() || target.Op == OpFunction, misplaced)
 	case BuiltIn:
 		return unless(exempt || target.isVariable(), misplaced)
 	case FuncParamAttr:

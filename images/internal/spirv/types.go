@@ -1,9 +1,6 @@
 package spirv
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "encoding/binary"
 
 // A shape is what the checks need to know of a type. The zero shape belongs
 // to a type that they do not know, and matches anything.
@@ -60,8 +57,7 @@ func (c *checker) typeProblem(in Inst) string {
 		parts, s = in.Args[:1], c.shape(in.Args[0])
 		lanes := in.Args[1]
 		scalar := s.is(OpTypeInt, 1) || s.is(OpTypeFloat, 1) || s.is(OpTypeBool, 1) || s.is(OpTypePointer, 1)
-		usual := slices.Contains([]uint32{2, 3, 4, 8, 16}, lanes)
-		if !scalar || !usual && (!c.extended || lanes == 0 || lanes > 1<<16) {
+		if !scalar || lanes == 0 || lanes > 1<<16 || lanes > 64 && !c.extended {
 			return "declares an impossible vector"
 		}
 		if !s.unknown() {
@@ -111,8 +107,7 @@ func (c *checker) typeProblem(in Inst) string {
 }
 
 func isKernelStorage(class uint32) bool {
-	const private = 6
-	return class <= storageInput || Workgroup <= class && class <= Generic && class != private || class >= firstVendorValue
+	return class <= storageInput || Workgroup <= class && class <= storageGeneric || class >= firstVendorValue
 }
 
 // identify gives equal numbers to aggregates with parts of equal shape.

@@ -1,3 +1,0 @@
-#pragma omp declare target
-int answer = 42;
-#pragma omp end declare target
