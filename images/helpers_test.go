@@ -1,0 +1,84 @@
+package images
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func sample(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("testdata", name))
+	require.NoError(t, err)
+	return data
+}
+
+// samples returns the names of the test files that match the patterns.
+func samples(t testing.TB, patterns ...string) (names []string) {
+	t.Helper()
+	for _, pattern := range patterns {
+		paths, err := filepath.Glob(filepath.Join("testdata", pattern))
+		require.NoError(t, err)
+		require.NotEmpty(t, paths, pattern)
+		for _, path := range paths {
+			names = append(names, filepath.Base(path))
+		}
+	}
+	return names
+}
+
+func parsed(t testing.TB, data []byte) *File {
+	t.Helper()
+	file, err := Parse(data)
+	require.NoError(t, err)
+	return file
+}
+
+func onlyImage(t testing.TB, data []byte) *Image {
+	t.Helper()
+	file := parsed(t, data)
+	require.Len(t, file.Images, 1)
+	return file.Images[0]
+}
+
+func sampleImage(t testing.TB, name string) *Image {
+	t.Helper()
+	return onlyImage(t, sample(t, name))
+}
+
+func assertRefused(t testing.TB, data []byte, reason string) {
+	t.Helper()
+	file, err := Parse(data)
+	assert.Nil(t, file)
+	assert.ErrorIs(t, err, ErrInvalid)
+	assert.ErrorContains(t, err, reason)
+}
+
+func kernel(t testing.TB, image *Image, name string) Kernel {
+	t.Helper()
+	for _, k := range image.Kernels {
+		if k.Name == name {
+			return k
+		}
+	}
+	require.Failf(t, "no such kernel", "%s", name)
+	return Kernel{}
+}
+
+func signatures(image *Image) (list []string) {
+	for _, k := range image.Kernels {
+		list = append(list, k.String())
+	}
+	return list
+}
+
+// targets lists the format and architecture of each image.
+func targets(file *File) (list []string) {
+	for _, image := range file.Images {
+		list = append(list, string(image.Format)+" "+image.Arch)
+	}
+	return list
+}
