@@ -1,0 +1,102 @@
+package cuda
+
+import (
+	"errors"
+	"sync"
+	"unsafe"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/cu"
+	"github.com/hoist-gpu/hoist/internal/driver"
+)
+
+type device struct {
+	bare             cu.Caller // for calls that need no context
+	handle           uintptr
+	info             devices.Info
+	version          [2]int // of the driver
+	capability       [2]int
+	reservedShared   int
+	concurrentShared bool
+	counts           bool // streams can write their progress to pinned memory
+
+	mu  sync.Mutex // guards setting api
+	api *cu.Caller // nil until first use, since a context takes long to make
+
+	counters counters
+	clock    clock
+}
+
+func (d *device) Info() devices.Info { return d.info }
+
+func (d *device) Traits() driver.Traits {
+	return driver.Traits{
+		MaxFill: 4, FreeStalls: true, GroupItems: 256,
+		EUs: d.info.ComputeUnits, ThreadsPerEU: d.info.ThreadsPerUnit,
+	}
+}
+
+// context returns a caller in the device's context.
+func (d *device) context() (*cu.Caller, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.api == nil {
+		var ctx uintptr
+		if err := d.bare.Do(&cu.Fn.PrimaryCtxRetain, uintptr(unsafe.Pointer(&ctx)), d.handle); err != nil {
+			return nil, err
+		}
+		d.api = new(d.bare.In(ctx))
+	}
+	return d.api, nil
+}
+
+func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
+	api, err := d.context()
+	if err != nil {
+		return driver.Ptr{}, err
+	}
+	var p driver.Ptr
+	switch kind {
+	case driver.DeviceMemory:
+		err = api.Do(&cu.Fn.MemAlloc, uintptr(unsafe.Pointer(&p.Addr)), uintptr(size))
+		return p, err
+	case driver.PinnedMemory:
+		err = api.Do(&cu.Fn.MemHostAlloc, uintptr(unsafe.Pointer(&p.Host)), uintptr(size), cu.HostAllocPortable|cu.HostAllocDeviceMap)
+	default:
+		err = api.Do(&cu.Fn.MemAllocManaged, uintptr(unsafe.Pointer(&p.Host)), uintptr(size), cu.MemAttachGlobal)
+	}
+	// Addressing is unified on every 64-bit platform.
+	p.Addr = uintptr(p.Host)
+	return p, err
+}
+
+func (d *device) Free(kind driver.MemoryKind, p driver.Ptr, _ int) error {
+	if kind == driver.PinnedMemory {
+		return d.api.Do(&cu.Fn.MemFreeHost, p.Addr)
+	}
+	return d.api.Do(&cu.Fn.MemFree, p.Addr)
+}
+
+func (d *device) FreeMemory() (int64, error) {
+	api, err := d.context()
+	if err != nil {
+		return 0, err
+	}
+	var free, total int64
+	err = api.Do(&cu.Fn.MemGetInfo, uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total)))
+	return free, err
+}
+
+// CanReach holds for any two CUDA devices: the driver copies between them
+// directly where it may, and through the host otherwise.
+func (d *device) CanReach(other driver.Device) bool {
+	_, ok := other.(*device)
+	return ok
+}
+
+func (d *device) Close() error {
+	if d.api == nil {
+		return nil
+	}
+	return errors.Join(d.counters.close(d), d.clock.close(d), d.bare.Do(&cu.Fn.PrimaryCtxRelease, d.handle))
+}

@@ -1,0 +1,103 @@
+package cuda
+
+import (
+	"encoding/binary"
+	"errors"
+	"unsafe"
+
+	"github.com/hoist-gpu/hoist/internal/cu"
+	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/ffi"
+)
+
+type stream struct {
+	dev    *device
+	api    *cu.Caller
+	handle uintptr
+	args   ffi.Scratch
+	// Commands and Idle run concurrently, so each has a block.
+	submit, poll ffi.Block
+}
+
+func (d *device) NewStream(driver.Observer) (driver.Stream, error) {
+	api, err := d.context()
+	if err != nil {
+		return nil, err
+	}
+	s := &stream{dev: d, api: api}
+	if err := api.Do(&cu.Fn.StreamCreate, uintptr(unsafe.Pointer(&s.handle)), cu.StreamNonBlocking); err != nil {
+		return nil, err
+	}
+	if !d.counts {
+		return s, nil
+	}
+	counter, err := d.counters.take(d)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return &countingStream{s, counter}, nil
+}
+
+func (s *stream) do(p *ffi.Proc, args ...uintptr) error {
+	return s.api.CallWith(&s.submit, p, args...).Err(p)
+}
+
+func (s *stream) Launch(l *driver.Launch) error {
+	k := l.Kernel.(*kernel)
+	shared := k.place(&s.args, l.Args)
+	proc := &cu.Fn.LaunchKernel
+	if l.Cooperative {
+		proc = &cu.Fn.LaunchCooperativeKernel // the same arguments, less the last
+	}
+	return s.do(proc, k.handle,
+		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]),
+		uintptr(l.Size[0]), uintptr(l.Size[1]), uintptr(l.Size[2]),
+		uintptr(shared), s.handle, s.args.TableAddr, 0)
+}
+
+func (s *stream) Copy(dst, src driver.Ptr, n int) error {
+	return s.do(&cu.Fn.MemcpyAsync, dst.Addr, src.Addr, uintptr(n), s.handle)
+}
+
+func (s *stream) Fill(dst driver.Ptr, pattern []byte, n int) error {
+	proc, value := &cu.Fn.MemsetD8Async, uintptr(pattern[0])
+	switch len(pattern) {
+	case 2:
+		proc, value = &cu.Fn.MemsetD16Async, uintptr(binary.LittleEndian.Uint16(pattern))
+	case 4:
+		proc, value = &cu.Fn.MemsetD32Async, uintptr(binary.LittleEndian.Uint32(pattern))
+	}
+	return s.do(proc, dst.Addr, value, uintptr(n/len(pattern)), s.handle)
+}
+
+func (s *stream) Prefetch(p driver.Ptr, n int) error {
+	if !s.dev.concurrentShared || !cu.Fn.MemPrefetchAsync.Present() {
+		return nil // only a hint
+	}
+	// A CUmemLocation, two 32-bit fields, is passed in one register.
+	location := uintptr(cu.LocationDevice | uint64(s.dev.handle)<<32)
+	return s.do(&cu.Fn.MemPrefetchAsync, p.Addr, uintptr(n), location, 0, s.handle)
+}
+
+func (s *stream) Record(e driver.Event) error {
+	return s.do(&cu.Fn.EventRecord, e.(*event).handle, s.handle)
+}
+
+func (s *stream) Wait(e driver.Event) error {
+	return s.do(&cu.Fn.StreamWaitEvent, s.handle, e.(*event).handle, 0)
+}
+
+func (s *stream) Idle() (bool, error) { return query(s.api, &s.poll, &cu.Fn.StreamQuery, s.handle) }
+
+func query(api *cu.Caller, b *ffi.Block, p *ffi.Proc, handle uintptr) (bool, error) {
+	result := api.CallWith(b, p, handle)
+	if result == cu.NotReady {
+		return false, nil
+	}
+	return result == cu.Success, result.Err(p)
+}
+
+func (s *stream) Close() error {
+	s.args.Close()
+	return errors.Join(s.do(&cu.Fn.StreamSynchronize, s.handle), s.do(&cu.Fn.StreamDestroy, s.handle))
+}

@@ -1,0 +1,47 @@
+package host
+
+import (
+	"fmt"
+
+	"github.com/hoist-gpu/hoist/internal/driver"
+)
+
+type kernel struct {
+	dev  *device
+	name string
+	bind driver.GoFunc
+}
+
+func (d *device) GoKernel(name string, f driver.GoFunc) driver.Kernel {
+	return &kernel{dev: d, name: name, bind: f}
+}
+
+func (k *kernel) Limits() driver.KernelLimits {
+	return driver.KernelLimits{MaxItems: groupItems, Subgroup: 1, Multiple: 64, MaxLocal: localMemory}
+}
+
+func (k *kernel) Resident([3]uint32, int) (int, error) { return k.dev.info.ComputeUnits, nil }
+
+func (s *stream) Launch(src *driver.Launch) error {
+	l := new(driver.Launch)
+	l.CopyFrom(src)
+	k := l.Kernel.(*kernel)
+	nx, ny, nz := int(l.Groups[0]), int(l.Groups[1]), int(l.Groups[2])
+	start := func() func(int) {
+		g := &driver.Group{Count: [3]int{nx, ny, nz}, Size: [3]int{int(l.Size[0]), int(l.Size[1]), int(l.Size[2])}}
+		run := k.bind(l, g)
+		return func(i int) {
+			g.ID = [3]int{i % nx, i / nx % ny, i / nx / ny}
+			run()
+		}
+	}
+	return s.push(func() bool {
+		s.dev.share(nx*ny*nz, start, func(err error) {
+			if err != nil {
+				s.observer.Fault(l.Seq, fmt.Errorf("kernel %s: %w", k.name, err))
+			}
+			s.resume()
+		})
+		return false
+	})
+}

@@ -1,0 +1,79 @@
+package host
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/hoist-gpu/hoist/internal/guard"
+)
+
+// sharing is n pieces of work that several goroutines take from.
+type sharing struct {
+	n, stride int
+	start     func() func(piece int)
+	done      func(error)
+	next      atomic.Int64
+
+	mu sync.Mutex // guards what follows
+	// active counts the goroutines at work. Once it is zero nobody joins, so a
+	// helper that is queued behind another kernel holds nothing up.
+	active int
+	err    error
+}
+
+// share runs pieces 0 to n-1 on the calling goroutine and any free workers.
+// Each of them calls start once, and its result for each piece. The last to
+// finish calls done, with the first panic, after which no stride is begun.
+func (d *device) share(n int, start func() func(piece int), done func(error)) {
+	workers := min(n, d.info.ComputeUnits)
+	// Several strides a worker even out pieces of unequal cost.
+	w := &sharing{n: n, stride: max(1, n/(16*workers)), start: start, done: done, active: 1}
+	for range workers - 1 {
+		if d.workers.WaitingTasks() >= uint64(workers) || d.workers.Go(w.help) != nil {
+			break
+		}
+	}
+	guard.Run(w.work, w.leave)
+}
+
+func (w *sharing) help() {
+	w.mu.Lock()
+	late := w.active == 0
+	if !late {
+		w.active++
+	}
+	w.mu.Unlock()
+	if !late {
+		guard.Run(w.work, w.leave)
+	}
+}
+
+func (w *sharing) work() error {
+	var run func(int)
+	for {
+		from := int(w.next.Add(int64(w.stride))) - w.stride
+		if from >= w.n {
+			return nil
+		}
+		if run == nil {
+			run = w.start()
+		}
+		for i := from; i < min(from+w.stride, w.n); i++ {
+			run(i)
+		}
+	}
+}
+
+func (w *sharing) leave(err error) {
+	w.mu.Lock()
+	if err != nil && w.err == nil {
+		w.err = err
+		w.next.Store(int64(w.n))
+	}
+	w.active--
+	last := w.active == 0
+	w.mu.Unlock()
+	if last {
+		w.done(w.err)
+	}
+}

@@ -1,0 +1,161 @@
+// Package levelzero is the back end for Intel GPUs, on the Level Zero loader.
+// Programs reach it through package engine.
+//
+// Level Zero leaves locking to its caller. A stream's mutex covers its command
+// lists, an instance's mutex covers a kernel handle from its first argument to
+// the append, and a device's covers its event pools. They are taken in that order.
+package levelzero
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/ffi"
+	"github.com/hoist-gpu/hoist/internal/ze"
+)
+
+// Name selects this back end.
+const Name = "levelzero"
+
+func init() { driver.Backends[Name] = open }
+
+// Each unsafe.Pointer in this package that is converted inside a call
+// expression is an argument that the driver uses only during that call.
+
+// loader is the outcome of initialising the loader, which happens once: after
+// a failure, any further call may crash it.
+var loader struct {
+	once    sync.Once
+	drivers []uintptr
+	err     error
+}
+
+func initLoader(api *ze.Caller) ([]uintptr, error) {
+	if ze.Fn.InitDrivers.Present() {
+		desc := ze.InitDriverDesc{Header: ze.Header{Type: ze.TypeInitDriverDesc}, Flags: ze.InitDriverGPU}
+		drivers, err := enumerate(uintptr(0), func(n *uint32, out *uintptr) error {
+			return api.Do(&ze.Fn.InitDrivers, uintptr(unsafe.Pointer(n)), uintptr(unsafe.Pointer(out)), uintptr(unsafe.Pointer(&desc)))
+		})
+		// A new loader refuses the call on behalf of an old driver.
+		if err == nil {
+			return drivers, nil
+		}
+	}
+	if err := api.Do(&ze.Fn.Init, ze.InitGPUOnly); err != nil {
+		return nil, fmt.Errorf("no driver with a GPU: %w", err)
+	}
+	return enumerate(uintptr(0), func(n *uint32, out *uintptr) error {
+		return api.Do(&ze.Fn.DriverGet, uintptr(unsafe.Pointer(n)), uintptr(unsafe.Pointer(out)))
+	})
+}
+
+// enumerate asks for a count, and then for that many values, each of which
+// starts as blank. Some drivers do not lower a count that is too large.
+func enumerate[T any](blank T, get func(n *uint32, out *T) error) ([]T, error) {
+	var n uint32
+	if err := get(&n, nil); err != nil || n == 0 {
+		return nil, err
+	}
+	values := slices.Repeat([]T{blank}, int(n))
+	if err := get(&n, &values[0]); err != nil {
+		return nil, err
+	}
+	return values[:min(int(n), len(values))], nil
+}
+
+// children enumerates what p lists for parent.
+func children[T any](api *ze.Caller, p *ffi.Proc, parent uintptr, blank T) ([]T, error) {
+	return enumerate(blank, func(n *uint32, out *T) error {
+		return api.Do(p, parent, uintptr(unsafe.Pointer(n)), uintptr(unsafe.Pointer(out)))
+	})
+}
+
+func open(config driver.Config) ([]driver.Device, error) {
+	if err := ze.Load(); err != nil {
+		return nil, err
+	}
+	api := new(ze.Caller)
+	api.Trace = config.Trace
+	loader.once.Do(func() {
+		ffi.GuardSignals(func() { loader.drivers, loader.err = initLoader(api) })
+	})
+	if loader.err != nil {
+		return nil, loader.err
+	}
+	var roots []*device
+	var failure error
+	for _, handle := range loader.drivers {
+		// One broken driver or device does not hide the others.
+		found, err := discover(api, config, handle)
+		roots, failure = append(roots, found...), errors.Join(failure, err)
+	}
+	if len(roots) == 0 {
+		if failure == nil {
+			failure = errors.New("no driver reports a GPU")
+		}
+		return nil, failure
+	}
+	integrated := func(d *device) int {
+		if d.info.Type == devices.Integrated {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(roots, func(a, b *device) int { return integrated(a) - integrated(b) })
+	var all []driver.Device
+	for i, root := range roots {
+		root.info.ID = fmt.Sprintf("%s:%d", Name, i)
+		all = append(all, root)
+		for j, sub := range root.subs {
+			sub.info.ID = fmt.Sprintf("%s.%d", root.info.ID, j)
+			root.info.SubDevices = append(root.info.SubDevices, sub.info.ID)
+			all = append(all, sub)
+		}
+	}
+	return all, nil
+}
+
+// discover returns the GPUs of one driver, and what went wrong with any others.
+func discover(api *ze.Caller, config driver.Config, handle uintptr) (roots []*device, failure error) {
+	p, err := newPlatform(api, config, handle)
+	if err != nil {
+		return nil, err
+	}
+	handles, err := children(api, &ze.Fn.DeviceGet, handle, uintptr(0))
+	if err != nil {
+		return nil, err
+	}
+	for _, handle := range handles {
+		root, err := p.describeTree(handle)
+		if err != nil {
+			failure = errors.Join(failure, err)
+			continue
+		}
+		roots = append(roots, root)
+	}
+	return roots, failure
+}
+
+func (p *platform) describeTree(handle uintptr) (*device, error) {
+	root, err := p.describe(handle)
+	if err != nil {
+		return nil, err
+	}
+	subs, err := children(p.api, &ze.Fn.DeviceGetSubDevices, handle, uintptr(0))
+	if err != nil {
+		return nil, err
+	}
+	for _, handle := range subs {
+		sub, err := p.describe(handle)
+		if err != nil {
+			return nil, err
+		}
+		root.subs = append(root.subs, sub)
+	}
+	return root, nil
+}

@@ -1,0 +1,171 @@
+package levelzero
+
+import (
+	"errors"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/ffi"
+	"github.com/hoist-gpu/hoist/internal/ze"
+)
+
+const poolSize = 64
+
+// eventPools hands out the places in a device's event pools.
+type eventPools struct {
+	mu    sync.Mutex // guards what follows, and creating or destroying an event
+	pools []*eventPool
+	free  []place
+}
+
+type eventPool struct {
+	handle uintptr
+	stamps driver.Ptr // a timestamp for each place, once any is timed
+}
+
+type place struct {
+	pool  *eventPool
+	index int
+}
+
+type event struct {
+	dev    *device
+	handle uintptr
+	place  place
+	stamp  driver.Ptr // zero unless the event is timed
+	block  ffi.Block
+}
+
+func (d *device) NewEvent(timed bool) (driver.Event, error) {
+	e, err := d.newEvent(timed)
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (d *device) newEvent(timed bool) (*event, error) {
+	if err := d.acquire(); err != nil {
+		return nil, err
+	}
+	p := &d.events
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.free) == 0 {
+		if err := p.growLocked(d); err != nil {
+			return nil, err
+		}
+	}
+	e := &event{dev: d, place: p.free[len(p.free)-1]}
+	pool := e.place.pool
+	if timed {
+		if pool.stamps.Host == nil {
+			stamps, err := d.Alloc(driver.PinnedMemory, 8*poolSize)
+			if err != nil {
+				return nil, err
+			}
+			pool.stamps = stamps
+		}
+		e.stamp = pool.stamps.Add(8 * e.place.index)
+	}
+	desc := ze.EventDesc{Header: ze.Header{Type: ze.TypeEventDesc}, Index: uint32(e.place.index), Signal: ze.ScopeHost, Wait: ze.ScopeDevice}
+	if err := d.api.Do(&ze.Fn.EventCreate, pool.handle, uintptr(unsafe.Pointer(&desc)), uintptr(unsafe.Pointer(&e.handle))); err != nil {
+		return nil, err
+	}
+	p.free = p.free[:len(p.free)-1]
+	return e, nil
+}
+
+func (p *eventPools) growLocked(d *device) error {
+	pool := new(eventPool)
+	desc := ze.EventPoolDesc{Header: ze.Header{Type: ze.TypeEventPoolDesc}, Flags: ze.PoolHostVisible, Count: poolSize}
+	if err := d.api.Do(&ze.Fn.EventPoolCreate, d.context, uintptr(unsafe.Pointer(&desc)),
+		1, uintptr(unsafe.Pointer(&d.handle)), uintptr(unsafe.Pointer(&pool.handle))); err != nil {
+		return err
+	}
+	p.pools = append(p.pools, pool)
+	for i := range poolSize {
+		p.free = append(p.free, place{pool, poolSize - 1 - i})
+	}
+	return nil
+}
+
+func (p *eventPools) close(d *device) (err error) {
+	for _, pool := range p.pools {
+		err = errors.Join(err, d.api.Do(&ze.Fn.EventPoolDestroy, pool.handle))
+		if pool.stamps.Host != nil {
+			err = errors.Join(err, d.Free(driver.PinnedMemory, pool.stamps, 8*poolSize))
+		}
+	}
+	return err
+}
+
+// Timeouts of a host wait.
+const (
+	noWait  = 0
+	forever = math.MaxUint
+)
+
+// await is a host wait on an event or list. Unlike a status query, it also
+// lets the driver flush a kernel's printf and notice a hung device.
+func await(api *ze.Caller, b *ffi.Block, p *ffi.Proc, handle, timeout uintptr) (bool, error) {
+	result := api.CallWith(b, p, handle, timeout)
+	if result == ze.NotReady {
+		return false, nil
+	}
+	return result == ze.Success, result.Err(p)
+}
+
+func (e *event) await(timeout uintptr) (bool, error) {
+	return await(e.dev.api, &e.block, &ze.Fn.EventHostSynchronize, e.handle, timeout)
+}
+
+func (e *event) Done() (bool, error) { return e.await(noWait) }
+
+func (e *event) Time() (time.Duration, error) {
+	return e.dev.clock.unwrap(atomic.LoadUint64((*uint64)(e.stamp.Host)), time.Now()), nil
+}
+
+func (e *event) Reset() error {
+	return e.dev.api.CallWith(&e.block, &ze.Fn.EventHostReset, e.handle).Err(&ze.Fn.EventHostReset)
+}
+
+func (e *event) Close() error {
+	p := &e.dev.events
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := e.dev.api.Do(&ze.Fn.EventDestroy, e.handle); err != nil {
+		return err
+	}
+	p.free = append(p.free, e.place)
+	return nil
+}
+
+// clock turns the device's timestamps, which wrap every few minutes, into times.
+type clock struct {
+	tick float64 // in nanoseconds
+	bits uint32
+
+	mu    sync.Mutex // guards the last reading, and when it was made
+	ticks int64
+	when  time.Time
+}
+
+// unwrap adds to raw the number of wraps that best fits the host's clock.
+func (c *clock) unwrap(raw uint64, now time.Time) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.when.IsZero() {
+		c.when = now
+		c.ticks = int64(raw)
+	}
+	expected := c.ticks + int64(float64(now.Sub(c.when))/c.tick)
+	// Extending the sign of the valid bits gives the shorter way round.
+	unused := 64 - min(64, max(c.bits, 1))
+	c.ticks, c.when = expected+(int64(raw)-expected)<<unused>>unused, now
+	return time.Duration(float64(c.ticks) * c.tick)
+}

@@ -1,0 +1,60 @@
+package levelzero
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/ffi"
+	"github.com/hoist-gpu/hoist/internal/ze"
+)
+
+// alignment suits the widest vector type and fill pattern.
+const alignment = 128
+
+var indirectFlags = [driver.MemoryKinds]uint32{ze.IndirectDevice, ze.IndirectHost, ze.IndirectShared}
+
+func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
+	if err := d.acquire(); err != nil {
+		return driver.Ptr{}, err
+	}
+	var pins ffi.Pins
+	defer pins.Unpin()
+	var relaxed uintptr
+	if uint64(size) > d.properties.MaxAlloc && d.platform.extensions[ze.ExtRelaxedLimits] {
+		relaxed = ffi.Pin(&pins, &ze.RelaxedLimitsDesc{Header: ze.Header{Type: ze.TypeRelaxedLimitsDesc}, Flags: ze.RelaxedMaxSize})
+	}
+	onDevice := ffi.Pin(&pins, &ze.DeviceAllocDesc{Header: ze.Header{Type: ze.TypeDeviceAllocDesc, Next: relaxed}})
+	onHost := ffi.Pin(&pins, &ze.HostAllocDesc{Header: ze.Header{Type: ze.TypeHostAllocDesc, Next: relaxed}})
+
+	var p driver.Ptr
+	var err error
+	switch kind {
+	case driver.DeviceMemory:
+		err = d.api.Do(&ze.Fn.MemAllocDevice, d.context, onDevice, uintptr(size), alignment, d.handle, uintptr(unsafe.Pointer(&p.Addr)))
+		if err == nil {
+			// Drivers allocate lazily. This reports a lack of memory now, and not at some later launch.
+			if err = d.api.Do(&ze.Fn.ContextMakeMemoryResident, d.context, d.handle, p.Addr, uintptr(size)); err != nil {
+				err = errors.Join(err, d.Free(kind, p, size))
+			}
+		}
+	case driver.PinnedMemory:
+		err = d.api.Do(&ze.Fn.MemAllocHost, d.context, onHost, uintptr(size), alignment, uintptr(unsafe.Pointer(&p.Host)))
+		p.Addr = uintptr(p.Host)
+	default:
+		ffi.GuardSignals(func() {
+			err = d.api.Do(&ze.Fn.MemAllocShared, d.context, onDevice, onHost, uintptr(size), alignment, d.handle, uintptr(unsafe.Pointer(&p.Host)))
+		})
+		p.Addr = uintptr(p.Host)
+	}
+	if err != nil {
+		return driver.Ptr{}, err
+	}
+	d.platform.indirect.Or(indirectFlags[kind])
+	return p, nil
+}
+
+func (d *device) Free(_ driver.MemoryKind, p driver.Ptr, _ int) error {
+	d.platform.frees.Add(1)
+	return d.api.Do(&ze.Fn.MemFree, d.context, p.Addr)
+}

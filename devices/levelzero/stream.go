@@ -1,0 +1,198 @@
+package levelzero
+
+import (
+	"errors"
+	"sync"
+	"unsafe"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/ffi"
+	"github.com/hoist-gpu/hoist/internal/ze"
+)
+
+// stream is an immediate command list. Where the driver has no in-order
+// lists, a barrier separates each command from the next.
+type stream struct {
+	dev *device
+	id  uint32
+
+	mu    sync.Mutex // guards the lists, and what follows
+	list  uintptr
+	block ffi.Block
+	args  ffi.Scratch
+	pins  ffi.Pins
+	// fixed is pinned at fixedAddr, for small arguments that go by pointer.
+	fixed     *fixedArgs
+	fixedAddr uintptr
+	// unordered reports that the next command needs a barrier before it.
+	unordered bool
+	// dirty reports a command since the list was last known to be idle, or
+	// since the probe was appended.
+	dirty bool
+	// probe stands in for a wait on the list, where the driver has none.
+	probe   *event
+	probing bool
+	copier  copier
+}
+
+type fixedArgs struct {
+	groups ze.GroupCount
+	_      uint32 // Windows wants a struct that goes by value aligned to 16 bytes
+	size   ze.GroupSize
+	event  uintptr
+	_      uint64 // and the allocator aligns to that only a multiple of it
+}
+
+func (d *device) NewStream(driver.Observer) (driver.Stream, error) {
+	if err := d.acquire(); err != nil {
+		return nil, err
+	}
+	s := &stream{dev: d, id: d.streams.Add(1) - 1, fixed: new(fixedArgs)}
+	var err error
+	if !d.platform.listSync {
+		if s.probe, err = d.newEvent(false); err != nil {
+			return nil, err
+		}
+	}
+	if s.list, err = d.newList(&d.compute); err != nil {
+		return nil, errors.Join(err, s.closeProbe())
+	}
+	s.fixedAddr = ffi.Pin(&s.pins, s.fixed)
+	return s, nil
+}
+
+func (d *device) newList(group *engineGroup) (list uintptr, err error) {
+	desc := ze.QueueDesc{Header: ze.Header{Type: ze.TypeQueueDesc}, Ordinal: group.ordinal, Mode: ze.QueueAsynchronous}
+	if d.platform.inOrder {
+		desc.Flags = ze.QueueInOrder
+	}
+	err = d.api.Do(&ze.Fn.ListCreateImmediate, d.context, d.handle, uintptr(unsafe.Pointer(&desc)), uintptr(unsafe.Pointer(&list)))
+	return list, err
+}
+
+func (s *stream) doLocked(p *ffi.Proc, args ...uintptr) error {
+	return s.dev.api.CallWith(&s.block, p, args...).Err(p)
+}
+
+// appendLocked appends a command after all earlier ones.
+func (s *stream) appendLocked(p *ffi.Proc, args ...uintptr) error {
+	if s.unordered {
+		if err := s.barrierLocked(0); err != nil {
+			return err
+		}
+	}
+	s.dirty, s.unordered = true, !s.dev.platform.inOrder
+	return s.doLocked(p, args...)
+}
+
+// barrierLocked signals an event, if there is one, after all earlier commands.
+func (s *stream) barrierLocked(signal uintptr) error {
+	if err := s.doLocked(&ze.Fn.AppendBarrier, s.list, signal, 0, 0); err != nil {
+		return err
+	}
+	s.dirty, s.unordered = true, false
+	return nil
+}
+
+// waitListLocked returns a list of one event, valid until the next such call.
+func (s *stream) waitListLocked(e *event) uintptr {
+	s.fixed.event = e.handle
+	return s.fixedAddr + unsafe.Offsetof(s.fixed.event)
+}
+
+func (s *stream) Copy(dst, src driver.Ptr, n int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Within its own memory, a device's compute engines are the faster.
+	from := s.dev.platform.config.CopyEngineMin
+	if from >= 0 && n >= from && s.dev.copy.Queues > 0 && (dst.Host == nil) != (src.Host == nil) {
+		return s.copyOnEngineLocked(dst, src, n)
+	}
+	return s.appendLocked(&ze.Fn.AppendMemoryCopy, s.list, dst.Addr, src.Addr, uintptr(n), 0, 0, 0)
+}
+
+func (s *stream) Fill(dst driver.Ptr, pattern []byte, n int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.args.Set(pattern, 0)
+	return s.appendLocked(&ze.Fn.AppendMemoryFill, s.list, dst.Addr, s.args.Addr, uintptr(len(pattern)), uintptr(n), 0, 0, 0)
+}
+
+func (s *stream) Prefetch(p driver.Ptr, n int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.appendLocked(&ze.Fn.AppendMemoryPrefetch, s.list, p.Addr, uintptr(n))
+}
+
+func (s *stream) Record(e driver.Event) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ev := e.(*event)
+	if ev.stamp.Host == nil {
+		return s.barrierLocked(ev.handle)
+	}
+	return s.appendLocked(&ze.Fn.AppendWriteTimestamp, s.list, ev.stamp.Addr, ev.handle, 0, 0)
+}
+
+func (s *stream) Wait(e driver.Event) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.appendLocked(&ze.Fn.AppendWaitOnEvents, s.list, 1, s.waitListLocked(e.(*event)))
+}
+
+func (s *stream) Idle() (bool, error) {
+	if !s.mu.TryLock() {
+		return false, nil // a command is being appended
+	}
+	defer s.mu.Unlock()
+	return s.awaitLocked(noWait)
+}
+
+func (s *stream) awaitLocked(timeout uintptr) (bool, error) {
+	if s.probe == nil {
+		return await(s.dev.api, &s.block, &ze.Fn.ListHostSynchronize, s.list, timeout)
+	}
+	for s.probing || s.dirty {
+		if !s.probing {
+			if err := s.barrierLocked(s.probe.handle); err != nil {
+				return false, err
+			}
+			s.probing, s.dirty = true, false
+		}
+		if done, err := s.probe.await(timeout); !done {
+			return false, err
+		}
+		if err := s.probe.Reset(); err != nil {
+			return false, err
+		}
+		s.probing = false
+	}
+	return true, nil
+}
+
+// persist repeats a blocking wait a few times if it fails for a reason that
+// may pass, such as a lack of memory: what follows it frees what is waited for.
+func persist(wait func(timeout uintptr) (bool, error)) (err error) {
+	for range 4 {
+		if _, err = wait(forever); err == nil || errors.Is(err, devices.ErrDeviceLost) {
+			break
+		}
+	}
+	return err
+}
+
+func (s *stream) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.pins.Unpin()
+	defer s.args.Close()
+	return errors.Join(persist(s.awaitLocked), s.doLocked(&ze.Fn.ListDestroy, s.list), s.closeCopierLocked(), s.closeProbe())
+}
+
+func (s *stream) closeProbe() error {
+	if s.probe == nil {
+		return nil
+	}
+	return s.probe.Close()
+}

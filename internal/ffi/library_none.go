@@ -1,0 +1,13 @@
+//go:build hoist_nogpu || !(linux || windows) || !(amd64 || arm64)
+
+package ffi
+
+import "fmt"
+
+func open(library string) (uintptr, error) {
+	return 0, fmt.Errorf("%s: this program was built without GPU support (the tag hoist_nogpu, or a platform without GPU drivers)", library)
+}
+
+func lookup(uintptr, string) uintptr { return 0 }
+
+func call(uintptr, []uintptr) uint32 { panic("ffi: a call without a library") }

@@ -1,0 +1,61 @@
+package ze
+
+// Values of Header.Type.
+const (
+	TypeDriverProperties     = 0x1     // ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES
+	TypeDeviceProperties     = 0x3     // ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES
+	TypeComputeProperties    = 0x4     // ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES
+	TypeModuleProperties     = 0x5     // ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES
+	TypeQueueGroupProperties = 0x6     // ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES
+	TypeMemoryProperties     = 0x7     // ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES
+	TypeContextDesc          = 0xd     // ZE_STRUCTURE_TYPE_CONTEXT_DESC
+	TypeQueueDesc            = 0xe     // ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC
+	TypeEventPoolDesc        = 0x10    // ZE_STRUCTURE_TYPE_EVENT_POOL_DESC
+	TypeEventDesc            = 0x11    // ZE_STRUCTURE_TYPE_EVENT_DESC
+	TypeDeviceAllocDesc      = 0x15    // ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC
+	TypeHostAllocDesc        = 0x16    // ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC
+	TypeModuleDesc           = 0x1b    // ZE_STRUCTURE_TYPE_MODULE_DESC
+	TypeKernelDesc           = 0x1d    // ZE_STRUCTURE_TYPE_KERNEL_DESC
+	TypeKernelProperties     = 0x1e    // ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES
+	TypePreferredGroupSize   = 0x21    // ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES
+	TypeIPVersion            = 0x1000f // ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT
+	TypeRelaxedLimitsDesc    = 0x20001 // ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC
+	TypeDeviceProperties12   = 0x20006 // ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2
+	TypeInitDriverDesc       = 0x20021 // ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC
+)
+
+// Flags and other enumerations.
+const (
+	InitGPUOnly   = 1 // ZE_INIT_FLAG_GPU_ONLY
+	InitDriverGPU = 1 // ZE_INIT_DRIVER_TYPE_FLAG_GPU
+
+	DeviceGPU        = 1 // ZE_DEVICE_TYPE_GPU
+	DeviceIntegrated = 1 // ZE_DEVICE_PROPERTY_FLAG_INTEGRATED
+	ModuleFP64       = 2 // ZE_DEVICE_MODULE_FLAG_FP64
+
+	GroupCompute     = 1 // ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE
+	GroupCopy        = 2 // ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY
+	GroupCooperative = 4 // ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS
+
+	QueueInOrder      = 2 // ZE_COMMAND_QUEUE_FLAG_IN_ORDER
+	QueueAsynchronous = 2 // ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS
+
+	PoolHostVisible = 1 // ZE_EVENT_POOL_FLAG_HOST_VISIBLE
+	ScopeDevice     = 2 // ZE_EVENT_SCOPE_FLAG_DEVICE
+	ScopeHost       = 4 // ZE_EVENT_SCOPE_FLAG_HOST
+
+	RelaxedMaxSize = 1 // ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE
+
+	FormatSPIRV  = 0 // ZE_MODULE_FORMAT_IL_SPIRV
+	FormatNative = 1 // ZE_MODULE_FORMAT_NATIVE
+
+	IndirectHost   = 1 // ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST
+	IndirectDevice = 2 // ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE
+	IndirectShared = 4 // ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED
+)
+
+// Names of extensions.
+const (
+	ExtRelaxedLimits = "ZE_experimental_relaxed_allocation_limits" // ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME
+	ExtIPVersion     = "ZE_extension_device_ip_version"            // ZE_DEVICE_IP_VERSION_EXT_NAME
+)
