@@ -20,17 +20,12 @@ const (
 
 // String asks the driver for the result's name.
 func (r Result) String() string {
-	var name *byte
+	var name uintptr
 	var caller ffi.Caller[Result]
 	if !Fn.GetErrorName.Present() || caller.Call(&Fn.GetErrorName, uintptr(r), uintptr(unsafe.Pointer(&name))) != Success {
 		return fmt.Sprintf("unknown result %d", uint32(r))
 	}
-	// The name is a static C string, which is read no further than its NUL.
-	n := 0
-	for *(*byte)(unsafe.Add(unsafe.Pointer(name), n)) != 0 {
-		n++
-	}
-	return string(unsafe.Slice(name, n))
+	return ffi.StringAt(name)
 }
 
 // Err returns nil for Success, and otherwise a *devices.DriverError.

@@ -4,8 +4,10 @@ package ffi
 
 import "github.com/ebitengine/purego"
 
-// call drops the upper half of the result register, which holds junk.
-func call(fn uintptr, args []uintptr) uint32 {
-	status, _, _ := purego.SyscallN(fn, args...)
-	return uint32(status)
+// Supported reports whether this build can load libraries.
+const Supported = true
+
+func callWord(fn uintptr, args []uintptr) uintptr {
+	result, _, _ := purego.SyscallN(fn, args...)
+	return result
 }

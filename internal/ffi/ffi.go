@@ -1,5 +1,5 @@
 // Package ffi loads C libraries and calls them without cgo. It alone imports
-// purego. Every function that it calls returns a 32-bit status.
+// purego.
 package ffi
 
 import (
@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 	"time"
+	"unsafe"
 )
 
 // Proc is a C function. The zero Addr means that the library lacks it.
@@ -90,6 +91,15 @@ func (c *Caller[S]) call(b *Block, p *Proc, n int) S {
 	return S(call(p.Addr, b[:n]))
 }
 
+// call drops the upper half of the result register, which holds junk.
+func call(fn uintptr, args []uintptr) uint32 { return uint32(callWord(fn, args)) }
+
+// CallWord calls a function that returns a pointer, a 64-bit number or nothing,
+// rather than a status. It treats args as Call does.
+//
+//go:uintptrescapes
+func CallWord(p *Proc, args ...uintptr) uintptr { return callWord(p.Addr, args) }
+
 // CString returns s with a NUL after it.
 func CString(s string) *byte { return &append([]byte(s), 0)[0] }
 
@@ -97,4 +107,18 @@ func CString(s string) *byte { return &append([]byte(s), 0)[0] }
 func GoString(b []byte) string {
 	s, _, _ := strings.Cut(string(b), "\x00")
 	return s
+}
+
+// StringAt copies the C string at a native address. It returns "" for zero.
+func StringAt(addr uintptr) string {
+	if addr == 0 {
+		return ""
+	}
+	// The memory is not Go's, so it cannot move, and is read no further than its NUL.
+	start := *(*unsafe.Pointer)(unsafe.Pointer(&addr))
+	n := 0
+	for *(*byte)(unsafe.Add(start, n)) != 0 {
+		n++
+	}
+	return string(unsafe.Slice((*byte)(start), n))
 }

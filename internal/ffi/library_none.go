@@ -4,10 +4,13 @@ package ffi
 
 import "fmt"
 
+// Supported reports whether this build can load libraries.
+const Supported = false
+
 func open(library string) (uintptr, error) {
 	return 0, fmt.Errorf("%s: this program was built without GPU support (the tag hoist_nogpu, or a platform without GPU drivers)", library)
 }
 
 func lookup(uintptr, string) uintptr { return 0 }
 
-func call(uintptr, []uintptr) uint32 { panic("ffi: a call without a library") }
+func callWord(uintptr, []uintptr) uintptr { panic("ffi: a call without a library") }
