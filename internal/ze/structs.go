@@ -2,7 +2,7 @@ package ze
 
 // Fields of type uintptr that stand for pointers hold pinned addresses.
 
-// Header starts most structs.
+// Header is ze_base_desc_t, with which most structs start.
 type Header struct {
 	Type uint32  // stype
 	Next uintptr // pNext
