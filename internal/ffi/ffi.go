@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"runtime"
 	"strings"
 	"time"
 	"unsafe"
@@ -25,6 +26,9 @@ func (p *Proc) Present() bool { return p.Addr != 0 }
 // survive being unloaded, and fills table: a pointer to a struct of Procs,
 // each tagged `c:"name"` or `c:"name,optional"`.
 func Load(library string, table any) error {
+	// The reason for a failure is kept with the thread, and fetched by a second call.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	handle, err := open(library)
 	if err != nil {
 		return fmt.Errorf("library not found: %w", err)
@@ -73,7 +77,13 @@ type Block [MaxArgs + 3]uintptr
 // CallWith calls p without allocating. Its args hold only numbers, and native
 // or pinned addresses.
 func (c *Caller[S]) CallWith(b *Block, p *Proc, args ...uintptr) S {
-	n := copy(b[:MaxArgs], args)
+	if !p.Present() {
+		panic("ffi: the library lacks " + p.Name)
+	}
+	if len(args) > MaxArgs {
+		panic("ffi: too many arguments for " + p.Name)
+	}
+	n := copy(b[:], args)
 	if c.Trace == nil {
 		return c.call(b, p, n)
 	}

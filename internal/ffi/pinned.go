@@ -6,7 +6,8 @@ import (
 )
 
 // Pins gives native code the addresses of Go values. They stay valid, and may
-// be stored in other Go values as numbers, until Unpin.
+// be stored in other Go values as numbers, until Unpin. The runtime ends the
+// process if it collects Pins that were not unpinned.
 type Pins struct{ runtime.Pinner }
 
 // Pin moves *v to the heap, pins it and returns its address.

@@ -27,7 +27,11 @@ var signalMu sync.Mutex
 func GuardSignals(f func()) {
 	signalMu.Lock()
 	defer signalMu.Unlock()
+	defer moveHandlersLocked()
 	f()
+}
+
+func moveHandlersLocked() {
 	for _, signal := range []unix.Signal{unix.SIGSEGV, unix.SIGBUS} {
 		var action sigaction
 		// The kernel reads and writes action only during each call.
