@@ -1,8 +1,10 @@
 # shellcheck shell=bash disable=SC2154
-# The parts that scripts/with-driver prepares, one folder of $cache each. The caller sets $cache
-# and $repo. A prepare_* function starts in its part's empty folder.
+# The parts that the scripts prepare, one folder of $cache each. The caller sets $repo. A prepare_*
+# function starts in its part's empty folder.
 
-say() { echo "with-driver: $*" >&2; }
+: "${cache:=$(realpath -m "${HOIST_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hoist-test}")}"
+
+say() { echo "${0##*/}: $*" >&2; }
 
 # 77 is the customary status for "skipped".
 cannot() {
@@ -30,11 +32,16 @@ ensure() {
 	) 9>"$cache/$part.lock" </dev/null >&2
 }
 
-conda_install() {
+# conda_create PACKAGE installs a package in ./prefix. Further arguments are options for micromamba.
+conda_create() {
 	need micromamba
 	say "installing $1 from conda-forge"
-	micromamba create -q -y -p "$PWD/prefix" --override-channels -c conda-forge "$1" >log 2>&1 ||
+	micromamba create -q -y -p "$PWD/prefix" --override-channels -c conda-forge "$@" >log 2>&1 ||
 		cannot "micromamba could not install $1; see $PWD/log"
+}
+
+conda_install() {
+	conda_create "$1"
 	find "$PWD/prefix/lib" >files
 	# A process holds one libstdc++, whichever is asked for first, and Debian's is too old for
 	# conda-forge's builds. The newer one serves both.
@@ -95,6 +102,8 @@ prepare_headers() {
 	debian_files libze-dev
 	link_files include/level_zero '/include/level_zero/[a-z_]+\.h$'
 }
+
+prepare_cuda_header() { conda_create 'cuda-cudart-dev_linux-64=13' --no-deps; }
 
 prepare_opencl() { conda_install intel-opencl-rt; }
 
