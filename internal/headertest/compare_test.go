@@ -18,6 +18,7 @@ func compareToy(t *testing.T, h Header, old, replacement string) (*comparison, e
 	text, err := os.ReadFile("testdata/toy.go")
 	require.NoError(t, err)
 	require.Contains(t, string(text), old)
+	require.FileExists(t, "testdata/toy.h") // for go test's cache
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "toy.go"), []byte(strings.Replace(string(text), old, replacement, 1)), 0o600))
 	return h.compare(Compiler(t), dir, "testdata/toy.h", t.TempDir())

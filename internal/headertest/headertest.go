@@ -87,6 +87,8 @@ func Compiler(t testing.TB) []string {
 // Library builds a shared library from a C file, and returns its path.
 func Library(t testing.TB, file string) string {
 	t.Helper()
+	// Looking at the file also tells go test's cache to watch it.
+	require.FileExists(t, file)
 	library := filepath.Join(t.TempDir(), "library.so")
 	_, err := run(Compiler(t), "-shared", "-fPIC", "-Wall", "-Werror", "-o", library, file)
 	require.NoError(t, err)
