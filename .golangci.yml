@@ -32,6 +32,10 @@ linters:
         source: ^\s*defer .*\.Close\(\)
       - linters: [errcheck]
         text: fmt\.Fprint(f|ln)?` is not checked
+      # These never evaluate their operand.
+      - linters: [govet]
+        text: ^nilness
+        source: unsafe\.(Size|Align|Offset)of\(
 
 formatters:
   enable:
