@@ -1,0 +1,206 @@
+// Package pool caches a device's allocations, and keeps each one until the
+// last command that uses it has finished.
+//
+// A block is live while a buffer has it, pending from its Close until its
+// commands have finished, and then free. A block's mutex guards its generation
+// and its uses. The pool's mutex guards the lists. Neither is held with the
+// other, nor during a driver call.
+package pool
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"sync"
+	"time"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/device"
+	"github.com/hoist-gpu/hoist/internal/driver"
+)
+
+// Pool is the memory of one device.
+type Pool struct {
+	dev *device.Device
+
+	mu     sync.Mutex // guards what follows, and each block's state and links
+	kinds  [driver.MemoryKinds]heap
+	blocks map[*Block]struct{} // nil once closed
+	// settled is closed, if set, when a block stops being pending.
+	settled chan struct{}
+	// freeing counts the goroutines that have taken blocks to give to the driver.
+	freeing sync.WaitGroup
+}
+
+// heap is the memory of one kind.
+type heap struct {
+	limit, maxBlock int64
+	classes         map[int]*class
+	// byAge links the free blocks, least recently used first.
+	byAge list
+	Stats
+}
+
+// Stats counts the bytes of one kind in each state, and how requests were met.
+type Stats struct {
+	Live, Pending, Free int64
+	Hits, Misses        int64
+}
+
+// class holds the blocks of one size, newest last.
+type class struct{ free, pending list }
+
+// Of returns the pool of d.
+func Of(d *device.Device) *Pool { return device.PartOf(d, device.PoolPart, newPool) }
+
+func newPool(d *device.Device) *Pool {
+	p := &Pool{dev: d, blocks: map[*Block]struct{}{}}
+	defaults := [driver.MemoryKinds]int64{256 << 20, 256 << 20, 256 << 20}
+	if d.Props.Type == devices.Discrete {
+		defaults[driver.DeviceMemory] = max(256<<20, d.Props.Memory/8)
+		defaults[driver.PinnedMemory] = 1 << 30
+	}
+	for kind, config := range d.Config.Pools {
+		h := &p.kinds[kind]
+		h.classes, h.byAge.link = map[int]*class{}, ageLink
+		if h.limit = config.Limit; h.limit == 0 {
+			h.limit = defaults[kind]
+		}
+		if h.maxBlock = config.MaxBlock; h.maxBlock == 0 {
+			h.maxBlock = h.limit
+		}
+	}
+	return p
+}
+
+const (
+	minBlock = 256
+	page     = 2 << 20
+)
+
+// classSize rounds size up by at most a quarter, and a large one by less.
+func classSize(size int) int {
+	if size <= minBlock {
+		return minBlock
+	}
+	step := min(1<<(bits.Len(uint(size-1))-3), page)
+	return (size + step - 1) &^ (step - 1)
+}
+
+// Get returns a block of at least size bytes, for Put. If stream is not nil,
+// the block may be one that its earlier commands still use. The caller has
+// entered the device.
+func (p *Pool) Get(kind driver.MemoryKind, size int, stream *device.Timeline) (*Block, error) {
+	d := p.dev
+	if int64(size) > d.Props.MaxAlloc {
+		return nil, fmt.Errorf("%w: %d bytes are more than the %d that %s allows in one buffer",
+			devices.ErrOutOfMemory, size, d.Props.MaxAlloc, d.Props.ID)
+	}
+	size = int(min(int64(classSize(size)), d.Props.MaxAlloc))
+	b, busy := p.take(kind, size, stream)
+	if b == nil && busy != nil {
+		busy.Stream.Poll()
+		b, _ = p.take(kind, size, stream)
+	}
+	if b != nil {
+		return b, nil
+	}
+	b, err := p.allocate(kind, size)
+	for deadline := time.Now().Add(pendingWait); errors.Is(err, devices.ErrOutOfMemory); {
+		d.Poll()
+		if b, _ = p.take(kind, size, stream); b != nil {
+			return b, nil
+		}
+		settled := p.whenSettled()
+		p.Trim()
+		if b, err = p.allocate(kind, size); !errors.Is(err, devices.ErrOutOfMemory) {
+			break
+		}
+		if !waitUntil(settled, deadline) {
+			s := p.Stats()[kind]
+			return nil, fmt.Errorf("allocating %d bytes of %s memory on %s, with %d in buffers and %d in closed ones that commands still use: %w",
+				size, kind, d.Props.ID, s.Live, s.Pending, err)
+		}
+	}
+	return b, err
+}
+
+// pendingWait bounds how long an allocation that would fail waits for closed
+// buffers to leave the device.
+const pendingWait = 2 * time.Second
+
+func waitUntil(settled <-chan struct{}, deadline time.Time) bool {
+	if settled == nil {
+		return false
+	}
+	select {
+	case <-settled:
+		return true
+	case <-time.After(time.Until(deadline)):
+		return false
+	}
+}
+
+// take returns a cached block, or else a stream that holds up a pending one.
+func (p *Pool) take(kind driver.MemoryKind, size int, stream *device.Timeline) (*Block, *device.Timeline) {
+	h := &p.kinds[kind]
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c := h.classes[size]
+	if c == nil {
+		return nil, nil
+	}
+	b, inherited := c.free.last, device.Point{}
+	if b == nil && stream != nil {
+		const lookAt = 16
+		for n, candidate := 0, c.pending.last; b == nil && candidate != nil && n < lookAt; n, candidate = n+1, candidate.links[classLink].prev {
+			if use, only := candidate.onlyUser(stream); only {
+				b, inherited = candidate, use
+			}
+		}
+	}
+	if b == nil {
+		if c.pending.first == nil {
+			return nil, nil
+		}
+		return nil, c.pending.first.firstUse().Timeline
+	}
+	h.unlinkLocked(b)
+	b.state, b.inherited = live, inherited
+	h.Live += int64(size)
+	h.Hits++
+	return b, nil
+}
+
+func (p *Pool) allocate(kind driver.MemoryKind, size int) (*Block, error) {
+	d := p.dev
+	if err := d.Lost(); err != nil {
+		return nil, err
+	}
+	ptr, err := d.Driver.Alloc(kind, size)
+	if err != nil {
+		return nil, d.Check(err)
+	}
+	b := &Block{pool: p, Kind: kind, Ptr: ptr, size: size, gen: 1}
+	h := &p.kinds[kind]
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if b.class = h.classes[size]; b.class == nil {
+		b.class = new(class)
+		h.classes[size] = b.class
+	}
+	p.blocks[b] = struct{}{}
+	h.Live += int64(size)
+	h.Misses++
+	return b, nil
+}
+
+// Stats returns the figures of each kind.
+func (p *Pool) Stats() (stats [driver.MemoryKinds]Stats) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for kind := range stats {
+		stats[kind] = p.kinds[kind].Stats
+	}
+	return stats
+}

@@ -1,0 +1,278 @@
+package pool
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"runtime"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/device"
+	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/layout"
+)
+
+// Ref is a range of a block, for as long as the block's generation is gen. It
+// is a value, so that making and closing a buffer allocates nothing.
+type Ref struct {
+	owner        *owner
+	gen          uint64
+	offset, size int
+	// borrowed marks a range whose Close is someone else's business.
+	borrowed bool
+}
+
+// owner is what a Ref keeps alive: when the collector finds it unreachable,
+// the buffer has leaked and is closed.
+type owner struct {
+	block *Block
+	keep  any
+}
+
+// held is the generation of a Ref from Hold, which is valid until its Drop.
+const held = math.MaxUint64
+
+// Typed is the underlying type of a memory.Buffer.
+type Typed[T any] struct {
+	_   [0]*T // keeps buffers of different elements from being converted
+	ref Ref
+}
+
+// As gives r, whose elements are known to be valid Ts, a type.
+func As[T any](r Ref) Typed[T] { return Typed[T]{ref: r} }
+
+// Ref returns the bytes of t.
+func (t Typed[T]) Ref() Ref { return t.ref }
+
+// Elem returns the element type of t, or nil if that is no buffer. A buffer's
+// memory is that of its Ref.
+func Elem(t reflect.Type) reflect.Type {
+	if t.Kind() != reflect.Struct || t.NumField() != 2 || t.Field(1).Type != reflect.TypeFor[Ref]() {
+		return nil
+	}
+	return t.Field(0).Type.Elem().Elem()
+}
+
+var (
+	errZero   = fmt.Errorf("%w: the buffer is the zero Buffer, which was never allocated", devices.ErrBadArgument)
+	errClosed = fmt.Errorf("the buffer is %w", devices.ErrClosed)
+)
+
+// Alloc returns a buffer of n Ts. stream is as for Get.
+func Alloc[T any](d *device.Device, kind driver.MemoryKind, n int, stream *device.Timeline) (Typed[T], error) {
+	size, err := SizeOf[T](n)
+	if err != nil {
+		return Typed[T]{}, err
+	}
+	if err := d.Enter(); err != nil {
+		return Typed[T]{}, err
+	}
+	defer d.Leave()
+	b, err := Of(d).Get(kind, size, stream)
+	if err != nil {
+		return Typed[T]{}, err
+	}
+	o := b.owner
+	if b.owner = nil; o == nil {
+		o = &owner{block: b}
+		b.cleanup = runtime.AddCleanup(o, (*Block).leaked, b)
+	}
+	return As[T](Ref{owner: o, gen: b.gen, size: size}), nil
+}
+
+// SizeOf returns the bytes of n Ts, or why a buffer cannot hold them.
+func SizeOf[T any](n int) (int, error) {
+	t := reflect.TypeFor[T]()
+	if kind := t.Kind(); kind > reflect.Complex128 {
+		if _, err := layout.Of(t); err != nil {
+			return 0, fmt.Errorf("%w: element type %w", devices.ErrBadArgument, err)
+		}
+	}
+	if n < 0 {
+		return 0, fmt.Errorf("%w: the length %d is negative", devices.ErrBadArgument, n)
+	}
+	if n > math.MaxInt/layout.Size[T]() {
+		return 0, fmt.Errorf("%w: the size of %d elements of %s overflows", devices.ErrBadArgument, n, t)
+	}
+	return n * layout.Size[T](), nil
+}
+
+// Wrap makes a buffer of device memory that is not the pool's. release is
+// called once it is closed and idle, unless the device has closed by then.
+func Wrap(d *device.Device, span driver.Span, readOnly bool, release func()) Ref {
+	b := &Block{pool: Of(d), Ptr: span.Ptr, size: span.Size, gen: 1, readOnly: readOnly, release: release}
+	return Ref{owner: &owner{block: b}, gen: b.gen, size: span.Size}
+}
+
+// Keeping returns a borrowed r that keeps v reachable. r came from Wrap.
+func (r Ref) Keeping(v any) Ref {
+	r.owner, r.borrowed = &owner{block: r.owner.block, keep: v}, true
+	return r
+}
+
+func (b *Block) leaked() {
+	b.mu.Lock()
+	b.closeAndUnlock(nil)
+}
+
+func (b *Block) closeAndUnlock(o *owner) {
+	b.gen++
+	b.owner, b.closed = o, b.holds > 0
+	idle := !b.closed
+	b.mu.Unlock()
+	if idle {
+		b.Put()
+	}
+}
+
+// Close ends the buffer. Its memory is reused once its commands have finished.
+func (r Ref) Close() error {
+	if r.owner == nil {
+		return nil
+	}
+	if r.borrowed {
+		return fmt.Errorf("%w: a view, or a buffer that is only lent, cannot be closed", devices.ErrBadArgument)
+	}
+	b := r.owner.block
+	b.mu.Lock()
+	if b.gen != r.gen {
+		b.mu.Unlock()
+		return nil
+	}
+	b.closeAndUnlock(r.owner)
+	return nil
+}
+
+// lock returns r's block, locked, if r is open.
+func (r Ref) lock() (*Block, error) {
+	if r.owner == nil {
+		return nil, errZero
+	}
+	b := r.owner.block
+	b.mu.Lock()
+	if b.gen != r.gen && r.gen != held {
+		b.mu.Unlock()
+		return nil, errClosed
+	}
+	return b, nil
+}
+
+// Err says why r cannot be used, if it cannot.
+func (r Ref) Err() error {
+	b, err := r.lock()
+	if err != nil {
+		return err
+	}
+	b.mu.Unlock()
+	return b.pool.dev.Err()
+}
+
+// Access is a command that is about to use buffers.
+type Access struct {
+	Device *device.Device
+	Point  device.Point
+	// After collects the commands of other streams that it must wait for.
+	After []device.Point
+}
+
+// Use returns the memory of r, which stays reserved until a's command has finished.
+func (r Ref) Use(a *Access) (driver.Span, error) {
+	if r.owner != nil && r.Device() != a.Device {
+		return driver.Span{}, r.Foreign(a.Device)
+	}
+	return r.UsePeer(a)
+}
+
+// Foreign is the error for using r, which is not zero, on another device.
+func (r Ref) Foreign(d *device.Device) error {
+	if r.Device().Config != d.Config {
+		return fmt.Errorf("%w: the buffer belongs to %s of another engine", devices.ErrBadArgument, r.Device().Props.ID)
+	}
+	return fmt.Errorf("%w: the buffer belongs to %s, not to %s", devices.ErrBadArgument, r.Device().Props.ID, d.Props.ID)
+}
+
+// UsePeer is Use for a buffer of any device of the engine.
+func (r Ref) UsePeer(a *Access) (driver.Span, error) {
+	b, err := r.lock()
+	if err != nil {
+		return driver.Span{}, err
+	}
+	if b.inherited.Timeline != a.Point.Timeline && !b.inherited.Done() {
+		a.After = append(a.After, b.inherited)
+	}
+	b.useLocked(a.Point)
+	b.mu.Unlock()
+	return r.Span(), nil // which keeps r.owner alive until here
+}
+
+// Span returns the memory of r, which is not zero, without reserving it.
+func (r Ref) Span() driver.Span {
+	return driver.Span{Ptr: r.owner.block.Ptr.Add(r.offset), Size: r.size}
+}
+
+// Hold returns a Ref that stays usable until its Drop, even if r is closed.
+func (r Ref) Hold() (Ref, error) {
+	b, err := r.lock()
+	if err != nil {
+		return Ref{}, err
+	}
+	b.holds++
+	b.mu.Unlock()
+	r.gen, r.borrowed = held, true
+	return r, nil
+}
+
+// Drop ends a Hold.
+func (r Ref) Drop() {
+	b := r.owner.block
+	b.mu.Lock()
+	b.holds--
+	last := b.closed && b.holds == 0
+	if last {
+		b.closed = false
+	}
+	b.mu.Unlock()
+	if last {
+		b.Put()
+	}
+}
+
+// Expose keeps the buffer open until Close, however unreachable it becomes.
+func (r Ref) Expose() error {
+	b, err := r.lock()
+	if err != nil {
+		return err
+	}
+	b.owner = r.owner
+	b.mu.Unlock()
+	return b.pool.dev.Err()
+}
+
+// Slice returns a view of size bytes from offset, which lie within r.
+func (r Ref) Slice(offset, size int) Ref {
+	if size == 0 {
+		offset = 0 // a driver refuses the address past a block's end
+	}
+	r.offset, r.size, r.borrowed = r.offset+offset, size, true
+	return r
+}
+
+// Overlaps reports whether r and other, which are not zero, share a byte.
+func (r Ref) Overlaps(other Ref) bool {
+	return r.owner.block == other.owner.block && r.offset < other.offset+other.size && other.offset < r.offset+r.size
+}
+
+// Size is in bytes.
+func (r Ref) Size() int { return r.size }
+
+// IsZero reports whether r was never allocated.
+func (r Ref) IsZero() bool { return r.owner == nil }
+
+// ReadOnly reports that r, which is not zero, must not be written.
+func (r Ref) ReadOnly() bool { return r.owner.block.readOnly }
+
+// Kind is that of r, which is not zero.
+func (r Ref) Kind() driver.MemoryKind { return r.owner.block.Kind }
+
+// Device is that of r, which is not zero.
+func (r Ref) Device() *device.Device { return r.owner.block.pool.dev }
