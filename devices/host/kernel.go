@@ -38,7 +38,7 @@ func (s *stream) Launch(src *driver.Launch) error {
 	return s.push(func() bool {
 		s.dev.share(nx*ny*nz, start, func(err error) {
 			if err != nil {
-				s.observer.Fault(l.Seq, fmt.Errorf("kernel %s: %w", k.name, err))
+				l.Faults.Fault(l.Seq, fmt.Errorf("kernel %s: %w", k.name, err))
 			}
 			s.resume()
 		})

@@ -168,7 +168,7 @@ func (d *device) Rank(img *images.Image) (int, error) {
 		}
 		return 1, nil
 	default:
-		return 0, errors.New("Level Zero runs SPIR-V and zebin") //nolint:staticcheck // a proper name
+		return 0, errors.New("Level Zero runs SPIR-V and zebin")
 	}
 }
 

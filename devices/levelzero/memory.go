@@ -4,6 +4,7 @@ import (
 	"errors"
 	"unsafe"
 
+	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
 	"github.com/hoist-gpu/hoist/internal/ze"
@@ -33,10 +34,7 @@ func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
 	case driver.DeviceMemory:
 		err = d.api.Do(&ze.Fn.MemAllocDevice, d.context, onDevice, uintptr(size), alignment, d.handle, uintptr(unsafe.Pointer(&p.Addr)))
 		if err == nil {
-			// Drivers allocate lazily. This reports a lack of memory now, and not at some later launch.
-			if err = d.api.Do(&ze.Fn.ContextMakeMemoryResident, d.context, d.handle, p.Addr, uintptr(size)); err != nil {
-				err = errors.Join(err, d.Free(kind, p, size))
-			}
+			err = d.makeResident(p, size)
 		}
 	case driver.PinnedMemory:
 		err = d.api.Do(&ze.Fn.MemAllocHost, d.context, onHost, uintptr(size), alignment, uintptr(unsafe.Pointer(&p.Host)))
@@ -52,6 +50,16 @@ func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
 	}
 	d.platform.indirect.Or(indirectFlags[kind])
 	return p, nil
+}
+
+// makeResident reports a lack of memory now, and not at some later launch:
+// drivers allocate lazily. One that cannot do it loses nothing else.
+func (d *device) makeResident(p driver.Ptr, size int) error {
+	err := d.api.Do(&ze.Fn.ContextMakeMemoryResident, d.context, d.handle, p.Addr, uintptr(size))
+	if !errors.Is(err, devices.ErrOutOfMemory) && !errors.Is(err, devices.ErrDeviceLost) {
+		return nil
+	}
+	return errors.Join(err, d.Free(driver.DeviceMemory, p, size))
 }
 
 func (d *device) Free(_ driver.MemoryKind, p driver.Ptr, _ int) error {

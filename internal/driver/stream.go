@@ -35,6 +35,10 @@ type Counter interface {
 type Observer interface {
 	// Progress says that a Signal was reached, or the stream became idle.
 	Progress()
+}
+
+// Faults hears of launches that fail without losing the device.
+type Faults interface {
 	// Fault says that the launch numbered seq failed, and the stream goes on.
 	// It is called before that launch counts as finished.
 	Fault(seq uint64, err error)
@@ -53,7 +57,8 @@ type Launch struct {
 	// Cooperative asks that all groups run at the same time.
 	Cooperative bool
 	// Seq numbers the command in its stream.
-	Seq uint64
+	Seq    uint64
+	Faults Faults
 }
 
 // CopyFrom makes l a copy of src that shares no memory with it.

@@ -1,0 +1,140 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/images"
+	"github.com/hoist-gpu/hoist/internal/device"
+	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/layout"
+	"github.com/hoist-gpu/hoist/internal/pool"
+)
+
+type globalKey struct {
+	dev  *device.Device
+	name string
+}
+
+// goVariable returns the memory that v points to.
+func goVariable(v any) ([]byte, error) {
+	p := reflect.ValueOf(v)
+	if p.Kind() != reflect.Pointer || p.IsNil() {
+		return nil, errors.New("it must be a pointer that is not nil")
+	}
+	if _, err := layout.Of(p.Type().Elem()); err != nil {
+		return nil, err
+	}
+	return pointeeBytes(p), nil
+}
+
+// pointeeBytes is sound for a pointer to a type that holds no pointers.
+func pointeeBytes(p reflect.Value) []byte {
+	return unsafe.Slice((*byte)(p.UnsafePointer()), p.Type().Elem().Size())
+}
+
+// GlobalSizes returns the size of a variable in each form that has it.
+func (p *Program) GlobalSizes(name string) ([]int, error) {
+	if err := p.Err(); err != nil {
+		return nil, err
+	}
+	sizes := map[string][]int{}
+	for name, v := range p.vars {
+		sizes[name] = []int{len(v)}
+	}
+	for _, img := range p.images {
+		for _, g := range img.Globals {
+			sizes[g.Name] = append(sizes[g.Name], g.Size)
+		}
+	}
+	if sizes[name] == nil {
+		return nil, notFound("global", name, slices.Sorted(maps.Keys(sizes)))
+	}
+	return sizes[name], nil
+}
+
+// Global returns d's copy of a variable that GlobalSizes found. The program closes it.
+func (p *Program) Global(d *device.Device, name string) (pool.Ref, error) {
+	if err := p.enter(d); err != nil {
+		return pool.Ref{}, err
+	}
+	defer d.Leave()
+	key := globalKey{d, name}
+	p.mu.Lock()
+	known, ok := p.globals[key]
+	p.mu.Unlock()
+	if ok {
+		return known, nil
+	}
+	fresh, err := p.wrapGlobal(d, name)
+	if err != nil {
+		return pool.Ref{}, err
+	}
+	p.mu.Lock()
+	if known, ok = p.globals[key]; !ok && !p.closed.Load() {
+		p.globals[key], known, fresh = fresh, fresh, pool.Ref{}
+	}
+	p.mu.Unlock()
+	return known, errors.Join(fresh.Close(), p.Err())
+}
+
+func (p *Program) wrapGlobal(d *device.Device, name string) (pool.Ref, error) {
+	if v := p.vars[name]; v != nil && runsGo(d) {
+		return pool.Wrap(d, driver.Span{Ptr: driver.GoPtr(v), Size: len(v)}, false, func() {}), nil
+	}
+	s, ok := p.plan(d).globals[name]
+	if !ok {
+		return pool.Ref{}, p.noImage(d, "global "+name, func(img *image) bool {
+			return slices.ContainsFunc(img.Globals, func(g images.Global) bool { return g.Name == name })
+		})
+	}
+	b, index, err := p.find(d, s)
+	if err != nil {
+		return pool.Ref{}, err
+	}
+	described := s.image.Globals[s.index]
+	span, err := b.module.Global(index, name)
+	if err == nil && span.Size < described.Size {
+		err = fmt.Errorf("%w: the driver gives it %d bytes, and the image %d", devices.ErrBadImage, span.Size, described.Size)
+	}
+	if err != nil {
+		b.drop()
+		return pool.Ref{}, fmt.Errorf("global %s: %w", name, d.Check(err))
+	}
+	span.Size = described.Size
+	return pool.Wrap(d, span, described.ReadOnly, b.drop), nil
+}
+
+// Function returns the address of a function on d.
+func (p *Program) Function(d *device.Device, name string) (uint64, error) {
+	if err := p.enter(d); err != nil {
+		return 0, err
+	}
+	defer d.Leave()
+	s, ok := p.plan(d).functions[name]
+	if !ok {
+		var all []string
+		for _, img := range p.images {
+			all = append(all, img.Exports...)
+		}
+		if slices.Sort(all); !slices.Contains(all, name) {
+			return 0, notFound("function", name, slices.Compact(all))
+		}
+		return 0, p.noImage(d, "function "+name, func(img *image) bool { return slices.Contains(img.Exports, name) })
+	}
+	b, index, err := p.find(d, s)
+	if err != nil {
+		return 0, err
+	}
+	defer b.drop()
+	addr, err := b.module.Function(index, name)
+	if err != nil {
+		return 0, fmt.Errorf("function %s: %w", name, d.Check(err))
+	}
+	return addr, nil
+}

@@ -1,0 +1,229 @@
+package program
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/images"
+	"github.com/hoist-gpu/hoist/internal/device"
+	"github.com/hoist-gpu/hoist/internal/driver"
+)
+
+// Handle is a kernels.Program. Nothing in a Program refers to its Handle, so
+// the program is closed when the user's last kernel, global or handle is gone.
+type Handle struct{ program *Program }
+
+// NewHandle returns the handle of p.
+func NewHandle(p *Program) *Handle {
+	h := &Handle{p}
+	runtime.AddCleanup(h, (*Program).Close, p)
+	return h
+}
+
+// Program returns nil for a nil or zero h. Keep h alive while using the result.
+func (h *Handle) Program() *Program {
+	if h == nil {
+		return nil
+	}
+	return h.program
+}
+
+// Kernel is a kernels.Kernel.
+type Kernel struct {
+	handle *Handle
+	name   string
+	bound  []atomic.Pointer[Bound]
+}
+
+// Kernel finds a kernel in any of the program's forms.
+func (h *Handle) Kernel(name string) (*Kernel, error) {
+	p := h.Program()
+	if err := p.Err(); err != nil {
+		return nil, err
+	}
+	bound, ok := p.bindings[name]
+	if !ok {
+		return nil, notFound("kernel", name, p.KernelNames())
+	}
+	return &Kernel{h, name, bound}, nil
+}
+
+// Name returns the kernel's name.
+func (k *Kernel) Name() string { return k.name }
+
+// Bound is a kernel on one device. It is immutable, but for its caches.
+type Bound struct {
+	Name    string
+	Limits  driver.KernelLimits
+	program *Program
+	dev     *device.Device
+	build   *build // nil for a Go function
+	native  driver.Kernel
+
+	params   []param
+	slots    []driver.Slot
+	size     int // of the arguments
+	extern   images.Use
+	resident sync.Map // residentKey to int
+}
+
+// On returns k's form for d, building it at first use.
+func (k *Kernel) On(d *device.Device) (*Bound, error) {
+	if k == nil || k.handle == nil {
+		return nil, fmt.Errorf("%w: the kernel is nil, or not one that a program returned", devices.ErrBadArgument)
+	}
+	if d.Index < len(k.bound) {
+		if b := k.bound[d.Index].Load(); b != nil && b.dev == d {
+			return b, nil
+		}
+	}
+	defer runtime.KeepAlive(k)
+	p := k.handle.program
+	if err := p.enter(d); err != nil {
+		return nil, err
+	}
+	defer d.Leave()
+	b, err := p.bind(d, k.name)
+	if err != nil {
+		return nil, err
+	}
+	k.bound[d.Index].CompareAndSwap(nil, b)
+	return k.bound[d.Index].Load(), nil
+}
+
+func (p *Program) bind(d *device.Device, name string) (*Bound, error) {
+	b := &Bound{Name: name, program: p, dev: d}
+	if f := p.funcs[name]; f != nil && runsGo(d) {
+		b.setSignature(f.params, "")
+		b.native = d.Driver.(driver.GoRunner).GoKernel(name, f.binder(b.slots))
+		b.Limits = b.native.Limits()
+		return b, nil
+	}
+	s, ok := p.plan(d).kernels[name]
+	if !ok {
+		return nil, p.noImage(d, "kernel "+name, func(img *image) bool {
+			return slices.ContainsFunc(img.Kernels, func(k images.Kernel) bool { return k.Name == name })
+		})
+	}
+	described := &s.image.Kernels[s.index]
+	if i := slices.IndexFunc(described.Params, func(p images.Param) bool { return p.Type.Kind == images.Opaque }); i >= 0 {
+		return nil, fmt.Errorf("%w: parameter %d of kernel %s is a texture, sampler or pipe", devices.ErrUnsupported, i+1, name)
+	}
+	b.setSignature(described.Params, described.DynamicLocal)
+	if b.size > maxArgBytes {
+		return nil, fmt.Errorf("%w: the parameters of kernel %s take %d bytes, and the limit is %d", devices.ErrUnsupported, name, b.size, maxArgBytes)
+	}
+	build, index, err := p.find(d, s)
+	if err != nil {
+		return nil, err
+	}
+	defer build.drop()
+	if b.native, err = build.kernel(index, name, b.slots); err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", name, err)
+	}
+	if b.build, b.Limits = build, b.native.Limits(); described.GroupSize != [3]int{} {
+		b.Limits.Required = described.GroupSize
+	}
+	return b, nil
+}
+
+// maxArgBytes is more than any driver takes.
+const maxArgBytes = 64 << 10
+
+func (b *Bound) setSignature(params []images.Param, extern images.Use) {
+	b.params, b.extern = make([]param, len(params), len(params)+1), extern
+	add := func(kind driver.SlotKind, size int) {
+		b.slots = append(b.slots, driver.Slot{Kind: kind, Offset: b.size, Size: size})
+		b.size += (size + 7) &^ 7
+	}
+	for i, p := range params {
+		switch b.params[i].Param = p; p.Type.Kind {
+		case images.Pointer:
+			add(driver.PointerSlot, 8)
+		case images.Local:
+			add(driver.LocalSlot, 8)
+		default:
+			add(driver.ValueSlot, p.Type.Size)
+		}
+	}
+	if extern != "" {
+		b.params = b.params[:len(params)+1]
+		b.params[len(params)].Type = &images.Type{Kind: images.Local, Size: 8, Align: 8}
+		add(driver.ExternSlot, 8)
+	}
+}
+
+// Hold keeps the kernel launchable until Drop, even if its program is closed.
+func (b *Bound) Hold() error {
+	p := b.program
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.Err(); err != nil {
+		return err
+	}
+	if b.build != nil {
+		b.build.hold()
+	}
+	return nil
+}
+
+// Drop ends a Hold. No command that relied on it is unfinished.
+func (b *Bound) Drop() {
+	if b.build != nil {
+		b.build.drop()
+	}
+}
+
+type residentKey struct {
+	size  [3]uint32
+	local int
+}
+
+// residentGroups returns how many groups run at once. The caller keeps the module open.
+func (b *Bound) residentGroups(size [3]uint32, local int) (int, error) {
+	key := residentKey{size, local}
+	if n, ok := b.resident.Load(key); ok {
+		return n.(int), nil
+	}
+	n, err := b.native.Resident(size, local)
+	if err != nil {
+		return 0, b.dev.Check(err)
+	}
+	b.resident.Store(key, n)
+	return n, nil
+}
+
+// Occupancy returns how many groups of the given items and local bytes run at once.
+func (b *Bound) Occupancy(items, local int) (int, error) {
+	if err := b.dev.Enter(); err != nil {
+		return 0, err
+	}
+	defer b.dev.Leave()
+	if err := b.Hold(); err != nil {
+		return 0, err
+	}
+	defer b.Drop()
+	size := [3]int{items, 1, 1}
+	if r := b.Limits.Required; r[0]*r[1]*r[2] == items {
+		size = r
+	}
+	if err := b.checkGroup(size); err != nil {
+		return 0, b.refuse(err)
+	}
+	if local < 0 || local > b.Limits.MaxLocal {
+		return 0, b.refuse(b.tooMuchLocal(local))
+	}
+	return b.residentGroups([3]uint32{uint32(size[0]), uint32(size[1]), uint32(size[2])}, local)
+}
+
+func (b *Bound) refuse(err error) error {
+	return fmt.Errorf("%w: kernel %s: %w", devices.ErrBadArgument, b.Name, err)
+}
+
+// Err says why the kernel cannot be launched any more, if it cannot.
+func (b *Bound) Err() error { return cmp.Or(b.program.Err(), b.dev.Err()) }

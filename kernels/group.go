@@ -1,0 +1,86 @@
+package kernels
+
+import (
+	"iter"
+
+	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/program"
+)
+
+// Group is the first parameter of a kernel written in Go, which is called once
+// for each work-group. Groups run concurrently, in no order.
+//
+//	func Saxpy(g kernels.Group, a float32, x, y []float32) {
+//		for it := range g.Items() {
+//			if i := it.Global(); i < len(y) {
+//				y[i] += a * x[i]
+//			}
+//		}
+//	}
+//
+// A kernel must not keep its Group or its slices after it returns.
+type Group program.Group
+
+// LocalSlice is a Go kernel's parameter for a [Local] argument.
+type LocalSlice[T any] []T
+
+func (g Group) at() *driver.Group { return program.Group(g).State() }
+
+// Items yields the group's items. The end of the loop is the group's barrier:
+// what follows sees all that every item wrote.
+func (g Group) Items() iter.Seq[Item] {
+	return func(yield func(Item) bool) {
+		at := g.at()
+		x0, y0, z0 := at.ID[0]*at.Size[0], at.ID[1]*at.Size[1], at.ID[2]*at.Size[2]
+		x1, y1, z1 := x0+at.Size[0], y0+at.Size[1], z0+at.Size[2]
+		for z := z0; z < z1; z++ {
+			for y := y0; y < y1; y++ {
+				for x := x0; x < x1; x++ {
+					if !yield(Item{at, x, y, z}) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// ID returns the group's index along the first axis.
+func (g Group) ID() int { return g.at().ID[0] }
+
+// ID3 returns the group's index along each axis.
+func (g Group) ID3() (x, y, z int) { return g.at().ID[0], g.at().ID[1], g.at().ID[2] }
+
+// Size returns the number of the group's items along the first axis.
+func (g Group) Size() int { return g.at().Size[0] }
+
+// Size3 returns the number of the group's items along each axis.
+func (g Group) Size3() (x, y, z int) { return g.at().Size[0], g.at().Size[1], g.at().Size[2] }
+
+// Count returns the number of the grid's groups along the first axis.
+func (g Group) Count() int { return g.at().Count[0] }
+
+// Count3 returns the number of the grid's groups along each axis.
+func (g Group) Count3() (x, y, z int) { return g.at().Count[0], g.at().Count[1], g.at().Count[2] }
+
+// Item is one work-item of a [Group].
+type Item struct {
+	// With no more than four fields, the compiler keeps an Item in registers.
+	group   *driver.Group
+	x, y, z int
+}
+
+// Global returns the item's index in the grid, along the first axis.
+func (it Item) Global() int { return it.x }
+
+// Global3 returns the item's index in the grid, along each axis.
+func (it Item) Global3() (x, y, z int) { return it.x, it.y, it.z }
+
+// Local returns the item's index in its group, along the first axis.
+func (it Item) Local() int { return it.x - it.group.ID[0]*it.group.Size[0] }
+
+// Local3 returns the item's index in its group, along each axis.
+func (it Item) Local3() (x, y, z int) {
+	g := it.group
+	return it.x - g.ID[0]*g.Size[0], it.y - g.ID[1]*g.Size[1], it.z - g.ID[2]*g.Size[2]
+}
