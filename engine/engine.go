@@ -1,0 +1,171 @@
+// Package engine opens devices, loads programs, and closes everything in order.
+//
+//	eng, err := engine.Open(engine.Options{})
+//	defer eng.Close()
+//	prog, err := eng.Load(image)
+//	saxpy, err := prog.Kernel("saxpy")
+//	s, err := eng.NewStream()
+//
+// Package memory allocates buffers, and package queue runs the work.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/device"
+	"github.com/hoist-gpu/hoist/internal/program"
+	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/queue"
+)
+
+// Engine is a set of open devices. It is safe for concurrent use. A process
+// may have several, which share no buffers or programs.
+type Engine struct {
+	config   *device.Config
+	devices  []*device.Device
+	absent   map[string]error
+	programs *program.Registry
+
+	shutdown sync.Once
+	closed   chan struct{}
+	closeErr error // set before closed is closed
+}
+
+// Open opens the devices that opts or HOIST_DEVICE select. If neither does, it
+// opens every GPU and the CPU. A device costs nothing until it is used.
+func Open(opts Options) (*Engine, error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
+	opts.fromEnvironment()
+	e := &Engine{config: opts.config(), closed: make(chan struct{})}
+	chosen, absent, err := choose(opts.Devices, opts.driverConfig())
+	if err != nil {
+		return nil, err
+	}
+	e.absent, e.config.Devices = absent, len(chosen)
+	for i, d := range chosen {
+		e.devices = append(e.devices, device.New(d, e.config, i))
+	}
+	e.programs = program.NewRegistry(e.config)
+	return e, nil
+}
+
+var errNoEngine = fmt.Errorf("%w: the engine is nil, or not one from Open", devices.ErrBadArgument)
+
+func (e *Engine) opened() bool { return e != nil && e.config != nil }
+
+// Devices returns the engine's devices in the order in which they were
+// selected, or else best first: discrete GPUs, integrated ones, the CPU.
+func (e *Engine) Devices() (list []devices.Device) {
+	if e.opened() {
+		for _, d := range e.devices {
+			list = append(list, d)
+		}
+	}
+	return list
+}
+
+// Absent says, for each back end that was tried and has no device, why not.
+func (e *Engine) Absent() map[string]error {
+	if !e.opened() {
+		return nil
+	}
+	return maps.Clone(e.absent)
+}
+
+// NewStream returns a stream on the first of [Engine.Devices]. For another
+// device, use [queue.NewStream].
+func (e *Engine) NewStream() (*queue.Stream, error) {
+	if !e.opened() {
+		return nil, errNoEngine
+	}
+	return queue.NewStream(e.devices[0])
+}
+
+// Load returns the program that consists of the given images. They are
+// checked now, and built for each device at first use.
+func (e *Engine) Load(images ...[]byte) (*kernels.Program, error) {
+	return e.LoadSource(kernels.Source{Images: images})
+}
+
+// LoadSource is Load for a program that also has Go kernels, build options or constants.
+func (e *Engine) LoadSource(src kernels.Source) (*kernels.Program, error) {
+	if !e.opened() {
+		return nil, errNoEngine
+	}
+	p, err := e.programs.Load(program.Source(src))
+	if err != nil {
+		return nil, err
+	}
+	return (*kernels.Program)(program.NewHandle(p)), nil
+}
+
+// SetThreadLimit changes [Options.ThreadLimit] for later launches. Zero means none.
+func (e *Engine) SetThreadLimit(n int) error {
+	err := e.checkLimit(n)
+	if err == nil {
+		e.config.ThreadLimit.Store(int64(n))
+	}
+	return err
+}
+
+// SetTeamLimit changes [Options.TeamLimit] for later launches. Zero means none.
+func (e *Engine) SetTeamLimit(n int) error {
+	err := e.checkLimit(n)
+	if err == nil {
+		e.config.TeamLimit.Store(int64(n))
+	}
+	return err
+}
+
+func (e *Engine) checkLimit(n int) error {
+	if !e.opened() {
+		return errNoEngine
+	}
+	if n < 0 {
+		return fmt.Errorf("%w: the limit %d is negative", devices.ErrBadArgument, n)
+	}
+	return nil
+}
+
+// Close is Shutdown with no deadline.
+func (e *Engine) Close() error { return e.Shutdown(context.Background()) }
+
+// Shutdown refuses new work, waits for the commands that are enqueued, and then
+// frees every stream, program and buffer of the engine. If ctx ends first,
+// Shutdown returns its error, and the rest happens when the work has ended.
+// Every call waits for the same shutdown.
+func (e *Engine) Shutdown(ctx context.Context) error {
+	if !e.opened() {
+		return nil
+	}
+	e.shutdown.Do(func() {
+		e.programs.Close()
+		for _, d := range e.devices {
+			d.Refuse()
+		}
+		go e.close()
+	})
+	select {
+	case <-e.closed:
+		return e.closeErr
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (e *Engine) close() {
+	defer close(e.closed)
+	for _, d := range e.devices {
+		d.Drain()
+	}
+	for _, d := range e.devices {
+		e.closeErr = errors.Join(e.closeErr, d.Close())
+	}
+}
