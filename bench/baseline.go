@@ -1,0 +1,115 @@
+package bench
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+
+	"github.com/hoist-gpu/hoist/devices"
+)
+
+// Baseline is a program that does the cases in another way.
+//
+// It reads lines of the form "CASE N" from its standard input. For each it does
+// N operations of that case, and prints a line with the nanoseconds that they
+// took, or "-" if it lacks the case. It exits at the end of its input, with a
+// failure if it finds that its work was not done.
+type Baseline struct {
+	Name    string
+	Command []string
+}
+
+type baselines []*runningBaseline
+
+type runningBaseline struct {
+	name string
+	cmd  *exec.Cmd
+	in   io.WriteCloser
+	out  *bufio.Reader
+}
+
+// startBaselines returns those that it started, even with an error.
+func startBaselines(ctx context.Context, list []Baseline) (started baselines, err error) {
+	for _, b := range list {
+		if b.Name == "" || len(b.Command) == 0 {
+			return started, fmt.Errorf("%w: a baseline needs a name and a command", devices.ErrBadArgument)
+		}
+		cmd := exec.CommandContext(ctx, b.Command[0], b.Command[1:]...)
+		cmd.Stderr = os.Stderr
+		in, inErr := cmd.StdinPipe()
+		out, outErr := cmd.StdoutPipe()
+		if err = errors.Join(inErr, outErr); err == nil {
+			err = cmd.Start()
+		}
+		if err != nil {
+			return started, fmt.Errorf("baseline %s: %w", b.Name, err)
+		}
+		started = append(started, &runningBaseline{b.Name, cmd, in, bufio.NewReader(out)})
+	}
+	return started, nil
+}
+
+// ask returns the nanoseconds for one operation, or reports false.
+func (b *runningBaseline) ask(name string, n int) (float64, bool, error) {
+	_, err := fmt.Fprintln(b.in, name, n)
+	var line string
+	if err == nil {
+		line, err = b.out.ReadString('\n')
+	}
+	if err != nil {
+		return 0, false, fmt.Errorf("baseline %s gave no answer: %w", b.name, err)
+	}
+	if line = strings.TrimSpace(line); line == "-" {
+		return 0, false, nil
+	}
+	took, err := strconv.ParseUint(line, 10, 63)
+	if err != nil || took == 0 {
+		return 0, false, fmt.Errorf("baseline %s answered %q, which is no number of nanoseconds", b.name, line)
+	}
+	return float64(took) / float64(n), true, nil
+}
+
+// warmUp returns an empty comparison for each baseline that has the case.
+func (list baselines) warmUp(name string, n int) (comparisons []Comparison, err error) {
+	for i, b := range list {
+		_, has, err := b.ask(name, n)
+		if err != nil {
+			return nil, err
+		}
+		if has {
+			comparisons = append(comparisons, Comparison{Name: b.name, baseline: i})
+		}
+	}
+	return comparisons, nil
+}
+
+func (list baselines) sample(name string, n int, comparisons []Comparison) error {
+	for i := range comparisons {
+		c := &comparisons[i]
+		took, has, err := list[c.baseline].ask(name, n)
+		if err != nil {
+			return err
+		}
+		if !has {
+			return fmt.Errorf("baseline %s no longer has the case", c.Name)
+		}
+		c.Samples = append(c.Samples, took)
+	}
+	return nil
+}
+
+func (list baselines) stop() (err error) {
+	for _, b := range list {
+		_ = b.in.Close() // Wait tells how it ended
+		if failure := b.cmd.Wait(); failure != nil {
+			err = errors.Join(err, fmt.Errorf("baseline %s: %w", b.name, failure))
+		}
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/hoist-gpu/hoist/devices"
+)
+
+// formatVersion changes only with a migration in ReadReport. New fields need none.
+const formatVersion = 1
+
+// Report is the outcome of a [Run]. Times are in nanoseconds for one operation.
+type Report struct {
+	// Version is that of the JSON format.
+	Version int          `json:"version"`
+	Time    time.Time    `json:"time"`
+	Device  devices.Info `json:"device"`
+	Go      string       `json:"go"`
+	OS      string       `json:"os"`
+	Arch    string       `json:"arch"`
+	CPUs    int          `json:"cpus"`
+	// Verified reports that the results of the work were checked.
+	Verified bool     `json:"verified"`
+	Results  []Result `json:"results"`
+}
+
+// Result is the measurement of one case.
+type Result struct {
+	Name string `json:"name"`
+	// What says what one operation is, and Bytes how much it moves.
+	What  string `json:"what"`
+	Bytes int64  `json:"bytes,omitempty"`
+	// Samples holds the mean of each run of Operations operations.
+	Operations int       `json:"operations"`
+	Samples    []float64 `json:"samples"`
+	// P50 and P99 are over single operations where each is waited for, and
+	// otherwise over the samples.
+	P50 float64 `json:"p50"`
+	P99 float64 `json:"p99"`
+	// Spread is the samples' interquartile range over their median.
+	Spread float64 `json:"spread"`
+	// Allocs counts the whole process's heap allocations, for one operation.
+	Allocs    float64      `json:"allocs"`
+	Baselines []Comparison `json:"baselines,omitempty"`
+}
+
+// Comparison is a baseline's measurement of a case.
+type Comparison struct {
+	Name    string    `json:"name"`
+	Samples []float64 `json:"samples"`
+	Median  float64   `json:"median"`
+	// Ratio is the median of Hoist's samples over Median: below 1, Hoist is faster.
+	Ratio float64 `json:"ratio"`
+
+	baseline int
+}
+
+func newReport(opts *Options) *Report {
+	return &Report{
+		Version: formatVersion, Time: time.Now().UTC().Truncate(time.Second), Device: opts.Device.Info(),
+		Go: runtime.Version(), OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.GOMAXPROCS(0),
+		Verified: !opts.Unverified && (opts.Workload == nil || opts.Workload.Verify != nil),
+	}
+}
+
+func (r *Result) summarize(laps []float64) {
+	if len(laps) == 0 {
+		laps = r.Samples
+	}
+	r.P50, r.P99 = quantile(laps, 0.5), quantile(laps, 0.99)
+	median := quantile(r.Samples, 0.5)
+	if median > 0 {
+		r.Spread = (quantile(r.Samples, 0.75) - quantile(r.Samples, 0.25)) / median
+	}
+	for i := range r.Baselines {
+		c := &r.Baselines[i]
+		c.Median = quantile(c.Samples, 0.5)
+		c.Ratio = median / c.Median
+	}
+}
+
+// quantile interpolates between the two nearest values.
+func quantile(values []float64, q float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	whole, part := math.Modf(q * float64(len(sorted)-1))
+	low := sorted[int(whole)]
+	return low + part*(sorted[min(int(whole)+1, len(sorted)-1)]-low)
+}
+
+// WriteJSON writes the report for [ReadReport].
+func (r *Report) WriteJSON(w io.Writer) error {
+	e := json.NewEncoder(w)
+	e.SetIndent("", "  ")
+	return e.Encode(r)
+}
+
+// ReadReport reads what this or any earlier release's [Report.WriteJSON] wrote.
+func ReadReport(from io.Reader) (*Report, error) {
+	r := new(Report)
+	if err := json.NewDecoder(from).Decode(r); err != nil {
+		return nil, fmt.Errorf("not a benchmark report: %w", err)
+	}
+	if r.Version < 1 || r.Version > formatVersion {
+		return nil, fmt.Errorf("the report has format version %d, and this release reads 1 to %d", r.Version, formatVersion)
+	}
+	return r, nil
+}
