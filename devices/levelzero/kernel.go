@@ -168,6 +168,8 @@ func (s *stream) setArgumentsLocked(k *kernel, in *instance, args []byte) error 
 		size, addr := uintptr(slot.Size), s.args.Addr+uintptr(slot.Offset)
 		if slot.Kind == driver.LocalSlot {
 			size, addr = uintptr(binary.LittleEndian.Uint64(value)), 0
+		} else if slot.Kind == driver.PointerSlot && binary.LittleEndian.Uint64(value) == 0 {
+			addr = 0 // Intel's older drivers look for an allocation at address zero
 		}
 		if err := s.doLocked(&ze.Fn.KernelSetArgumentValue, in.handle, uintptr(i), size, addr); err != nil {
 			return err
