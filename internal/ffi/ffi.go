@@ -71,38 +71,50 @@ func (c *Caller[S]) Call(p *Proc, args ...uintptr) S {
 // MaxArgs bounds the arguments of a call.
 const MaxArgs = 12
 
-// Block is room for the arguments of one call at a time.
+// Block is room for one call at a time. It starts with the arguments.
 type Block [MaxArgs + 3]uintptr
+
+// The rest of a Block, which the assembly knows too.
+const (
+	procAt = MaxArgs + iota
+	preludeAt
+	preludeArgAt
+)
 
 // CallWith calls p without allocating. Its args hold only numbers, and native
 // or pinned addresses.
 func (c *Caller[S]) CallWith(b *Block, p *Proc, args ...uintptr) S {
-	if !p.Present() {
-		panic("ffi: the library lacks " + p.Name)
-	}
 	if len(args) > MaxArgs {
 		panic("ffi: too many arguments for " + p.Name)
 	}
-	n := copy(b[:], args)
-	if c.Trace == nil {
-		return c.call(b, p, n)
+	for i, arg := range args { // quicker than copy, for so few
+		b[i] = arg
+	}
+	return c.CallBlock(b, p)
+}
+
+// CallBlock is CallWith for arguments that are already in b, where they stay.
+func (c *Caller[S]) CallBlock(b *Block, p *Proc) S {
+	b[procAt], b[preludeAt], b[preludeArgAt] = p.Addr, 0, c.PreludeArg
+	if c.Prelude != nil {
+		b[preludeAt] = c.Prelude.Addr
+	}
+	if c.Trace == nil && p.Present() {
+		return S(invoke(b))
+	}
+	return c.callSlowly(b, p)
+}
+
+func (c *Caller[S]) callSlowly(b *Block, p *Proc) S {
+	if !p.Present() {
+		panic("ffi: the library lacks " + p.Name)
 	}
 	start := time.Now()
-	status := c.call(b, p, n)
+	status := S(invoke(b))
 	c.Trace.LogAttrs(context.Background(), slog.LevelDebug, "driver call", slog.String("call", p.Name),
 		slog.String("result", status.String()), slog.Duration("took", time.Since(start)))
 	return status
 }
-
-func (c *Caller[S]) call(b *Block, p *Proc, n int) S {
-	if c.Prelude != nil {
-		return S(callAfter(c.Prelude.Addr, c.PreludeArg, p.Addr, b, n))
-	}
-	return S(call(p.Addr, b[:n]))
-}
-
-// call drops the upper half of the result register, which holds junk.
-func call(fn uintptr, args []uintptr) uint32 { return uint32(callWord(fn, args)) }
 
 // CallWord calls a function that returns a pointer, a 64-bit number or nothing,
 // rather than a status. It treats args as Call does.
