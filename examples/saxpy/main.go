@@ -13,6 +13,8 @@ import (
 	"github.com/hoist-gpu/hoist/queue"
 )
 
+//go:generate ../../scripts/compile-opencl saxpy.cl
+
 // Intel GPUs run the SPIR-V and NVIDIA GPUs the PTX, both compiled from saxpy.cl.
 var (
 	//go:embed saxpy.spv

@@ -1,0 +1,142 @@
+package bench_test
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hoist-gpu/hoist/bench"
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/kernels"
+)
+
+// TestMain lets the test binary stand in for a baseline.
+func TestMain(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == "baseline" {
+		serve(os.Args[2])
+		return
+	}
+	os.Exit(m.Run())
+}
+
+func serve(manner string) {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		var name string
+		var n int
+		_, _ = fmt.Sscan(lines.Text(), &name, &n)
+		switch {
+		case manner == "dies":
+			return
+		case manner == "babbles":
+			fmt.Println("fast")
+		case name == "launch":
+			fmt.Println(1000 * n)
+		default:
+			fmt.Println("-")
+		}
+	}
+	if manner == "cheated" {
+		os.Exit(1)
+	}
+}
+
+func baseline(manner string) []bench.Baseline {
+	return []bench.Baseline{{Name: manner, Command: []string{os.Args[0], "baseline", manner}}}
+}
+
+func open(t *testing.T, selection string) *engine.Engine {
+	eng, err := engine.Open(engine.Options{Devices: selection, CacheLimit: engine.Off})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, eng.Close()) })
+	return eng
+}
+
+func quick(cases string) bench.Options {
+	return bench.Options{Cases: cases, Samples: 3, SampleTime: time.Millisecond}
+}
+
+func TestEveryCaseRunsAndIsVerified(t *testing.T) {
+	eng, opts := open(t, ""), quick("")
+	if strings.HasPrefix(os.Getenv("HOIST_TEST_DRIVER"), "intel-") && eng.Devices()[0].Info().Backend == "levelzero" {
+		opts.Cases = "^launch$"
+		_, err := bench.Run(t.Context(), eng, opts)
+		require.ErrorContains(t, err, "the work was not done", "this driver executes nothing")
+		return
+	}
+	var announced []string
+	opts.Progress = func(_, _ int, name string) { announced = append(announced, name) }
+	report, err := bench.Run(t.Context(), eng, opts)
+	require.NoError(t, err)
+	require.True(t, report.Verified)
+	require.Len(t, report.Results, len(announced))
+	for _, r := range report.Results {
+		require.Len(t, r.Samples, 3, r.Name)
+		require.Positive(t, r.P50, r.Name)
+		require.GreaterOrEqual(t, r.P99, r.P50, r.Name)
+	}
+}
+
+func TestAUsersKernelIsLaunchedAndVerified(t *testing.T) {
+	eng := open(t, "host")
+	var ran atomic.Int64
+	prog, err := eng.LoadSource(kernels.Source{Funcs: map[string]any{"mine": func(_ kernels.Group, by int64) { ran.Add(by) }}})
+	require.NoError(t, err)
+	k, err := prog.Kernel("mine")
+	require.NoError(t, err)
+	opts, checks := quick("^(launch|round-trip)$"), 0
+	opts.Workload = &bench.Workload{Kernel: k, Grid: kernels.Groups(1), Args: []any{int64(1)},
+		Verify: func(_ context.Context, launches int) error {
+			checks++
+			require.EqualValues(t, launches, ran.Swap(0))
+			return nil
+		}}
+	_, err = bench.Run(t.Context(), eng, opts)
+	require.NoError(t, err)
+	require.Equal(t, 2, checks)
+
+	wrong := errors.New("wrong")
+	opts.Workload.Verify = func(context.Context, int) error { return wrong }
+	_, err = bench.Run(t.Context(), eng, opts)
+	require.ErrorIs(t, err, wrong)
+}
+
+func TestABaselineIsComparedOnTheCasesThatItHas(t *testing.T) {
+	opts := quick("^(launch|round-trip)$")
+	opts.Baselines = baseline("honest")
+	report, err := bench.Run(t.Context(), open(t, "host"), opts)
+	require.NoError(t, err)
+	launch := report.Results[0]
+	require.Equal(t, []float64{1000, 1000, 1000}, launch.Baselines[0].Samples)
+	require.InEpsilon(t, launch.P50/1000, launch.Baselines[0].Ratio, 1e-9)
+	require.Empty(t, report.Results[1].Baselines)
+
+	var table bytes.Buffer
+	require.NoError(t, report.WriteTable(&table))
+	require.Contains(t, table.String(), "× honest (1.00 µs)")
+}
+
+func TestABrokenBaselineIsAnError(t *testing.T) {
+	for manner, want := range map[string]string{"dies": "no answer", "babbles": `"fast"`, "cheated": "exit status 1"} {
+		opts := quick("^launch$")
+		opts.Baselines = baseline(manner)
+		_, err := bench.Run(t.Context(), open(t, "host"), opts)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	for _, opts := range []bench.Options{{Cases: "("}, {Cases: "nothing"}, {Samples: -1}, {Baselines: []bench.Baseline{{}}}} {
+		_, err := bench.Run(t.Context(), open(t, "host"), opts)
+		require.ErrorIs(t, err, devices.ErrBadArgument)
+	}
+}
