@@ -53,8 +53,13 @@ func (h *Handle) Kernel(name string) (*Kernel, error) {
 	return &Kernel{h, name, bound}, nil
 }
 
-// Name returns the kernel's name.
-func (k *Kernel) Name() string { return k.name }
+// Name returns the kernel's name, or "" for a nil k.
+func (k *Kernel) Name() string {
+	if k == nil {
+		return ""
+	}
+	return k.name
+}
 
 // Bound is a kernel on one device. It is immutable, but for its caches.
 type Bound struct {
