@@ -79,6 +79,14 @@ func startTraced(t *testing.T) *rig {
 func startWith(t *testing.T, opts engine.Options) *rig {
 	t.Helper()
 	checkLeaks(t)
+	return open(t, opts)
+}
+
+// another returns a rig with a second engine. The leak check of the first covers both.
+func (r *rig) another() *rig { r.Helper(); return open(r.T, engine.Options{}) }
+
+func open(t *testing.T, opts engine.Options) *rig {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
 	if opts.Logger == nil {
