@@ -46,7 +46,8 @@ static struct slot *slot_of(const void *handle) {
 
 void *object_new(enum kind kind, size_t size, struct object *parent, struct device *device) {
 	uint32_t index = first_free;
-	if (index)
+	// The thread that destroyed a slot's last object may not have left its claim yet.
+	if (index && !atomic_load(&slots[index].threads))
 		first_free = slots[index].next_free;
 	else if ((index = slots_used++) == COUNT(slots))
 		fatal("more than %zu live handles", COUNT(slots));
