@@ -34,7 +34,7 @@ func TestALaunchAllocatesNothing(t *testing.T) {
 	saxpy, padded, reduce := r.kernel("saxpy"), r.kernel("padded"), r.kernel("reduce")
 	n := int32(1000)
 	launches := func() {
-		for range 100 {
+		for range scaled(100) {
 			n++
 			r.ok(r.s.Launch(saxpy, kernels.Over(64), float32(n), x, y, n%64))
 			r.ok(r.s.Launch(padded, kernels.Over(1), uint8(n), testkernels.Padded{B: uint64(n)}, uint16(n), out))
@@ -45,7 +45,7 @@ func TestALaunchAllocatesNothing(t *testing.T) {
 		launches()
 	}
 	// The average is rounded down, which forgives a queue that grows once.
-	assert.Zero(t, testing.AllocsPerRun(20, launches), "for 300 launches")
+	assert.Zero(t, testing.AllocsPerRun(20, launches), "for many launches")
 	r.sync()
 	assert.Zero(t, testing.AllocsPerRun(200, func() {
 		r.ok(r.s.Launch(saxpy, kernels.Over(64), float32(n), x, y, n%64))
@@ -59,12 +59,12 @@ func TestPlainLaunchesUseNoNativeEvent(t *testing.T) {
 	events := func() int { return r.log.count("EventCreate", "EventPoolCreate", "EventRecord") }
 	before := events() // a stream has one of its own where a list cannot be waited for
 	for range 10 {
-		for range 100 {
+		for range scaled(100) {
 			r.launch("empty", kernels.Over(1))
 		}
 		r.sync()
 	}
-	assert.Equal(t, 1000, r.log.count("Launch"))
+	assert.Equal(t, scaled(1000), r.log.count("Launch"))
 	assert.Equal(t, before, events())
 }
 
@@ -136,7 +136,7 @@ func TestAThousandWaitersTakeFewThreadsAndLittleCPU(t *testing.T) {
 func aMillion() int {
 	switch {
 	case !executes():
-		return 10_000
+		return 2000
 	case race:
 		return 50_000
 	}

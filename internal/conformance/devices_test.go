@@ -34,7 +34,7 @@ func TestADeviceDescribesItself(t *testing.T) {
 	assert.Contains(t, r.dev.String(), info.ID)
 	assert.NotEmpty(t, info.Name)
 	assert.NotEmpty(t, info.Driver)
-	assert.NotEmpty(t, info.Arch)
+	assert.Equal(t, setup == "intel-tgllp" && onLevelZero(), info.Arch == "", "only a simulator's device ID is unknown")
 	assert.Contains(t, []devices.Type{devices.Discrete, devices.Integrated, devices.CPU}, info.Type)
 	assert.Equal(t, onCPU(), info.Type == devices.CPU)
 	assert.Positive(t, info.MaxAlloc)
@@ -145,12 +145,8 @@ func TestEnginesShareNothingAndCloseAlone(t *testing.T) {
 
 func TestEnginesOpenAndCloseThousandsOfTimes(t *testing.T) {
 	r := start(t) // which keeps CUDA's context, since making one takes long
-	cycles := 3000
-	if !executes() {
-		cycles = 100 // a list costs milliseconds in capture mode
-	}
 	r.concurrently(4, func(int) error {
-		for range cycles / 4 {
+		for range scaled(3000) / 4 {
 			eng, err := engine.Open(engine.Options{Devices: target.ID})
 			if err != nil {
 				return err

@@ -38,7 +38,7 @@ func TestAnEventOrdersTwoStreams(t *testing.T) {
 
 func TestStreamsPassABufferRoundThroughEvents(t *testing.T) {
 	r := start(t)
-	data, values := random[uint32](r, 100), random[uint32](r, 1500)
+	data, values := random[uint32](r, 100), random[uint32](r, scaled(1500))
 	b, streams := upload(r, data), []*queue.Stream{r.s, r.stream(), r.stream()}
 	last := must(r.s.Record())(t)
 	for _, v := range values {
@@ -97,6 +97,7 @@ func TestAnEventCarriesItsFaultToAStreamThatWaits(t *testing.T) {
 	}
 }
 
+// Only on the CPU is the event still unseen when the device stalls: elsewhere stall begins with a Sync.
 func TestAnEventDoesNotWaitForLaterCommands(t *testing.T) {
 	r := start(t)
 	r.gates(func(r *rig, block func(*queue.Stream) func()) {

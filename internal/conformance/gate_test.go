@@ -48,7 +48,9 @@ func (r *rig) stall(s *queue.Stream) (release func()) {
 func (r *rig) warmUp(s *queue.Stream) {
 	r.Helper()
 	b := must(memory.AllocShared[uint32](s.Device(), 2))(r)
-	r.ok(queue.Fill(s, b, 0x01020304))
+	for _, value := range []uint32{0x01010101, 0x01020102, 0x01020304} { // each width of pattern
+		r.ok(queue.Fill(s, b, value))
+	}
 	r.ok(queue.Copy(s, must(b.View(0, 1))(r), must(b.View(1, 2))(r)))
 	r.ok(s.Launch(r.kernel("spin"), kernels.Over(1), b))
 	r.ok(s.Launch(r.kernel("empty"), kernels.Over(1)))

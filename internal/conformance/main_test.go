@@ -74,6 +74,14 @@ func onTestDriver() bool { return onLevelZero() && zetest.Present() }
 // finishes at once and does nothing.
 func executes() bool { return !onLevelZero() || !strings.HasPrefix(setup, "intel-") }
 
+// scaled cuts a count of commands in capture mode, where each takes a millisecond.
+func scaled(n int) int {
+	if executes() {
+		return n
+	}
+	return n / 20
+}
+
 func need(t *testing.T, met bool, what string) {
 	t.Helper()
 	if !met {

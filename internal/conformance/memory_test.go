@@ -126,7 +126,7 @@ func TestTransfersLargerThanTheStagingArriveWhole(t *testing.T) {
 		t.Run(fmt.Sprintf("chunks of %d within %d", opts.StagingChunk, opts.StagingLimit), func(t *testing.T) {
 			r, chunk := startWith(t, opts), int(opts.StagingChunk)
 			for _, k := range []kind{deviceMemory, sharedMemory, pinnedMemory} {
-				for _, n := range []int{chunk - 1, chunk, chunk + 1, min(700*chunk, 9<<20) + 13} {
+				for _, n := range []int{chunk - 1, chunk, chunk + 1, min(scaled(700)*chunk, 9<<20) + 13} {
 					first, second, got := random[byte](r, n), random[byte](r, n), make([]byte, n)
 					b := uploadTo(r, k, first)
 					r.ok(queue.Download(r.s, got, b))
@@ -239,6 +239,11 @@ func TestAFiveGiBBufferIsRightBeyondFourOrRefused(t *testing.T) {
 	b, err := memory.Alloc[uint32](r.dev, 5*gib)
 	if target.MaxAlloc < 5<<30 {
 		refused(t, err, devices.ErrOutOfMemory, fmt.Sprint(target.MaxAlloc), "in one buffer")
+		return
+	}
+	if setup == "intel-dg1" && onLevelZero() && err != nil {
+		// The driver reports more memory there than it then hands out.
+		refused(t, err, devices.ErrOutOfMemory, "5368709120 bytes", "zeMemAllocDevice")
 		return
 	}
 	r.ok(err)

@@ -25,6 +25,10 @@ func TestABadLaunchNamesItsCauseAndTheStreamGoesOn(t *testing.T) {
 	odd := must(alloc[byte](r, 64).View(1, 33))(t)
 	limits, one := must(r.kernel("mix_in").Limits(r.dev))(t), kernels.Over(1)
 	a, n := float32(1), int32(1)
+	pointer := "want *"
+	if target.Backend == "cuda" {
+		pointer = "want pointer"
+	}
 	mix := []any{words, uint32(1), int32(64)}
 	local := func(l any) []any { return []any{words, words, l, n} }
 	byValue := func(v any) []any { return []any{uint8(0), v, uint16(0), longs} }
@@ -42,14 +46,13 @@ func TestABadLaunchNamesItsCauseAndTheStreamGoesOn(t *testing.T) {
 		// Intel's driver accepts these two.
 		{"one byte for int", "saxpy", one, []any{a, floats, floats, int8(1)}, []string{"argument 4", "got int8", "want int32"}},
 		{"eight bytes for int", "saxpy", one, []any{a, floats, floats, int64(1)}, []string{"argument 4", "got int64", "want int32"}},
-		{"a scalar for a pointer", "saxpy", one, []any{a, uint64(4096), floats, n}, []string{"argument 2", "got uint64", "want *"}},
+		{"a scalar for a pointer", "saxpy", one, []any{a, uint64(4096), floats, n}, []string{"argument 2", "got uint64", pointer}},
 		{"a slice for a pointer", "saxpy", one, []any{a, []float32{1}, floats, n}, []string{"argument 2", "[]float32", "memory.Buffer"}},
 		{"a buffer's address", "saxpy", one, []any{a, &floats, floats, n}, []string{"argument 2", "not its address"}},
 		{"a buffer for a scalar", "saxpy", one, []any{floats, floats, floats, n}, []string{"argument 1", "Buffer[float32]"}},
 		{"nil for a scalar", "saxpy", one, []any{a, floats, floats, nil}, []string{"argument 4", "got nil"}},
 		{"a Go pointer for a scalar", "store", one, []any{words, new(int64), uint32(0)}, []string{"argument 2", "Go memory"}},
 		{"the zero buffer", "saxpy", one, []any{a, floats, memory.Buffer[float32]{}, n}, []string{"argument 3", "never allocated"}},
-		{"a misaligned view", "saxpy", one, []any{a, odd, floats, n}, []string{"argument 2", "not aligned"}},
 		{"a struct of another size", "padded", one, byValue(struct{ A, B uint64 }{}), []string{"argument 2", "16 bytes"}},
 		{"a struct with a pointer", "padded", one, byValue(struct{ A, B, C, D *int }{}), []string{"argument 2", "Go memory"}},
 		{"a buffer for local memory", "reduce", one, local(words), []string{"argument 3", "kernels.Local"}},
@@ -76,9 +79,10 @@ func TestABadLaunchNamesItsCauseAndTheStreamGoesOn(t *testing.T) {
 			r.stillWorks()
 		})
 	}
-	r.run("a struct with other fields", func(r *rig) {
-		need(r.T, target.Backend != "cuda", "an image that describes a struct's fields, which PTX does not")
+	r.run("other fields, and a misaligned view", func(r *rig) {
+		need(r.T, target.Backend != "cuda", "an image that describes fields and elements, which PTX does not")
 		refused(r, r.s.Launch(r.kernel("padded"), one, byValue([4]float64{})...), devices.ErrBadArgument, "argument 2", "offset 0")
+		refused(r, r.s.Launch(r.kernel("saxpy"), one, a, odd, floats, n), devices.ErrBadArgument, "argument 2", "not aligned")
 	})
 	for _, b := range []memory.Buffer[float32]{closed, viewOfClosed} {
 		refused(t, r.s.Launch(r.kernel("saxpy"), one, a, floats, b, n), devices.ErrClosed, "saxpy", "argument 3", "buffer")

@@ -23,7 +23,7 @@ func TestAStreamRunsItsCommandsInOrder(t *testing.T) {
 	r := start(t)
 	const n = 300
 	want := random[uint32](r, n)
-	b, steps := upload(r, want), 2000
+	b, steps := upload(r, want), scaled(2000)
 	var checks []func()
 	for range steps {
 		value := r.rng.Uint32()
@@ -175,7 +175,7 @@ func TestTenThousandHostFunctionsEachRunOnceInOrder(t *testing.T) {
 	for i := range 10_000 {
 		want = append(want, i)
 		r.ok(r.s.Call(func(error) error { got = append(got, i); return nil }))
-		if i%10 == 0 {
+		if i%10 == 0 && i < scaled(10_000) {
 			r.ok(queue.Fill(r.s, b, 0))
 		}
 	}

@@ -198,9 +198,9 @@ func (c *commons) stress(steps int, afterStep func()) {
 
 func TestGoroutinesMixEveryOperationOnSharedObjects(t *testing.T) {
 	c := newCommons(t)
-	steps := 1000
-	if race || !executes() {
-		steps = 300
+	steps := scaled(1000)
+	if race {
+		steps = 400
 	}
 	c.stress(steps, func() {})
 	c.ok(c.eng.Shutdown(c.ctx))
