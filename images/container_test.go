@@ -85,6 +85,29 @@ func TestOffloadBinaryOfVersion2HoldsSeveralEntries(t *testing.T) {
 	assert.Len(t, file.Skipped, 1)
 }
 
+// LLVM writes all the string entries together, then one table in which strings
+// share their ends, and then the images with no padding between them.
+func TestOffloadBinaryOfVersion2IsReadInLLVMsOwnLayout(t *testing.T) {
+	text, code := sample(t, "saxpy.ptx"), sample(t, "saxpy.spv")
+	const entriesAt, stringsAt, tableAt, table = 32, 112, 184, "\x00link-opts\x00subarch\x00sm_90\x00"
+	const textAt = tableAt + 32
+	codeAt := textAt + len(text)
+	require.NotZero(t, codeAt%4)
+	size := alignUp(codeAt+len(code), 8)
+
+	data := appendUint64s([]byte("\x10\xff\x10\xad\x02\x00\x00\x00"), size, entriesAt, 2)
+	data = appendUint64s(data, 2<<16|5, stringsAt, 1, textAt, len(text))
+	data = appendUint64s(data, 8<<16|6, stringsAt+24, 2, codeAt, len(code))
+	data = appendUint64s(data, tableAt+14, tableAt+19, 5) // arch=sm_90
+	data = appendUint64s(data, tableAt+14, tableAt, 0)    // arch=
+	data = appendUint64s(data, tableAt+1, tableAt+5, 5)   // link-opts=-opts
+	data = append(append(data, table...), make([]byte, textAt-tableAt-len(table))...)
+	file := parsed(t, slices.Concat(data, text, code, make([]byte, size-codeAt-len(code))))
+	require.Equal(t, []string{"ptx sm_90", "spirv "}, targets(file))
+	assert.Equal(t, code, file.Images[1].Data)
+	assert.Equal(t, "-opts", file.Images[1].LinkOptions)
+}
+
 func TestBundleCompressedWithZlibIsRead(t *testing.T) {
 	assert.Equal(t, []string{"spirv ", "ptx sm_90"}, targets(parsed(t, zlibBundleV1(sample(t, "plain.bundle")))))
 }

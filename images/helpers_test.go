@@ -2,6 +2,7 @@ package images
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -81,4 +82,19 @@ func targets(file *File) (list []string) {
 		list = append(list, string(image.Format)+" "+image.Arch)
 	}
 	return list
+}
+
+// tool finds a program under any of its names, or skips the test.
+func tool(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("HOIST_TEST_STRICT") == "1" {
+		t.Fatalf("%s is not installed, and HOIST_TEST_STRICT forbids skipping", names[0])
+	}
+	t.Skipf("%s is not installed", names[0])
+	return ""
 }

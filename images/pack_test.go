@@ -41,16 +41,13 @@ func TestFilePackedByTheFirstVersionIsStillReadAndWritten(t *testing.T) {
 }
 
 func TestLLVMUnpacksWhatPackWrote(t *testing.T) {
-	tool, err := exec.LookPath("llvm-offload-binary-22")
-	if err != nil {
-		t.Skip("llvm-offload-binary-22 is not installed")
-	}
+	unpacker := tool(t, "llvm-offload-binary-22", "llvm-offload-binary")
 	list, dir := imagesToPack(t), t.TempDir()
 	packed, err := Pack(list...)
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "packed"), packed, 0o600))
 	for i, match := range []string{"compile-opts=-cl-mad-enable", "triple=spirv64-intel,arch=pvc", "arch=sm_90", "arch=sm_90a"} {
-		command := exec.CommandContext(t.Context(), tool, "packed", "--image=file=unpacked,"+match)
+		command := exec.CommandContext(t.Context(), unpacker, "packed", "--image=file=unpacked,"+match)
 		command.Dir = dir
 		output, err := command.CombinedOutput()
 		require.NoError(t, err, "%s", output)

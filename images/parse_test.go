@@ -3,6 +3,7 @@ package images
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"testing"
 
@@ -39,14 +40,29 @@ func TestOversizedInputIsRefusedUnread(t *testing.T) {
 	assertRefused(t, make([]byte, maxInputSize+1), "limit of 1 GiB")
 }
 
-func TestBinaryFileCutAtAnyByteIsRefused(t *testing.T) {
-	// Offload binaries and archives are left out: cut between two members, they are whole.
-	for _, name := range samples(t, "*.spv", "saxpy*.zebin", "saxpy*.cubin", "*.fatbin", "*.bundle", "nested.offload", "*.elf", "*.coff") {
+func TestFileCutAtAnyByteIsRefusedOrHarmless(t *testing.T) {
+	for _, name := range samples(t, "*.*") {
+		if name == "build.sh" {
+			continue
+		}
 		data := sample(t, name)
+		whole, _ := Parse(data)
 		for n := range data {
-			if _, err := Parse(data[:n:n]); !errors.Is(err, ErrInvalid) {
-				t.Errorf("%s cut to %d of %d bytes gives %v", name, n, len(data), err)
-				break
+			cut, err := Parse(data[:n:n])
+			if err != nil {
+				if !errors.Is(err, ErrInvalid) {
+					t.Fatalf("%s cut to %d bytes gives %v", name, n, err)
+				}
+				continue
+			}
+			place := fmt.Sprintf("%s cut to %d of %d bytes", name, n, len(data))
+			switch filepath.Ext(name) {
+			case ".offload", ".hoist", ".ar": // cut between two members
+				require.Equal(t, whole.Images[:len(cut.Images)], cut.Images, place)
+			case ".ptx": // cut between two declarations
+				require.Subset(t, signatures(whole.Images[0]), signatures(cut.Images[0]), place)
+			default:
+				t.Fatal(place, "is accepted")
 			}
 		}
 	}

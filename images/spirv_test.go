@@ -153,6 +153,25 @@ func TestDamagedSPIRVIsRefusedWithTheCause(t *testing.T) {
 	}
 }
 
+// Each of these ended the process inside Intel's compiler.
+func TestSPIRVThatWouldEndIntelsCompilerIsRefused(t *testing.T) {
+	set := func(name string, at int, value uint32) []byte {
+		data := sample(t, name)
+		le.PutUint32(data[at:], value)
+		return data
+	}
+	assertRefused(t, set("globals.spv", 1600+16, 39), "wrong type") // a vector for an index
+	assertRefused(t, set("globals.spv", 576+12, 29), "built-in of another type")
+
+	const typedef, pointer, scope, line, firstParam = 3060, 2740, 3948, 5412, 6992
+	assertRefused(t, set("control-debug.spv", typedef+40, 0xb200008b), "debug information")
+	assertRefused(t, set("control-debug.spv", pointer+20, 136), "debug information") // a string for a type
+	assertRefused(t, set("control-debug.spv", pointer+20, 144), "debug information") // itself
+	data := sample(t, "control-debug.spv")
+	assertRefused(t, slices.Concat(data[:scope], data[scope+24:]), "outside any scope")
+	assertRefused(t, slices.Concat(data[:firstParam], data[line:line+16], data[firstParam:]), "among a function's parameters")
+}
+
 func TestUnknownInstructionsNeedAnUnknownExtension(t *testing.T) {
 	const void, integer, signature, function, novel = 1, 2, 3, 4, 60000
 	module := func(extension string) []byte {

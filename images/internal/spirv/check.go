@@ -124,6 +124,7 @@ func (c *checker) checkMeaning() error {
 	case in.Op == opLine:
 		problem = unless(c.Def(in.Args[0]).Op == opString, "names no file")
 	case c.isRemark(in):
+		problem = c.debugProblem(in)
 	default:
 		if problem = c.flowProblem(in); problem == "" {
 			problem = c.operationProblem(in)

@@ -12,6 +12,8 @@ type flow struct {
 	phis      []phi
 	uses      []use
 	pastPhis  bool // the block has had another kind of instruction
+
+	inDebugScope bool
 }
 
 type edge struct{ from, to uint32 }

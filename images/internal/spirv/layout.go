@@ -63,7 +63,8 @@ type extendedSet int
 const (
 	unknownSet extendedSet = iota
 	openCLSet
-	debugSet
+	openCLDebugSet
+	draftDebugSet
 	nonSemanticSet
 )
 
@@ -76,8 +77,10 @@ func (m *Module) extendedSet(id uint32) extendedSet {
 	switch name := String(in.Args[:min(len(in.Args), longestName)]); {
 	case name == "OpenCL.std":
 		return openCLSet
-	case name == "OpenCL.DebugInfo.100", name == "SPIRV.debug", name == "DebugInfo":
-		return debugSet
+	case name == "OpenCL.DebugInfo.100":
+		return openCLDebugSet
+	case name == "SPIRV.debug", name == "DebugInfo":
+		return draftDebugSet
 	case strings.HasPrefix(name, "NonSemantic."):
 		return nonSemanticSet
 	}
@@ -85,14 +88,14 @@ func (m *Module) extendedSet(id uint32) extendedSet {
 }
 
 // isRemark reports whether an instruction has no effect on the program, and
-// so may stand between any two others.
+// so may stand between almost any two others.
 func (m *Module) isRemark(in Inst) bool {
 	switch in.Op {
 	case opLine, opNoLine, opAliasDomainDeclINTEL, opAliasScopeDeclINTEL, opAliasScopeListDeclINTEL:
 		return true
 	case opExtInst, opExtInstWithForwardRefsKHR:
 		set := m.extendedSet(in.Args[0])
-		return set == debugSet || set == nonSemanticSet
+		return set == openCLDebugSet || set == draftDebugSet || set == nonSemanticSet
 	}
 	return in.syntax == nil
 }
@@ -171,6 +174,9 @@ func (m *Module) readFraming() error {
 
 func (m *Module) advance(p *position, in Inst) error {
 	if m.isRemark(in) {
+		if p.function != 0 && !p.hasBlocks && in.syntax != nil {
+			return in.errorf("is among a function's parameters")
+		}
 		return nil
 	}
 	s, outside := moduleSection(in)

@@ -23,7 +23,7 @@ func (c *checker) memoryProblem(in Inst) string {
 	case op == opAccessChain, op == opInBoundsAccessChain:
 		return c.chainProblem(in, in.Args[1:])
 	case op == opPtrAccessChain, op == opInBoundsPtrAccessChain:
-		if !c.valueShape(in.Args[1]).of(OpTypeInt) {
+		if !c.isIndex(in.Args[1], result) {
 			return mistyped
 		}
 		return c.chainProblem(in, in.Args[2:])
@@ -52,6 +52,12 @@ func (c *checker) variableProblem(in Inst) string {
 	return unless(value.at == 0 || value.Type != 0 && target.matches(c.shape(value.Type)), "has an initializer of the wrong type")
 }
 
+// isIndex takes a vector only in a chain that gives a vector of pointers.
+func (c *checker) isIndex(id uint32, result shape) bool {
+	index := c.valueShape(id)
+	return index.of(OpTypeInt) && (index.lanes == 1 || index.hasLanesOf(result))
+}
+
 // chainProblem follows an access chain's indices into its base's target.
 func (c *checker) chainProblem(in Inst, indices []uint32) string {
 	base := c.Def(in.Args[0]).Type
@@ -66,7 +72,7 @@ func (c *checker) chainProblem(in Inst, indices []uint32) string {
 		var count int64
 		t, count = c.member(t, index)
 		switch {
-		case !c.valueShape(id).of(OpTypeInt), isStruct && c.valueShape(id).width != 32:
+		case !c.isIndex(id, c.shape(in.Type)), isStruct && c.valueShape(id).width != 32:
 			return mistyped
 		case count == 0 && !isArray, isStruct && (!constant || count > 0 && index >= uint64(count)):
 			return "picks a member that does not exist"

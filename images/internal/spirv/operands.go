@@ -31,7 +31,7 @@ func (m *Module) readOperands(in Inst, visit func(uint32, operandKind) error) er
 				return in.errorf("names the unknown OpenCL function %d", in.Args[1])
 			}
 			operands, r.rest = inner.operands, in.Args[2:]
-		case debugSet:
+		case openCLDebugSet, draftDebugSet:
 			return nil // its operands mix numbers and ids
 		case unknownSet:
 			return in.errorf("names no instruction set")

@@ -61,6 +61,9 @@ func (c *checker) decorationProblem(target Inst, decoration uint32, args []uint3
 		c.imported[target.ID] = args[len(args)-1] == Import
 		return unless(exempt || target.isVariable() || target.Op == OpFunction, misplaced)
 	case BuiltIn:
+		if target.Op == OpVariable && !c.suitsBuiltIn(args[0], target) {
+			return "makes a variable a built-in of another type"
+		}
 		return unless(exempt || target.isVariable(), misplaced)
 	case FuncParamAttr:
 		if args[0] == ByVal && !exempt && !c.isPointerType(target.Type) {
@@ -75,6 +78,22 @@ func (c *checker) decorationProblem(target Inst, decoration uint32, args []uint3
 		return unless(validAlignment(args[0]), "has an alignment that is not a power of two")
 	}
 	return ""
+}
+
+// suitsBuiltIn runs before the types are checked, so it relies only on their syntax.
+func (c *checker) suitsBuiltIn(builtIn uint32, variable Inst) bool {
+	const (
+		numWorkgroups, globalInvocationID, globalSize, globalOffset = 24, 28, 31, 33
+		subgroupLocalInvocationID                                   = 41
+	)
+	t := c.Def(c.pointee(variable.Type))
+	switch {
+	case builtIn >= firstVendorValue:
+		return true
+	case numWorkgroups <= builtIn && builtIn <= globalInvocationID, globalSize <= builtIn && builtIn <= globalOffset:
+		return t.Op == OpTypeVector && c.Def(t.Args[0]).Op == OpTypeInt || t.Op == OpTypeArray
+	}
+	return numWorkgroups <= builtIn && builtIn <= subgroupLocalInvocationID && t.Op == OpTypeInt
 }
 
 func (c *checker) isPointerType(id uint32) bool {
