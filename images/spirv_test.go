@@ -167,6 +167,7 @@ func TestSPIRVThatWouldEndIntelsCompilerIsRefused(t *testing.T) {
 	assertRefused(t, set("control-debug.spv", typedef+40, 0xb200008b), "debug information")
 	assertRefused(t, set("control-debug.spv", pointer+20, 136), "debug information") // a string for a type
 	assertRefused(t, set("control-debug.spv", pointer+20, 144), "debug information") // itself
+	assertRefused(t, set("control-debug.spv", scope+20, 161), "debug information")   // a file for a scope
 	data := sample(t, "control-debug.spv")
 	assertRefused(t, slices.Concat(data[:scope], data[scope+24:]), "outside any scope")
 	assertRefused(t, slices.Concat(data[:firstParam], data[line:line+16], data[firstParam:]), "among a function's parameters")

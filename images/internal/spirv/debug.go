@@ -5,15 +5,15 @@ import "strings"
 // debugOperands gives a letter for each operand of the instructions in
 // OpenCL.DebugInfo.100: n for a number, i for any id, and for ids of one kind
 // s (string), c (constant), d (debug instruction), f (source file), t (type),
-// p (scope), v (local variable), e (expression) or o (operation). Those after
-// a ? are optional, and one before a * repeats.
+// p (parent), b (function or block), v (local variable), e (expression) or
+// o (operation). Those after a ? are optional, and one before a * repeats.
 //
 // Compilers disagree on the instructions that are left out, and add operands
 // of their own at the end of these.
 var debugOperands = map[uint32]string{
 	1: "nnfn", 2: "scn", 3: "tnn", 4: "tn", 5: "t?c*", 6: "tn", 7: "stfnnp", 8: "nt?t*",
 	9: "stfnnpcn?i*", 10: "snfnnpscn?d*", 11: "stfnnpccn", 13: "tt", 14: "d?d*",
-	18: "stfnnpsin?d", 19: "stfnnpsn", 20: "stfnnpsnni?d", 21: "fnnp?s", 22: "fnp", 23: "p?d", 25: "np?d",
+	18: "stfnnpsin?d", 19: "stfnnpsn", 20: "stfnnpsnni?d", 21: "fnnp?s", 22: "fnp", 23: "b?d", 25: "nb?d",
 	26: "stfnnpn", 28: "vie", 29: "vie", 30: "n", 31: "?o*", 35: "s?s",
 }
 
@@ -75,6 +75,8 @@ func (c *checker) suitsDebugOperand(id uint32, kind byte) bool {
 		return n == none || isType || n > module
 	case 'p':
 		return n == none || n == unit || isType || declaration <= n && n <= lastBlock || n >= source
+	case 'b':
+		return n == unit || declaration <= n && n <= lastBlock
 	case 'v':
 		return n == variable
 	case 'e':
