@@ -71,19 +71,16 @@ func TestEveryWaiterLearnsOfALostDeviceAndOthersGoOn(t *testing.T) {
 	}
 }
 
-// errand uses every command but a launch, and returns the first error. If there
-// is none, its result is right.
+// errand uses every kind of command, and returns the first error. If there is
+// none, its result is right. launch leaves its buffer as it is.
 func errand(r *rig, launch func(*queue.Stream, memory.Buffer[uint32]) error) (err error) {
 	failed := func(e error) bool { err = cmp.Or(err, e); return err != nil }
 	a, err := queue.NewStream(r.dev)
-	defer a.Close()
 	b, e := queue.NewStream(r.dev)
-	defer b.Close()
 	data, got := random[uint32](r, 2500), make([]uint32, 2500)
 	x, e1 := memory.Alloc[uint32](r.dev, len(data))
-	defer x.Close()
 	y, e2 := memory.AllocShared[uint32](r.dev, len(data))
-	defer y.Close()
+	defer func() { assert.NoError(r, errors.Join(a.Close(), b.Close(), x.Close(), y.Close())) }()
 	if failed(cmp.Or(e, e1, e2)) {
 		return err
 	}

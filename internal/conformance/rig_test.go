@@ -1,6 +1,7 @@
 package conformance_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log/slog"
@@ -259,14 +260,14 @@ func expect[T comparable](r *rig, want []T, b memory.Buffer[T]) {
 	same(r, want, download(r, b))
 }
 
-// same compares what commands produced. Where nothing executes, it is enough
-// that the driver took them.
+// same compares what commands produced, as bytes first because that is quick.
+// Where nothing executes, it is enough that the driver took them.
 func same[T comparable](t testing.TB, want, got []T) bool {
 	t.Helper()
 	if !assert.Equal(t, len(want), len(got), "the length") {
 		return false
 	}
-	if !executes() || slices.Equal(want, got) {
+	if !executes() || bytes.Equal(layout.Bytes(want), layout.Bytes(got)) || slices.Equal(want, got) {
 		return true
 	}
 	i := 0
@@ -280,8 +281,15 @@ func same[T comparable](t testing.TB, want, got []T) bool {
 // random returns n values with random bits.
 func random[T any](r *rig, n int) []T {
 	data := make([]T, n)
-	source := rand.NewChaCha8([32]byte(layout.Bytes([]uint64{r.rng.Uint64(), 0, 0, 0})))
-	_, _ = source.Read(layout.Bytes(data)) // it cannot fail
+	words := make([]uint64, (len(layout.Bytes(data))+7)/8)
+	// SplitMix64, in a register: the race detector makes r.rng slow for megabytes.
+	for i, state := 0, r.rng.Uint64(); i < len(words); i++ {
+		state += 0x9e3779b97f4a7c15
+		x := (state ^ state>>30) * 0xbf58476d1ce4e5b9
+		x = (x ^ x>>27) * 0x94d049bb133111eb
+		words[i] = x ^ x>>31
+	}
+	copy(layout.Bytes(data), layout.Bytes(words))
 	return data
 }
 

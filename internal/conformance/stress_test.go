@@ -151,10 +151,10 @@ func (c *commons) compute(rng *rand.Rand, g int, first *queue.Stream) error {
 	part, err1 := whole.View(g*share, g*share+n)
 	kernel, err2 := c.programs.pick(rng).Kernel("mix_in")
 	own, err3 := queue.Alloc[uint32](first, n)
-	defer own.Close()
 	if err := cmp.Or(err1, err2, err3); err != nil {
-		return err
+		return errors.Join(err, own.Close())
 	}
+	defer own.Close()
 	var e *queue.Event
 	for _, f := range []func() error{
 		func() error { return queue.Upload(first, part, data) },
