@@ -76,6 +76,10 @@ func TestSPIRVThatOnlyTheStrictValidatorRejectsIsAccepted(t *testing.T) {
 	}
 }
 
+func TestDebugInformationOfTemplatesAndLambdasIsAccepted(t *testing.T) {
+	assert.Equal(t, []string{"report(*float32, int32)"}, signatures(sampleImage(t, "templates-debug.spv")))
+}
+
 func TestByteSwappedSPIRVIsPutRight(t *testing.T) {
 	original := sample(t, "saxpy.spv")
 	swapped := slices.Clone(original)
@@ -161,6 +165,7 @@ func TestSPIRVThatWouldEndIntelsCompilerIsRefused(t *testing.T) {
 		return data
 	}
 	assertRefused(t, set("globals.spv", 1600+16, 39), "wrong type") // a vector for an index
+	assertRefused(t, set("texture.spv", 456+8, 2), "other than an image")
 	assertRefused(t, set("globals.spv", 576+12, 29), "built-in of another type")
 
 	const typedef, pointer, scope, line, firstParam = 3060, 2740, 3948, 5412, 6992

@@ -44,6 +44,9 @@ done
 clang_spirv control control-O0.spv -O0
 translated_spirv control control-debug.spv -O0 -g -fdebug-compilation-dir=. \
 	-fdebug-prefix-map="$(clang-15 -print-resource-dir)"=clang
+clang-15 --target=spir64 -cl-std=clc++ -O0 -g -fdebug-compilation-dir=. -emit-llvm -Xclang -no-opaque-pointers \
+	-c templates.clcpp -o templates.tmp
+llvm-spirv-15 --spirv-max-version=1.2 templates.tmp -o templates-debug.spv
 clang-22 --target=spirv64 -cl-std=CL2.0 -O2 -c globals.cl -o globals-1.4.spv
 
 # PTX, cubin and fatbin

@@ -53,6 +53,7 @@ func (c *checker) suitsDebugOperand(id uint32, kind byte) bool {
 	const (
 		none, unit, firstType, lastType       = 0, 1, 2, 17
 		declaration, lastBlock, variable      = 19, 22, 26
+		template                              = 14 // of a function too
 		operation, expression, source, module = 30, 31, 35, 36
 	)
 	target := c.Def(id)
@@ -76,7 +77,7 @@ func (c *checker) suitsDebugOperand(id uint32, kind byte) bool {
 	case 'p':
 		return n == none || n == unit || isType || declaration <= n && n <= lastBlock || n >= source
 	case 'b':
-		return n == unit || declaration <= n && n <= lastBlock
+		return n == unit || n == template || declaration <= n && n <= lastBlock
 	case 'v':
 		return n == variable
 	case 'e':

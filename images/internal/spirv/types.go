@@ -86,6 +86,9 @@ func (c *checker) typeProblem(in Inst) string {
 		return ""
 	case OpTypeImage, OpTypeSampledImage:
 		parts = in.Args[:1]
+		if in.Op == OpTypeSampledImage && !c.shape(in.Args[0]).of(OpTypeImage) {
+			return "samples something other than an image"
+		}
 	case opTypeMatrix:
 		return "is not for kernels"
 	default:
