@@ -59,7 +59,7 @@ func (c *checker) suitsDebugOperand(id uint32, kind byte) bool {
 	target := c.Def(id)
 	switch {
 	case target.at == 0:
-		return c.open
+		return c.open || id == 0 // which llvm-spirv writes for what it lacks
 	case kind == 'i':
 		return true
 	case target.Op != opExtInst || c.extendedSet(target.Args[0]) != openCLDebugSet:
