@@ -111,6 +111,7 @@ func (e *Engine) SetThreadLimit(n int) error {
 	err := e.checkLimit(n)
 	if err == nil {
 		e.config.ThreadLimit.Store(int64(n))
+		e.config.LimitChanges.Add(1)
 	}
 	return err
 }
@@ -120,6 +121,7 @@ func (e *Engine) SetTeamLimit(n int) error {
 	err := e.checkLimit(n)
 	if err == nil {
 		e.config.TeamLimit.Store(int64(n))
+		e.config.LimitChanges.Add(1)
 	}
 	return err
 }

@@ -17,7 +17,16 @@ type marker struct {
 // a sign of progress after it. The caller holds s.mu.
 func (s *stream) markDue(seq uint64) bool {
 	known := max(s.marked.Load(), s.Completed.Load())
-	return seq > known && (seq-known >= markEvery || max(s.wanted.Load(), s.markAt) > known)
+	return seq > known && (seq-known >= markEvery/2 && s.markTurn(seq) || max(s.wanted.Load(), s.markAt) > known)
+}
+
+// markTurn picks the marks that nobody asked for. They come with every
+// markEvery-th command: after it with a counter, and otherwise before it.
+func (s *stream) markTurn(seq uint64) bool {
+	if s.counter == nil {
+		seq++
+	}
+	return seq%markEvery == 0
 }
 
 // markBeforeLocked marks progress ahead of the command numbered seq. With

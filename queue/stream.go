@@ -14,7 +14,6 @@ import (
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/pool"
 	"github.com/hoist-gpu/hoist/internal/program"
-	"github.com/hoist-gpu/hoist/kernels"
 )
 
 // Stream runs commands on one device, in the order of the calls that enqueue
@@ -50,7 +49,7 @@ type stream struct {
 	markAt uint64
 	// These describe the command that is being submitted.
 	access  pool.Access
-	launch  driver.Launch
+	launch  program.Packer
 	pattern []byte
 
 	polling   sync.Mutex // guards what follows, and asking the driver for progress
@@ -124,36 +123,6 @@ func (s *Stream) Device() devices.Device {
 		return nil
 	}
 	return s.core.dev
-}
-
-// Launch enqueues a run of k over grid. It allocates nothing on a GPU. The
-// first launch on a device builds the program there.
-//
-// Each argument is checked against the kernel's signature, and copied:
-//   - for a number or a struct, a Go value of the same size and layout, such
-//     as an int32 or uint32 for C's int;
-//   - for a pointer or a slice, a [memory.Buffer] of the stream's device, or nil;
-//   - for local memory, a [kernels.Local].
-func (s *Stream) Launch(k *kernels.Kernel, grid kernels.Grid, args ...any) error {
-	if err := s.err(); err != nil {
-		return err
-	}
-	core := s.core
-	bound, err := (*program.Kernel)(k).On(core.dev)
-	if err != nil {
-		return err
-	}
-	if err := s.begin(); err != nil {
-		return err
-	}
-	c := command{op: opLaunch, launch: &core.launch, kernel: bound}
-	core.launch.Faults = s.scope
-	err = bound.Pack(&core.launch, (*program.Grid)(&grid), args, &core.access)
-	runtime.KeepAlive(k)
-	if core.launch.Groups[0] == 0 {
-		c.op = opNothing
-	}
-	return s.end(&c, err)
 }
 
 // Call enqueues a host function, which runs on another goroutine once the
@@ -247,7 +216,7 @@ func (s *stream) free() {
 	s.mu.Lock()
 	s.polling.Lock()
 	err := s.native.Close()
-	s.launch, s.access.After = driver.Launch{}, nil
+	s.launch, s.access.After = program.Packer{}, nil
 	s.polling.Unlock()
 	s.mu.Unlock()
 	s.dev.Freed(err)

@@ -20,6 +20,7 @@ type kernel struct {
 	// first shared address that is surely past it, or zero if no parameter
 	// needs one: the driver's reserved bytes come first on some devices.
 	static, localBase int
+	hasLocal          bool
 }
 
 func (m *module) Kernel(_ int, name string, slots []driver.Slot) (driver.Kernel, error) {
@@ -41,11 +42,12 @@ func (m *module) Kernel(_ int, name string, slots []driver.Slot) (driver.Kernel,
 	has := func(kind driver.SlotKind) bool {
 		return slices.ContainsFunc(slots, func(s driver.Slot) bool { return s.Kind == kind })
 	}
+	if k.hasLocal = has(driver.LocalSlot) || has(driver.ExternSlot); !k.hasLocal {
+		return k, nil
+	}
 	if has(driver.LocalSlot) {
 		k.localBase = alignLocal(k.static + d.reservedShared)
 		k.limits.MaxLocal = d.info.LocalMemory - k.localBase
-	} else if !has(driver.ExternSlot) {
-		return k, nil
 	}
 	// Without this, a launch may ask for only 48 KiB.
 	if err := d.api.Do(&cu.Fn.FuncSetAttribute, k.handle, cu.FuncMaxDynamicShared, uintptr(dynamic)); err != nil {

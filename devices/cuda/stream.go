@@ -15,6 +15,12 @@ type stream struct {
 	api    *cu.Caller
 	handle uintptr
 	args   ffi.Scratch
+	// placed is the kernel whose arguments the table of args points to.
+	placed *kernel
+	// config is pinned at configAddr, along with the rest of the stream.
+	config     cu.LaunchConfig
+	configAddr uintptr
+	pins       ffi.Pins
 	// Commands and Idle run concurrently, so each has a block.
 	submit, poll ffi.Block
 }
@@ -28,6 +34,7 @@ func (d *device) NewStream(driver.Observer) (driver.Stream, error) {
 	if err := api.Do(&cu.Fn.StreamCreate, uintptr(unsafe.Pointer(&s.handle)), cu.StreamNonBlocking); err != nil {
 		return nil, err
 	}
+	s.config.Stream, s.configAddr = s.handle, ffi.Pin(&s.pins, &s.config)
 	if !d.counts {
 		return s, nil
 	}
@@ -44,7 +51,20 @@ func (s *stream) do(p *ffi.Proc, args ...uintptr) error {
 
 func (s *stream) Launch(l *driver.Launch) error {
 	k := l.Kernel.(*kernel)
-	shared := k.place(&s.args, l.Args)
+	shared := 0
+	if k == s.placed && !k.hasLocal {
+		s.args.Overwrite(l.Args)
+	} else {
+		s.placed, shared = k, k.place(&s.args, l.Args)
+	}
+	// The driver turns the older calls into this one.
+	if proc := &cu.Fn.LaunchKernelEx; proc.Present() && !l.Cooperative {
+		c, b := &s.config, &s.submit
+		c.GridX, c.GridY, c.GridZ = l.Groups[0], l.Groups[1], l.Groups[2]
+		c.BlockX, c.BlockY, c.BlockZ, c.Shared = l.Size[0], l.Size[1], l.Size[2], uint32(shared)
+		b[0], b[1], b[2], b[3] = s.configAddr, k.handle, s.args.TableAddr, 0
+		return s.api.CallBlock(b, proc).Err(proc)
+	}
 	proc := &cu.Fn.LaunchKernel
 	if l.Cooperative {
 		proc = &cu.Fn.LaunchCooperativeKernel // the same arguments, less the last
@@ -99,5 +119,6 @@ func query(api *cu.Caller, b *ffi.Block, p *ffi.Proc, handle uintptr) (bool, err
 
 func (s *stream) Close() error {
 	s.args.Close()
+	s.pins.Unpin()
 	return errors.Join(s.do(&cu.Fn.StreamSynchronize, s.handle), s.do(&cu.Fn.StreamDestroy, s.handle))
 }

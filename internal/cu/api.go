@@ -67,6 +67,7 @@ type Procs struct {
 	FuncSetAttribute        ffi.Proc `c:"cuFuncSetAttribute"`
 	OccupancyMaxBlocks      ffi.Proc `c:"cuOccupancyMaxActiveBlocksPerMultiprocessor"`
 	LaunchKernel            ffi.Proc `c:"cuLaunchKernel"`
+	LaunchKernelEx          ffi.Proc `c:"cuLaunchKernelEx,optional"`
 	LaunchCooperativeKernel ffi.Proc `c:"cuLaunchCooperativeKernel"`
 }
 

@@ -38,6 +38,8 @@ type Config struct {
 	Devices int
 	// ThreadLimit and TeamLimit are zero if there is none.
 	ThreadLimit, TeamLimit atomic.Int64
+	// LimitChanges is increased after either has changed.
+	LimitChanges atomic.Uint32
 }
 
 // PoolConfig bounds the idle memory of one kind that a device keeps. Zero is

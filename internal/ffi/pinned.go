@@ -39,6 +39,9 @@ func (s *Scratch) Set(data []byte, entries int) []byte {
 	return s.bytes[:copy(s.bytes, data)]
 }
 
+// Overwrite is Set for data of the length that the last Set had.
+func (s *Scratch) Overwrite(data []byte) { copy(s.bytes, data) }
+
 // Close unpins the memory.
 func (s *Scratch) Close() {
 	s.pins.Unpin()

@@ -13,6 +13,7 @@ type Block struct {
 	Kind driver.MemoryKind
 	Ptr  driver.Ptr
 	pool *Pool
+	dev  *device.Device
 	size int
 	// release, if set, gives back memory that is not the pool's.
 	release  func()

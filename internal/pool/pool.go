@@ -181,7 +181,7 @@ func (p *Pool) allocate(kind driver.MemoryKind, size int) (*Block, error) {
 	if err != nil {
 		return nil, d.Check(err)
 	}
-	b := &Block{pool: p, Kind: kind, Ptr: ptr, size: size, gen: 1}
+	b := &Block{pool: p, dev: d, Kind: kind, Ptr: ptr, size: size, gen: 1}
 	h := &p.kinds[kind]
 	p.mu.Lock()
 	defer p.mu.Unlock()

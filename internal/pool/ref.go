@@ -100,7 +100,7 @@ func SizeOf[T any](n int) (int, error) {
 // Wrap makes a buffer of device memory that is not the pool's. release is
 // called once it is closed and idle, unless the device has closed by then.
 func Wrap(d *device.Device, span driver.Span, readOnly bool, release func()) Ref {
-	b := &Block{pool: Of(d), Ptr: span.Ptr, size: span.Size, gen: 1, readOnly: readOnly, release: release}
+	b := &Block{pool: Of(d), dev: d, Ptr: span.Ptr, size: span.Size, gen: 1, readOnly: readOnly, release: release}
 	return Ref{owner: &owner{block: b}, gen: b.gen, size: span.Size}
 }
 
@@ -177,10 +177,22 @@ type Access struct {
 
 // Use returns the memory of r, which stays reserved until a's command has finished.
 func (r Ref) Use(a *Access) (driver.Span, error) {
-	if r.owner != nil && r.Device() != a.Device {
+	if r.owner == nil {
+		return driver.Span{}, errZero
+	}
+	b := r.owner.block
+	if b.dev != a.Device {
 		return driver.Span{}, r.Foreign(a.Device)
 	}
-	return r.UsePeer(a)
+	// Most often a buffer stays with one stream.
+	b.mu.Lock()
+	if b.gen != r.gen || len(b.uses) == 0 || b.uses[0].Timeline != a.Point.Timeline || b.inherited.Timeline != nil {
+		b.mu.Unlock()
+		return r.UsePeer(a)
+	}
+	b.uses[0].Seq = a.Point.Seq
+	b.mu.Unlock()
+	return r.Span(), nil // which keeps r.owner alive until here
 }
 
 // Foreign is the error for using r, which is not zero, on another device.
@@ -275,4 +287,4 @@ func (r Ref) ReadOnly() bool { return r.owner.block.readOnly }
 func (r Ref) Kind() driver.MemoryKind { return r.owner.block.Kind }
 
 // Device is that of r, which is not zero.
-func (r Ref) Device() *device.Device { return r.owner.block.pool.dev }
+func (r Ref) Device() *device.Device { return r.owner.block.dev }

@@ -24,9 +24,10 @@ func LocalOf(bytes int) Local { return Local{bytes} }
 
 // param is a parameter, and the Go types that were found to fit it.
 type param struct {
-	images.Param
 	last atomic.Pointer[fit]
-	all  sync.Map // reflect.Type to *fit
+	slot driver.Slot
+	images.Param
+	all sync.Map // reflect.Type to *fit
 }
 
 // fit says how an argument of one Go type is passed.
@@ -41,6 +42,8 @@ type class uint8
 
 const (
 	byValue class = iota
+	byValue4
+	byValue8
 	asBuffer
 	asLocal
 )
@@ -53,71 +56,110 @@ type eface struct {
 	data unsafe.Pointer
 }
 
-// Pack checks a launch and describes it in l, whose memory it reuses. It
-// reserves the buffers for a's command, which its stream has accepted. An empty
-// grid leaves l.Groups zero.
-func (b *Bound) Pack(l *driver.Launch, grid *Grid, args []any, a *pool.Access) error {
-	if b.program.closed.Load() {
-		return fmt.Errorf("kernel %s: %w", b.Name, errClosed)
-	}
-	if len(args) != len(b.params) && (b.extern != images.MaybeUsed || len(args) != len(b.params)-1) {
-		return b.wrongCount(len(args))
-	}
-	if cap(l.Args) < b.size {
-		l.Args = make([]byte, b.size)
+// Packer describes one launch after another, reusing its memory.
+type Packer struct {
+	driver.Launch
+	// shapes remembers recent geometry, by kernel. A driver's launch empties
+	// the processor's caches, so every line of code that is skipped counts.
+	shapes [8]shape
+}
+
+// Pack checks a launch of b, and describes it in l. It reserves the buffers
+// for a's command, which its stream has accepted. An empty grid leaves l.Groups zero.
+func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
+	if b.program.closed.Load() || len(args) != len(b.params) || cap(l.Args) < b.size {
+		if err := l.prepare(b, len(args)); err != nil {
+			return err
+		}
 	}
 	l.Kernel, l.Args, l.Spans, l.Seq = b.native, l.Args[:b.size], l.Spans[:0], a.Point.Seq
-	clear(l.Args)
 	local := 0
 	for i := range args {
-		arg, p, slot := (*eface)(unsafe.Pointer(&args[i])), &b.params[i], &b.slots[i]
-		to := l.Args[slot.Offset:][:slot.Size]
+		arg, p := (*eface)(unsafe.Pointer(&args[i])), &b.params[i]
 		f := p.last.Load()
 		if f == nil || f.typ != arg.typ {
 			var err error
-			if f, err = p.fit(reflect.TypeOf(args[i]), arg.typ); err != nil {
-				return b.wrongArgument(i, fmt.Errorf("%w: %w", devices.ErrBadArgument, err))
+			if f, err = b.fit(i, reflect.TypeOf(args[i]), arg.typ); err != nil {
+				return err
 			}
 		}
+		to := l.Args[p.slot.Offset:]
 		switch f.class {
+		case byValue4:
+			*(*[4]byte)(to) = *(*[4]byte)(arg.data)
+		case byValue8:
+			*(*[8]byte)(to) = *(*[8]byte)(arg.data)
 		case byValue:
-			copy(to, unsafe.Slice((*byte)(arg.data), len(to)))
+			copy(to, unsafe.Slice((*byte)(arg.data), p.slot.Size))
 		case asBuffer:
 			var span driver.Span
 			if arg.typ != 0 {
 				var err error
-				if span, err = (*pool.Ref)(arg.data).Use(a); err != nil {
-					return b.wrongArgument(i, err)
+				if span, err = (*pool.Ref)(arg.data).Use(a); err != nil || span.Addr&f.misaligned != 0 {
+					return b.wrongBuffer(i, f, err)
 				}
 			}
-			if span.Addr&f.misaligned != 0 {
-				return b.wrongArgument(i, fmt.Errorf("%w: the view is not aligned to the %d bytes that %s needs",
-					devices.ErrBadArgument, f.misaligned+1, p.Type))
-			}
 			binary.LittleEndian.PutUint64(to, uint64(span.Addr))
-			if slot.Kind == driver.PointerSlot {
+			if p.slot.Kind == driver.PointerSlot {
 				l.Spans = append(l.Spans, span)
 			}
 		case asLocal:
-			bytes := (*Local)(arg.data).bytes
-			if bytes < 0 || bytes > b.Limits.MaxLocal {
-				return b.wrongArgument(i, fmt.Errorf("%w: %w", devices.ErrBadArgument, b.tooMuchLocal(bytes)))
-			}
-			if b.build != nil && slot.Kind == driver.LocalSlot {
-				bytes = max(bytes, 4) // Level Zero refuses none at all
+			bytes, err := b.localBytes(i, (*Local)(arg.data).bytes, &local)
+			if err != nil {
+				return err
 			}
 			binary.LittleEndian.PutUint64(to, uint64(bytes))
-			local += (bytes + driver.LocalAlign - 1) &^ (driver.LocalAlign - 1)
 		}
 	}
-	if local > 0 && local > b.Limits.MaxLocal {
-		return b.refuse(b.tooMuchLocal(local))
+	s := &l.shapes[b.id%uint32(len(l.shapes))]
+	if s.bound != b || s.local != local || s.spec != grid.spec || s.limits != b.dev.Config.LimitChanges.Load() {
+		if err := s.find(b, &grid.spec, local); err != nil {
+			return err
+		}
 	}
-	return b.shape(l, grid, local)
+	l.Groups, l.Size, l.Cooperative = s.groups, s.size, s.spec.Cooperative
+	return nil
+}
+
+// prepare is the rare part of Pack.
+func (l *Packer) prepare(b *Bound, args int) error {
+	if b.program.closed.Load() {
+		return fmt.Errorf("kernel %s: %w", b.Name, errClosed)
+	}
+	if args != len(b.params) && (b.extern != images.MaybeUsed || args != len(b.params)-1) {
+		return b.wrongCount(args)
+	}
+	if cap(l.Args) < b.size {
+		l.Args = make([]byte, b.size)
+	}
+	clear(l.Args[:b.size]) // which sizes local memory that was left out
+	return nil
+}
+
+// localBytes checks argument i, and adds it to total.
+func (b *Bound) localBytes(i, bytes int, total *int) (int, error) {
+	if bytes < 0 || bytes > b.Limits.MaxLocal {
+		return 0, b.wrongArgument(i, fmt.Errorf("%w: %w", devices.ErrBadArgument, b.tooMuchLocal(bytes)))
+	}
+	if b.build != nil && b.slots[i].Kind == driver.LocalSlot {
+		bytes = max(bytes, 4) // Level Zero refuses none at all
+	}
+	if *total += (bytes + driver.LocalAlign - 1) &^ (driver.LocalAlign - 1); *total > b.Limits.MaxLocal {
+		return 0, b.refuse(b.tooMuchLocal(*total))
+	}
+	return bytes, nil
+}
+
+func (b *Bound) wrongBuffer(i int, f *fit, err error) error {
+	if err == nil {
+		err = fmt.Errorf("%w: the view is not aligned to the %d bytes that %s needs", devices.ErrBadArgument, f.misaligned+1, b.params[i].Type)
+	}
+	return b.wrongArgument(i, err)
 }
 
 // fit checks an argument's type, which is nil for a null pointer.
-func (p *param) fit(t reflect.Type, word uintptr) (*fit, error) {
+func (b *Bound) fit(i int, t reflect.Type, word uintptr) (*fit, error) {
+	p := &b.params[i]
 	if known, ok := p.all.Load(t); ok {
 		p.last.Store(known.(*fit))
 		return known.(*fit), nil
@@ -126,9 +168,11 @@ func (p *param) fit(t reflect.Type, word uintptr) (*fit, error) {
 	if err != nil {
 		text := fmt.Sprintf("got %s, want %s", typeName(t), p.Type)
 		if errors.Is(err, layout.ErrDiffers) {
-			return nil, errors.New(text + hint(t, p.Type))
+			text += hint(t, p.Type)
+		} else {
+			text += ": " + err.Error()
 		}
-		return nil, fmt.Errorf("%s: %w", text, err)
+		return nil, b.wrongArgument(i, fmt.Errorf("%w: %s", devices.ErrBadArgument, text))
 	}
 	f.typ = word
 	p.all.Store(t, &f)
@@ -160,7 +204,7 @@ func fitOf(t reflect.Type, want *images.Type) (fit, error) {
 	if err != nil {
 		return fit{}, err
 	}
-	return fit{class: byValue}, layout.Match(got, want)
+	return fit{class: map[int]class{4: byValue4, 8: byValue8}[got.Size]}, layout.Match(got, want)
 }
 
 func isLocal(t reflect.Type) bool {

@@ -7,7 +7,6 @@ import (
 	"math/bits"
 
 	"github.com/hoist-gpu/hoist/devices"
-	"github.com/hoist-gpu/hoist/internal/driver"
 )
 
 // Grid is a kernels.Grid.
@@ -53,31 +52,40 @@ var flaws = [...]string{
 	BadLimit:      "a thread or team limit is negative",
 }
 
-// shape sets l's groups and their size.
-func (b *Bound) shape(l *driver.Launch, grid *Grid, local int) error {
-	g := &grid.spec
+// shape is the geometry that a kernel got for a grid.
+type shape struct {
+	bound        *Bound
+	spec         Spec
+	local        int
+	limits       uint32 // Config.LimitChanges
+	groups, size [3]uint32
+}
+
+// find leaves s as it was if it fails.
+func (s *shape) find(b *Bound, g *Spec, local int) error {
+	found := shape{bound: b, spec: *g, local: local, limits: b.dev.Config.LimitChanges.Load()}
 	groups, size, err := b.geometry(g)
 	if err != nil {
 		return b.refuse(err)
 	}
 	for axis := range 3 {
-		l.Groups[axis], l.Size[axis] = uint32(groups[axis]), uint32(size[axis])
+		found.groups[axis], found.size[axis] = uint32(groups[axis]), uint32(size[axis])
 	}
-	if l.Cooperative = g.Cooperative; !g.Cooperative || groups[0] == 0 {
-		return nil
+	if g.Cooperative && groups[0] > 0 {
+		if !b.dev.Props.Cooperative {
+			return fmt.Errorf("%w: kernel %s: %s has no cooperative launch", devices.ErrUnsupported, b.Name, b.dev.Props.ID)
+		}
+		most, err := b.residentGroups(found.size, local)
+		if err != nil {
+			return err
+		}
+		if g.Unit == Teams && g.Extent[0] == 0 && most > 0 {
+			found.groups[0] = uint32(min(groups[0], most))
+		} else if float64(groups[0])*float64(groups[1])*float64(groups[2]) > float64(most) {
+			return b.refuse(fmt.Errorf("a cooperative launch of %v groups is more than the %d that run at once on %s", groups, most, b.dev.Props.ID))
+		}
 	}
-	if !b.dev.Props.Cooperative {
-		return fmt.Errorf("%w: kernel %s: %s has no cooperative launch", devices.ErrUnsupported, b.Name, b.dev.Props.ID)
-	}
-	most, err := b.residentGroups(l.Size, local)
-	if err != nil {
-		return err
-	}
-	if g.Unit == Teams && g.Extent[0] == 0 && most > 0 {
-		l.Groups[0] = uint32(min(groups[0], most))
-	} else if float64(groups[0])*float64(groups[1])*float64(groups[2]) > float64(most) {
-		return b.refuse(fmt.Errorf("a cooperative launch of %v groups is more than the %d that run at once on %s", groups, most, b.dev.Props.ID))
-	}
+	*s = found
 	return nil
 }
 

@@ -63,18 +63,32 @@ func (k *Kernel) Name() string {
 
 // Bound is a kernel on one device. It is immutable, but for its caches.
 type Bound struct {
-	Name    string
-	Limits  driver.KernelLimits
+	// What every launch reads comes first.
 	program *Program
 	dev     *device.Device
-	build   *build // nil for a Go function
 	native  driver.Kernel
+	params  []param
+	size    int    // of the arguments
+	id      uint32 // spreads kernels over a cache
 
-	params   []param
+	Name     string
+	Limits   driver.KernelLimits
+	build    *build // nil for a Go function
 	slots    []driver.Slot
-	size     int // of the arguments
 	extern   images.Use
 	resident sync.Map // residentKey to int
+}
+
+var lastID atomic.Uint32
+
+// Ready is On for a kernel that has been built for d, and otherwise returns nil.
+func (k *Kernel) Ready(d *device.Device) *Bound {
+	if k != nil && d.Index < len(k.bound) {
+		if b := k.bound[d.Index].Load(); b != nil && b.dev == d {
+			return b
+		}
+	}
+	return nil
 }
 
 // On returns k's form for d, building it at first use.
@@ -82,10 +96,8 @@ func (k *Kernel) On(d *device.Device) (*Bound, error) {
 	if k == nil || k.handle == nil {
 		return nil, fmt.Errorf("%w: the kernel is nil, or not one that a program returned", devices.ErrBadArgument)
 	}
-	if d.Index < len(k.bound) {
-		if b := k.bound[d.Index].Load(); b != nil && b.dev == d {
-			return b, nil
-		}
+	if b := k.Ready(d); b != nil {
+		return b, nil
 	}
 	defer runtime.KeepAlive(k)
 	p := k.handle.program
@@ -102,7 +114,7 @@ func (k *Kernel) On(d *device.Device) (*Bound, error) {
 }
 
 func (p *Program) bind(d *device.Device, name string) (*Bound, error) {
-	b := &Bound{Name: name, program: p, dev: d}
+	b := &Bound{Name: name, program: p, dev: d, id: lastID.Add(1)}
 	if f := p.funcs[name]; f != nil && runsGo(d) {
 		b.setSignature(f.params, "")
 		b.native = d.Driver.(driver.GoRunner).GoKernel(name, f.binder(b.slots))
@@ -143,7 +155,8 @@ const maxArgBytes = 64 << 10
 func (b *Bound) setSignature(params []images.Param, extern images.Use) {
 	b.params, b.extern = make([]param, len(params), len(params)+1), extern
 	add := func(kind driver.SlotKind, size int) {
-		b.slots = append(b.slots, driver.Slot{Kind: kind, Offset: b.size, Size: size})
+		slot := driver.Slot{Kind: kind, Offset: b.size, Size: size}
+		b.params[len(b.slots)].slot, b.slots = slot, append(b.slots, slot)
 		b.size += (size + 7) &^ 7
 	}
 	for i, p := range params {
