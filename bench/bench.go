@@ -70,7 +70,7 @@ type operation func(n int) error
 
 func allCases() []benchCase {
 	var all []benchCase
-	for _, group := range []func() []benchCase{launchCases} {
+	for _, group := range []func() []benchCase{launchCases, jobCases} {
 		all = append(all, group()...)
 	}
 	return all

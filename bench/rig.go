@@ -80,6 +80,17 @@ func (r *rig) stream() *queue.Stream {
 	return s
 }
 
+type closerFunc func() error
+
+func (f closerFunc) Close() error { return f() }
+
+func (r *rig) jobs() *queue.JobQueue {
+	q, err := queue.NewJobQueue([]devices.Device{r.dev}, queue.JobQueueOptions{})
+	r.fail(err)
+	r.closers = append(r.closers, closerFunc(func() error { return q.Close(context.WithoutCancel(r.ctx)) }))
+	return q
+}
+
 func (r *rig) kernel(name string) *kernels.Kernel {
 	k, err := r.program.Kernel(name)
 	r.fail(err)

@@ -32,6 +32,7 @@ type Engine struct {
 	programs *program.Registry
 
 	shutdown sync.Once
+	users    []device.User // set by shutdown
 	closed   chan struct{}
 	closeErr error // set before closed is closed
 }
@@ -53,6 +54,7 @@ func Open(opts Options) (*Engine, error) {
 		e.devices = append(e.devices, device.New(d, e.config, i))
 	}
 	e.programs = program.NewRegistry(e.config)
+	e.config.Programs = e.programs
 	return e, nil
 }
 
@@ -86,6 +88,15 @@ func (e *Engine) NewStream() (*queue.Stream, error) {
 		return nil, errNoEngine
 	}
 	return queue.NewStream(e.devices[0])
+}
+
+// NewJobQueue returns a job queue over all of the engine's devices. For some
+// of them, use [queue.NewJobQueue].
+func (e *Engine) NewJobQueue(opts queue.JobQueueOptions) (*queue.JobQueue, error) {
+	if !e.opened() {
+		return nil, errNoEngine
+	}
+	return queue.NewJobQueue(e.Devices(), opts)
 }
 
 // Load returns the program that consists of the given images. They are
@@ -139,18 +150,24 @@ func (e *Engine) checkLimit(n int) error {
 // Close is Shutdown with no deadline.
 func (e *Engine) Close() error { return e.Shutdown(context.Background()) }
 
-// Shutdown refuses new work, waits for the commands that are enqueued, and then
-// frees every stream, program and buffer of the engine. If ctx ends first,
-// Shutdown returns its error, and the rest happens when the work has ended.
-// Every call waits for the same shutdown.
+// Shutdown closes the engine's job queues, which run the jobs that they have.
+// It then refuses new work, waits for the commands that are enqueued, and frees
+// every stream, program and buffer. Every call waits for the same shutdown.
+//
+// If ctx ends first, Shutdown cancels the jobs that are left and returns ctx's
+// error. The rest happens when the devices' work has ended.
 func (e *Engine) Shutdown(ctx context.Context) error {
 	if !e.opened() {
 		return nil
 	}
 	e.shutdown.Do(func() {
-		e.programs.Close()
-		for _, d := range e.devices {
-			d.Refuse()
+		idle := true
+		e.users = e.config.Users.Close()
+		for _, u := range e.users {
+			idle = u.Stop() && idle
+		}
+		if idle {
+			e.refuse()
 		}
 		go e.close()
 	})
@@ -158,12 +175,26 @@ func (e *Engine) Shutdown(ctx context.Context) error {
 	case <-e.closed:
 		return e.closeErr
 	case <-ctx.Done():
+		for _, u := range e.users {
+			u.Abort()
+		}
 		return ctx.Err()
+	}
+}
+
+func (e *Engine) refuse() {
+	e.programs.Close()
+	for _, d := range e.devices {
+		d.Refuse()
 	}
 }
 
 func (e *Engine) close() {
 	defer close(e.closed)
+	for _, u := range e.users {
+		<-u.Ended()
+	}
+	e.refuse()
 	for _, d := range e.devices {
 		d.Drain()
 	}

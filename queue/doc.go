@@ -4,6 +4,10 @@
 // functions. A call enqueues its command and returns; [Stream.Sync] or an
 // [Event] tells when it has finished. Work overlaps by using several streams.
 //
+// A [JobQueue] runs many jobs over several devices, and picks the device and
+// the stream of each. [Submit] adds one, [Map] makes a pipeline of them, and a
+// [Group] waits for several.
+//
 // Bad input is refused by the call that got it, and leaves the stream usable.
 // A fault in work that was accepted arrives at Sync or at a later event.
 package queue
@@ -26,3 +30,9 @@ package queue
 // stream.owing, scope.mu, Event.mu and the scheduler's. polling is only ever
 // tried, except by a stream's last step, and under it stream.mu is only tried.
 // A Waiter runs under polling, so it neither blocks nor submits.
+//
+// A job is a task, which passes from blocked through waiting, ready and running
+// to resolved, all under its queue's one mutex. Whoever changes a count then
+// starts whatever can start. Each attempt has a Job, which borrows a stream
+// while its function runs, and is a Waiter for its last command. So the queue's
+// mutex comes after a stream's locks, and nothing under it calls a driver.

@@ -17,7 +17,7 @@ import (
 //   - for local memory, a [kernels.Local].
 func (s *Stream) Launch(k *kernels.Kernel, grid kernels.Grid, args ...any) error {
 	if s == nil || s.core == nil {
-		return errNoStream
+		return s.err()
 	}
 	core := s.core
 	bound := (*program.Kernel)(k).Ready(core.dev)

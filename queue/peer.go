@@ -58,7 +58,7 @@ func (s *Stream) copyPeer(dst, src pool.Ref) error {
 		return err
 	}
 	defer core.Shut()
-	helper := &Stream{core: core, scope: new(scope)}
+	helper := &Stream{core: core, scope: &scope{dev: other}}
 	if err := helper.follow(s); err != nil {
 		return err
 	}

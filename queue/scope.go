@@ -13,6 +13,9 @@ type scope struct {
 	closed atomic.Bool
 	// lent reports that the stream is not the user's to close.
 	lent bool
+	// broken is why a job has no stream on dev.
+	broken error
+	dev    *device.Device
 
 	mu     sync.Mutex // guards what follows
 	faults []fault    // by seq

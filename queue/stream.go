@@ -74,7 +74,7 @@ func NewStream(dev devices.Device) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{core: core, scope: new(scope)}
+	s := &Stream{core: core, scope: &scope{dev: d}}
 	// Closing takes a lock, and cleanups must not hold one another up.
 	runtime.AddCleanup(s, func(leaked Stream) { go leaked.close() }, *s)
 	return s, nil
@@ -109,8 +109,12 @@ var (
 // err says why s takes no commands, if it does not.
 func (s *Stream) err() error {
 	switch {
-	case s == nil || s.core == nil:
+	case s == nil || s.scope == nil:
 		return errNoStream
+	case s.core == nil:
+		return s.scope.broken
+	case s.scope.closed.Load() && s.scope.lent:
+		return errJobEnded
 	case s.scope.closed.Load():
 		return errStreamClosed
 	}
@@ -119,10 +123,10 @@ func (s *Stream) err() error {
 
 // Device returns the device that s runs on.
 func (s *Stream) Device() devices.Device {
-	if s == nil || s.core == nil {
+	if s == nil || s.scope == nil {
 		return nil
 	}
-	return s.core.dev
+	return s.scope.dev
 }
 
 // Call enqueues a host function, which runs on another goroutine once the
@@ -177,11 +181,11 @@ func (s *Stream) Query() (bool, error) {
 // Close ends the stream. It does not wait: commands that are already enqueued
 // still run, and their events still report. A second Close does nothing.
 func (s *Stream) Close() error {
-	if s == nil || s.core == nil {
+	if s == nil || s.scope == nil {
 		return nil
 	}
 	if s.scope.lent {
-		return fmt.Errorf("%w: a stream that is only lent cannot be closed", devices.ErrBadArgument)
+		return fmt.Errorf("%w: a job's stream cannot be closed", devices.ErrBadArgument)
 	}
 	s.close()
 	return nil

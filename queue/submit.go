@@ -78,7 +78,7 @@ func (c *command) failed(err error) error {
 // begin locks the stream and numbers a command, which end must follow.
 func (s *Stream) begin() error {
 	if s == nil || s.core == nil {
-		return errNoStream
+		return s.err()
 	}
 	core := s.core
 	for {

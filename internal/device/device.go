@@ -34,6 +34,9 @@ type Config struct {
 	CacheLimit int64
 	// HeapSize is that of each OpenMP module's dynamic heap.
 	HeapSize int
+	// Programs is the engine's *program.Registry.
+	Programs any
+	Users    Users
 	// Devices counts the engine's devices.
 	Devices int
 	// ThreadLimit and TeamLimit are zero if there is none.

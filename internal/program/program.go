@@ -43,8 +43,11 @@ type Registry struct {
 	closed  atomic.Bool
 	parsing singleflight.Group
 
-	mu    sync.Mutex // guards files, and their refs
-	files map[digest]*file
+	changes atomic.Uint64
+
+	mu       sync.Mutex // guards what follows, and each file's refs
+	files    map[digest]*file
+	programs []*Program
 }
 
 type digest [sha256.Size]byte
@@ -98,10 +101,22 @@ func (r *Registry) open(data []byte) (*file, error) {
 	return r.files[key], nil
 }
 
-func (r *Registry) release(files []*file) {
+// Open returns the programs that are open, oldest first.
+func (r *Registry) Open() []*Program {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, f := range files {
+	return slices.Clone(r.programs)
+}
+
+// Changes is increased whenever the result of Open changes.
+func (r *Registry) Changes() uint64 { return r.changes.Load() }
+
+func (r *Registry) release(p *Program) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.programs = slices.DeleteFunc(r.programs, func(other *Program) bool { return other == p })
+	r.changes.Add(1)
+	for _, f := range p.files {
 		if f.refs--; f.refs == 0 {
 			delete(r.files, f.digest)
 		}
@@ -135,9 +150,13 @@ func (r *Registry) Load(src Source) (*Program, error) {
 		plans: map[*device.Device]*plan{}, globals: map[globalKey]pool.Ref{},
 	}
 	if err := p.load(src); err != nil {
-		r.release(p.files)
+		r.release(p)
 		return nil, err
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.programs = append(r.programs, p)
+	r.changes.Add(1)
 	return p, nil
 }
 
@@ -247,7 +266,7 @@ func (p *Program) Close() {
 	for _, b := range builds {
 		b.release()
 	}
-	p.registry.release(p.files)
+	p.registry.release(p)
 }
 
 // KernelNames lists the kernels in order.
@@ -255,30 +274,42 @@ func (p *Program) KernelNames() []string { return slices.Sorted(maps.Keys(p.bind
 
 // enter enters d, if the program can be used on it.
 func (p *Program) enter(d *device.Device) error {
+	if err := p.check(d); err != nil {
+		return err
+	}
+	return d.Enter()
+}
+
+func (p *Program) check(d *device.Device) error {
 	if err := p.Err(); err != nil {
 		return err
 	}
 	if d.Config != p.registry.config {
 		return fmt.Errorf("%w: the program was loaded by another engine than that of %s", devices.ErrBadArgument, d.Props.ID)
 	}
-	return d.Enter()
+	return nil
 }
 
-// Runs says why d has no form of any of the program's kernels, if so. It builds nothing.
-func (p *Program) Runs(d *device.Device) error {
-	if err := p.enter(d); err != nil {
-		return err
+// Runs reports whether d has a form of every kernel, or says why it can use
+// nothing of the program. It builds nothing.
+func (p *Program) Runs(d *device.Device) (all bool, err error) {
+	if err := p.check(d); err != nil {
+		return false, err
 	}
-	defer d.Leave()
-	if pl := p.plan(d); len(pl.units) == 0 && !(runsGo(d) && len(p.funcs) > 0) {
-		return p.noImage(d, "the program", func(*image) bool { return true })
+	pl := p.plan(d)
+	kernels := len(pl.kernels)
+	if runsGo(d) {
+		kernels = len(p.funcs)
 	}
-	return nil
+	if kernels+len(pl.units) == 0 {
+		return false, p.noImage(d, "the program", func(*image) bool { return true })
+	}
+	return kernels == len(p.bindings), nil
 }
 
 // Build builds every unit for d. Cancelling ctx ends only the wait.
 func (p *Program) Build(ctx context.Context, d *device.Device) error {
-	if err := p.Runs(d); err != nil {
+	if _, err := p.Runs(d); err != nil {
 		return err
 	}
 	if err := d.Enter(); err != nil {

@@ -1,0 +1,163 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hoist-gpu/hoist/devices"
+)
+
+// maxAttempts keeps a job that is itself what ruins devices from ruining them all.
+const maxAttempts = 2
+
+// abandon gives up j, whose function has not run, and returns the worker's next job.
+func (q *JobQueue) abandon(j *Job, h *handoff) *Job {
+	t := j.task
+	q.mu.Lock()
+	q.leaveLocked(j)
+	q.vacateLocked(j)
+	if err := cmp.Or(t.cancelled, t.ctx.Err()); err != nil {
+		q.resolveLocked(t, err)
+	} else {
+		q.readyLocked(t, true) // its device has gone down
+	}
+	q.unblockLocked()
+	return q.nextAndUnlock(h)
+}
+
+// returned takes the result of j's function, and returns the worker's next job.
+func (q *JobQueue) returned(j *Job, err error, h *handoff) *Job {
+	j.task.host = clock() - j.task.started
+	j.err = err
+	s, last := j.seal()
+	if s == nil {
+		j.release()
+		q.mu.Lock()
+		q.leaveLocked(j)
+		q.endLocked(j)
+		return q.nextAndUnlock(h)
+	}
+	// The worker leaves first, since the job may end at once.
+	q.mu.Lock()
+	q.leaveLocked(j)
+	next := q.nextAndUnlock(h)
+	j.awaited.Store(s)
+	if !s.After(last, (*finisher)(j), true) {
+		(*finisher)(j).Wake()
+	}
+	return next
+}
+
+// finisher is a job that waits for its commands.
+type finisher Job
+
+// Wake ends the job.
+func (f *finisher) Wake() {
+	j := (*Job)(f)
+	j.release()
+	q := j.task.q
+	q.mu.Lock()
+	q.endLocked(j)
+	q.unlockAndStart()
+}
+
+// vacateLocked frees j's room on its device.
+func (q *JobQueue) vacateLocked(j *Job) {
+	t, p := j.task, j.post
+	p.inFlight--
+	p.reserved -= t.memory
+	t.state = taskNew
+	t.attempt.Store(nil)
+	q.noteDownLocked()
+}
+
+// endLocked resolves a released job, or queues it again if its device was lost.
+func (q *JobQueue) endLocked(j *Job) {
+	t, p := j.task, j.post
+	q.vacateLocked(j)
+	t.post, t.outputs = p, j.outputs
+	again := errors.Is(j.err, devices.ErrDeviceLost) && q.down&p.set != 0 && t.can&^q.down != 0
+	if again && t.repeatable && t.attempts < maxAttempts && t.cancelled == nil {
+		q.totals.repeated++
+		q.readyLocked(t, true)
+	} else {
+		q.resolveLocked(t, j.err)
+		p.finishedOne(t.submitted + t.total)
+	}
+	q.unblockLocked()
+}
+
+func (q *JobQueue) cancel(t *task, cause error) {
+	q.mu.Lock()
+	q.cancelLocked(t, cause)
+	q.unblockLocked()
+	q.unlockAndStart()
+}
+
+func (q *JobQueue) cancelLocked(t *task, cause error) {
+	switch t.state {
+	case taskBlocked:
+		q.blocked.remove(t)
+		t.answerLocked(cause)
+	case taskWaiting, taskReady:
+		q.resolveLocked(t, cause)
+	case taskNew, taskRunning:
+		if t.cancelled == nil {
+			t.cancelled = cause
+		}
+		if j := t.attempt.Load(); j != nil {
+			j.cancel(t.cancelled)
+		}
+	}
+}
+
+// resolveLocked ends a live task that is not running, and acts on its dependants.
+func (q *JobQueue) resolveLocked(t *task, err error) {
+	q.unlistLocked(t)
+	q.live.remove(t)
+	q.declared -= t.memory
+	if t.unwatch != nil {
+		t.unwatch()
+	}
+	t.parent.returnChildSlot()
+	for _, need := range t.needs {
+		if i := slices.Index(need.dependants, t); i >= 0 {
+			need.dependants[i] = nil
+		}
+	}
+	t.body.end(err == nil)
+	dependants := t.dependants
+	t.ctx, t.parent, t.needs, t.dependants = nil, nil, nil, nil
+	t.state, t.err, t.total = taskResolved, err, clock()-t.submitted
+	q.totals.record(t)
+	t.resolved.Store(true)
+	if t.done != nil {
+		close(t.done)
+	}
+	if t.onResolve != nil {
+		t.onResolve(t)
+	}
+	for _, d := range dependants {
+		switch {
+		case d == nil || d.state != taskWaiting:
+		case err != nil:
+			q.resolveLocked(d, t.asDependency())
+		default:
+			if d.unmet--; d.unmet == 0 {
+				q.releaseLocked(d)
+			}
+		}
+	}
+	for len(q.drains) > 0 && (q.live.first == nil || q.live.first.id > q.drains[0].upTo) {
+		close(q.drains[0].done)
+		q.drains = slices.Delete(q.drains, 0, 1)
+	}
+	q.finishIfEmptyLocked()
+}
+
+// wasCancelled tells a job that was stopped from one that failed.
+func wasCancelled(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errQueueClosed)
+}

@@ -1,0 +1,98 @@
+package queue
+
+import (
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/hoist-gpu/hoist/internal/guard"
+)
+
+// handoff is where a worker that has run out of jobs looks for a while, since
+// starting another takes longer than a small job does.
+type handoff struct{ job atomic.Pointer[Job] }
+
+// unlockAndStart starts every task that can start, and unlocks the queue.
+func (q *JobQueue) unlockAndStart() {
+	var room [4]*Job
+	fresh := room[:0]
+	for j := q.nextLocked(); j != nil; j = q.nextLocked() {
+		n := len(q.lingering)
+		if n == 0 {
+			fresh = append(fresh, j)
+			continue
+		}
+		j.handedOver.Store(true)
+		q.lingering[n-1].job.Store(j)
+		q.lingering = q.lingering[:n-1]
+	}
+	if quiet := q.live.n <= 1; quiet != q.quiet.Load() {
+		q.quiet.Store(quiet)
+	}
+	q.mu.Unlock()
+	for _, j := range fresh {
+		// The pool refuses work only once it is stopped, which follows the last job.
+		_ = q.workers.Go(func() { q.work(j) })
+	}
+}
+
+// work runs j, and then any jobs that it can get.
+func (q *JobQueue) work(j *Job) {
+	h := new(handoff)
+	for j != nil {
+		t := j.task
+		if !j.begin() {
+			j = q.abandon(j, h)
+		} else {
+			guard.Run(func() error { return t.body.run(j) }, func(err error) {
+				// After runtime.Goexit, this goroutine takes no more jobs.
+				if guard.Exiting(err) {
+					h = nil
+				}
+				j = q.returned(j, err, h)
+			})
+		}
+		if j == lingers {
+			j = q.linger(h)
+		}
+	}
+}
+
+// lingers stands for the next job of a worker that is to wait for one.
+var lingers = new(Job)
+
+// leaveLocked frees j's worker.
+func (q *JobQueue) leaveLocked(j *Job) {
+	j.returned = true
+	if q.running--; j.lends {
+		q.lending--
+		j.post.lending--
+	}
+}
+
+// nextAndUnlock returns a worker's next job. One with no handoff gets none.
+func (q *JobQueue) nextAndUnlock(h *handoff) (next *Job) {
+	if h != nil {
+		if next = q.nextLocked(); next == nil && len(q.lingering) < q.maxLingering && !q.closing {
+			q.lingering, next = append(q.lingering, h), lingers
+		}
+	}
+	q.unlockAndStart()
+	return next
+}
+
+func (q *JobQueue) linger(h *handoff) *Job {
+	for start := clock(); h.job.Load() == nil; {
+		spun := clock() - start
+		if spun > spinFor {
+			q.mu.Lock()
+			q.lingering = slices.DeleteFunc(q.lingering, func(other *handoff) bool { return other == h })
+			q.mu.Unlock()
+			break
+		}
+		if spun > yieldAfter || !q.roomy {
+			runtime.Gosched()
+		}
+	}
+	return h.job.Swap(nil)
+}
