@@ -14,6 +14,7 @@ import (
 type countingStream struct {
 	*stream
 	counter driver.Ptr
+	reached uint64
 }
 
 // Signal's write follows a system-wide fence, so results are visible before it.
@@ -21,7 +22,13 @@ func (s *countingStream) Signal(n uint64) error {
 	return s.do(&cu.Fn.StreamWriteValue64, s.handle, s.counter.Addr, uintptr(n), 0)
 }
 
-func (s *countingStream) Reached() uint64 { return atomic.LoadUint64((*uint64)(s.counter.Host)) }
+func (s *countingStream) Reached() uint64 {
+	if n := atomic.LoadUint64((*uint64)(s.counter.Host)); n != s.reached {
+		s.reached = n
+		s.dev.printer.flush(s.dev)
+	}
+	return s.reached
+}
 
 func (s *countingStream) Close() error {
 	defer s.dev.counters.give(s.counter)

@@ -25,6 +25,7 @@ type device struct {
 
 	counters counters
 	clock    clock
+	printer  printer
 }
 
 func (d *device) Info() devices.Info { return d.info }
@@ -98,5 +99,5 @@ func (d *device) Close() error {
 	if d.api == nil {
 		return nil
 	}
-	return errors.Join(d.counters.close(d), d.clock.close(d), d.bare.Do(&cu.Fn.PrimaryCtxRelease, d.handle))
+	return errors.Join(d.counters.close(d), d.clock.close(d), d.printer.close(d), d.bare.Do(&cu.Fn.PrimaryCtxRelease, d.handle))
 }

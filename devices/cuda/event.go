@@ -37,7 +37,7 @@ func (e *event) create(timed bool) error {
 	return e.dev.api.Do(&cu.Fn.EventCreate, uintptr(unsafe.Pointer(&e.handle)), flags)
 }
 
-func (e *event) Done() (bool, error) { return query(e.dev.api, &e.block, &cu.Fn.EventQuery, e.handle) }
+func (e *event) Done() (bool, error) { return e.dev.query(&e.block, &cu.Fn.EventQuery, e.handle) }
 
 // Reset has nothing to clear, since recording overwrites an event.
 func (e *event) Reset() error {

@@ -44,6 +44,9 @@ func (d *device) Build(b *driver.Build) (driver.Module, error) {
 	if err := c.parse(b.Options); err != nil {
 		return nil, err
 	}
+	if err := d.printer.expect(d, b.Images); err != nil {
+		return nil, err
+	}
 	m := &module{dev: d}
 	if len(b.Images) == 1 {
 		err = c.load(m, ffi.Pin(&c.pins, &code(b.Images[0])[0]))

@@ -42,7 +42,7 @@ func (d *device) NewStream(driver.Observer) (driver.Stream, error) {
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	return &countingStream{s, counter}, nil
+	return &countingStream{stream: s, counter: counter}, nil
 }
 
 func (s *stream) do(p *ffi.Proc, args ...uintptr) error {
@@ -107,13 +107,14 @@ func (s *stream) Wait(e driver.Event) error {
 	return s.do(&cu.Fn.StreamWaitEvent, s.handle, e.(*event).handle, 0)
 }
 
-func (s *stream) Idle() (bool, error) { return query(s.api, &s.poll, &cu.Fn.StreamQuery, s.handle) }
+func (s *stream) Idle() (bool, error) { return s.dev.query(&s.poll, &cu.Fn.StreamQuery, s.handle) }
 
-func query(api *cu.Caller, b *ffi.Block, p *ffi.Proc, handle uintptr) (bool, error) {
-	result := api.CallWith(b, p, handle)
+func (d *device) query(b *ffi.Block, p *ffi.Proc, handle uintptr) (bool, error) {
+	result := d.api.CallWith(b, p, handle)
 	if result == cu.NotReady {
 		return false, nil
 	}
+	d.printer.flush(d)
 	return result == cu.Success, result.Err(p)
 }
 

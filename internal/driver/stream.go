@@ -27,7 +27,7 @@ type Stream interface {
 type Counter interface {
 	// Signal makes Reached return n once the commands so far have finished.
 	Signal(n uint64) error
-	// Reached makes no driver call, so it does not notice a lost device.
+	// Reached does not ask the driver, so it does not notice a lost device.
 	Reached() uint64
 }
 
