@@ -174,7 +174,7 @@ func (q *JobQueue) unblockLocked() {
 
 func (t *task) answerLocked(err error) {
 	t.answered <- err
-	t.state, t.answered = taskNew, nil
+	t.state, t.answered, t.q.woke = taskNew, nil, true
 }
 
 // admitLocked makes t live. A child goes beside its parent, so that a drain waits for it.

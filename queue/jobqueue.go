@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
+	"github.com/hoist-gpu/hoist/internal/hot"
 )
 
 // JobQueueOptions bound a [JobQueue]. A field that is zero takes its default.
@@ -55,7 +55,7 @@ type JobQueue struct {
 	// quiet reports that there is at most one job, and spinning that a waiter spins for it.
 	quiet, spinning atomic.Bool
 
-	mu sync.Mutex // guards what follows, every post's counts, and every task's state
+	mu hot.Mutex // guards what follows, every post's counts, and every task's state
 	// live holds the admitted tasks that have not resolved, oldest first.
 	live     taskList
 	lastID   uint64
@@ -71,6 +71,8 @@ type JobQueue struct {
 	// running counts job functions, and lending those that wait for other jobs.
 	running, lending int
 	lingering        []*handoff
+	// woke reports that a goroutine was woken since the mutex was locked.
+	woke             bool
 	down             deviceSet
 	recheck          *time.Timer
 	rechecking       bool

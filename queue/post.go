@@ -1,11 +1,11 @@
 package queue
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/hoist-gpu/hoist/internal/device"
+	"github.com/hoist-gpu/hoist/internal/hot"
 )
 
 // post is one device of a job queue.
@@ -22,7 +22,7 @@ type post struct {
 	// pace is the recent time between the ends of jobs, while it has any.
 	pace, progressed time.Duration
 
-	mu    sync.Mutex // guards what follows
+	mu    hot.Mutex // guards what follows
 	lanes int
 	// spare holds the lanes that no job function has, last used last.
 	spare []*lane

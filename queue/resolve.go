@@ -135,9 +135,11 @@ func (q *JobQueue) resolveLocked(t *task, err error) {
 	t.resolved.Store(true)
 	if t.done != nil {
 		close(t.done)
+		q.woke = true
 	}
 	if t.onResolve != nil {
 		t.onResolve(t)
+		q.woke = true
 	}
 	for _, d := range dependants {
 		switch {
@@ -152,7 +154,7 @@ func (q *JobQueue) resolveLocked(t *task, err error) {
 	}
 	for len(q.drains) > 0 && (q.live.first == nil || q.live.first.id > q.drains[0].upTo) {
 		close(q.drains[0].done)
-		q.drains = slices.Delete(q.drains, 0, 1)
+		q.drains, q.woke = slices.Delete(q.drains, 0, 1), true
 	}
 	q.finishIfEmptyLocked()
 }

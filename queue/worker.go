@@ -10,7 +10,10 @@ import (
 
 // handoff is where a worker that has run out of jobs looks for a while, since
 // starting another takes longer than a small job does.
-type handoff struct{ job atomic.Pointer[Job] }
+type handoff struct {
+	job   atomic.Pointer[Job]
+	yield bool
+}
 
 // unlockAndStart starts every task that can start, and unlocks the queue.
 func (q *JobQueue) unlockAndStart() {
@@ -29,6 +32,7 @@ func (q *JobQueue) unlockAndStart() {
 	if quiet := q.live.n <= 1; quiet != q.quiet.Load() {
 		q.quiet.Store(quiet)
 	}
+	q.woke = false
 	q.mu.Unlock()
 	for _, j := range fresh {
 		// The pool refuses work only once it is stopped, which follows the last job.
@@ -77,7 +81,11 @@ func (q *JobQueue) nextAndUnlock(h *handoff) (next *Job) {
 			q.lingering, next = append(q.lingering, h), lingers
 		}
 	}
-	q.unlockAndStart()
+	woke := q.woke
+	// A goroutine that was woken here waits for this processor, which is about to spin.
+	if q.unlockAndStart(); woke && next == lingers {
+		h.yield = true
+	}
 	return next
 }
 
@@ -90,7 +98,8 @@ func (q *JobQueue) linger(h *handoff) *Job {
 			q.mu.Unlock()
 			break
 		}
-		if spun > yieldAfter || !q.roomy {
+		if spun > yieldAfter || !q.roomy || h.yield {
+			h.yield = false
 			runtime.Gosched()
 		}
 	}

@@ -65,17 +65,23 @@ type Device struct {
 	lost    atomic.Bool
 	parts   [partSlots]atomic.Value
 	reaper  reaper
+	// left is signalled when entered falls to zero on a device that takes no more work.
+	left    chan struct{}
+	_       [64]byte // keeps what changes off the cache line of what every launch reads
+	entered atomic.Int64
 
 	mu        sync.Mutex // guards what follows, and making a part
 	closing   bool
 	timelines []*Timeline // replaced, never changed
-	busy      sync.WaitGroup
-	leaked    error // the first failure to free something
+	leaked    error       // the first failure to free something
 }
 
 // New wraps a back end's device.
 func New(d driver.Device, config *Config, index int) *Device {
-	return &Device{Driver: d, Config: config, Index: index, Props: d.Info(), Traits: d.Traits(), Workers: pond.NewPool(0)}
+	return &Device{
+		Driver: d, Config: config, Index: index, Props: d.Info(), Traits: d.Traits(),
+		Workers: pond.NewPool(0), left: make(chan struct{}, 1),
+	}
 }
 
 // Of returns the device behind a user's handle.
@@ -132,17 +138,23 @@ func (d *Device) Check(err error) error {
 
 // Enter keeps the device open until Leave, or says why it cannot be used.
 func (d *Device) Enter() error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if err := d.Err(); err != nil {
-		return err
+	d.entered.Add(1)
+	err := d.Err()
+	if err != nil {
+		d.Leave()
 	}
-	d.busy.Add(1)
-	return nil
+	return err
 }
 
 // Leave ends a successful Enter.
-func (d *Device) Leave() { d.busy.Done() }
+func (d *Device) Leave() {
+	if d.entered.Add(-1) == 0 && d.Err() != nil {
+		select {
+		case d.left <- struct{}{}:
+		default:
+		}
+	}
+}
 
 // Go runs f on a worker. The caller has entered the device, or acts for
 // something that has.
@@ -195,7 +207,9 @@ func (d *Device) Drain() {
 	for _, t := range d.Timelines() {
 		t.Stream.Shut()
 	}
-	d.busy.Wait()
+	for d.entered.Load() > 0 {
+		<-d.left
+	}
 }
 
 // Close frees everything. All of the engine's devices have been drained, since

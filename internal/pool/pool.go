@@ -17,13 +17,14 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
 	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/hot"
 )
 
 // Pool is the memory of one device.
 type Pool struct {
 	dev *device.Device
 
-	mu     sync.Mutex // guards what follows, and each block's state and links
+	mu     hot.Mutex // guards what follows, and each block's state and links
 	kinds  [driver.MemoryKinds]heap
 	blocks map[*Block]struct{} // nil once closed
 	// settled is closed, if set, when a block stops being pending.
