@@ -19,6 +19,7 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
 	"github.com/hoist-gpu/hoist/internal/program"
+	"github.com/hoist-gpu/hoist/internal/timeline"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/queue"
 )
@@ -43,6 +44,7 @@ func Open(opts Options) (*Engine, error) {
 	if err := opts.check(); err != nil {
 		return nil, err
 	}
+	timelineAsked := opts.Timeline != ""
 	opts.fromEnvironment()
 	e := &Engine{config: opts.config(), closed: make(chan struct{})}
 	chosen, absent, err := choose(opts.Devices, opts.driverConfig())
@@ -55,7 +57,26 @@ func Open(opts Options) (*Engine, error) {
 	}
 	e.programs = program.NewRegistry(e.config)
 	e.config.Programs = e.programs
+	if err := e.startTimeline(opts.Timeline); err != nil && timelineAsked {
+		return nil, errors.Join(fmt.Errorf("%w: Options.Timeline: %w", devices.ErrBadArgument, err), e.Close())
+	} else if err != nil {
+		warnOfVariable(opts.Logger, "HOIST_TIMELINE", opts.Timeline, err)
+	}
 	return e, nil
+}
+
+func (e *Engine) startTimeline(path string) (err error) {
+	if path == "" {
+		return nil
+	}
+	if e.config.Timeline, err = timeline.Create(path); err != nil {
+		return err
+	}
+	e.config.Timeline.NameProcess(0, "jobs that never started")
+	for _, d := range e.devices {
+		e.config.Timeline.NameProcess(d.Index+1, d.String())
+	}
+	return nil
 }
 
 var errNoEngine = fmt.Errorf("%w: the engine is nil, or not one from Open", devices.ErrBadArgument)
@@ -200,5 +221,8 @@ func (e *Engine) close() {
 	}
 	for _, d := range e.devices {
 		e.closeErr = errors.Join(e.closeErr, d.Close())
+	}
+	if e.config.Timeline != nil {
+		e.closeErr = errors.Join(e.closeErr, e.config.Timeline.Close())
 	}
 }

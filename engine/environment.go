@@ -20,7 +20,7 @@ func (o *Options) fromEnvironment() {
 			return
 		}
 		if err := parse(strings.ToLower(text)); err != nil {
-			o.Logger.Warn("hoist: ignoring an invalid environment variable", "variable", variable, "value", text, "error", err)
+			warnOfVariable(o.Logger, variable, text, err)
 		}
 	}
 	read(!given, "HOIST_LOG", func(text string) error {
@@ -61,7 +61,12 @@ func (o *Options) fromEnvironment() {
 	read(o.TeamLimit == 0, "OMP_NUM_TEAMS", count(&o.TeamLimit))
 	o.Devices = cmp.Or(strings.TrimSpace(o.Devices), os.Getenv("HOIST_DEVICE"))
 	o.BuildOptions = cmp.Or(o.BuildOptions, os.Getenv("HOIST_BUILD_OPTIONS"))
+	o.Timeline = cmp.Or(o.Timeline, os.Getenv("HOIST_TIMELINE"))
 	o.CacheDir = cmp.Or(o.CacheDir, os.Getenv("HOIST_CACHE_DIR"))
+}
+
+func warnOfVariable(log *slog.Logger, variable, value string, err error) {
+	log.Warn("hoist: ignoring an invalid environment variable", "variable", variable, "value", value, "error", err)
 }
 
 var sizeShifts = map[string]uint{

@@ -28,6 +28,10 @@ type Options struct {
 	Logger *slog.Logger
 	// Mode is when a call that enqueues returns. HOIST_MODE, default [Async].
 	Mode Mode
+	// Timeline names a file that gets every command and job, in the Chrome
+	// trace format, complete once the engine is closed. Timing each command
+	// costs several microseconds, and nothing is merged. HOIST_TIMELINE.
+	Timeline string
 
 	// The pools of each device. HOIST_DEVICE_POOL_LIMIT and
 	// HOIST_DEVICE_POOL_MAX_BLOCK, and likewise with PINNED and SHARED.

@@ -39,6 +39,7 @@ func (s *stream) pump() {
 
 // runOnHost runs the backlog's first command, and then resumes the pump.
 func (s *stream) runOnHost(c *command) {
+	start := clock()
 	guard.Run(func() error {
 		if c.op == opCall {
 			return c.call(cmp.Or(s.dev.Lost(), c.scope.first(c.seq-1)))
@@ -50,6 +51,10 @@ func (s *stream) runOnHost(c *command) {
 	}, func(err error) {
 		if err != nil {
 			c.scope.Fault(c.seq, c.failed(err))
+		}
+		if w := s.dev.Config.Timeline; w != nil {
+			sp := newSpan(c)
+			w.Span(s.track, sp.category, sp.name, start, clock(), sp.args)
 		}
 		s.releaseStaging(c)
 		s.mu.Lock()

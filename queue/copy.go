@@ -102,6 +102,11 @@ const fillSeed = 64 << 10
 
 func (s *Stream) fill(dst pool.Ref, pattern []byte) error {
 	core := s.core
+	if s.merges(dst) {
+		if done, err := s.mergeTransfer(dst, true, bytes.Repeat(pattern, dst.Size()/len(pattern))); done || err != nil {
+			return err
+		}
+	}
 	if core.fillsNatively(dst, pattern) {
 		if err := s.begin(); err != nil {
 			return err
@@ -111,12 +116,28 @@ func (s *Stream) fill(dst pool.Ref, pattern []byte) error {
 		return s.end(&command{op: opFill, dst: span.Ptr, n: span.Size, pattern: core.pattern}, err)
 	}
 	seed := bytes.Repeat(pattern, max(1, min(dst.Size(), fillSeed)/len(pattern)))
-	err := s.upload(dst.Slice(0, len(seed)), seed)
+	err := s.seed(dst.Slice(0, len(seed)), seed)
 	for filled := len(seed); err == nil && filled < dst.Size(); filled *= 2 {
 		n := min(filled, dst.Size()-filled)
 		err = s.copy(dst.Slice(filled, n), dst.Slice(0, n))
 	}
 	return err
+}
+
+// seed is an upload that a graph can record too, from a pinned buffer that it then holds.
+func (s *Stream) seed(dst pool.Ref, data []byte) error {
+	if s.core.recording == nil {
+		return s.upload(dst, data)
+	}
+	pinned, err := memory.AllocPinned[byte](s.core.dev, len(data))
+	if err != nil {
+		return err
+	}
+	defer pinned.Close()
+	if err := pinned.Write(data); err != nil {
+		return err
+	}
+	return s.copy(dst, refOf(pinned))
 }
 
 // Prefetch enqueues a hint to move a shared buffer to the stream's device.

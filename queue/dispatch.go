@@ -138,13 +138,16 @@ func (q *JobQueue) placeLocked(t *task, among deviceSet) (best *post, full devic
 	return best, full
 }
 
+// mergedShare is how many merged jobs count as one, against the limit on jobs in flight.
+const mergedShare = 32
+
 // fitsLocked does not count a job that waits for others against those others.
 func (q *JobQueue) fitsLocked(t *task, p *post) bool {
 	ahead := p.inFlight
 	if t.rank == nested {
 		ahead -= p.lending
 	}
-	return ahead == 0 || ahead < q.opts.InFlight && (t.memory == 0 || p.reserved+t.memory <= p.limit)
+	return ahead == 0 || ahead-p.merged+p.merged/mergedShare < q.opts.InFlight && (t.memory == 0 || p.reserved+t.memory <= p.limit)
 }
 
 // holdsBackLocked reports whether another device would finish every queued job
@@ -223,7 +226,7 @@ func (q *JobQueue) startLocked(t *task, p *post) *Job {
 	p.inFlight++
 	p.reserved += t.memory
 	q.running++
-	j := &Job{task: t, post: p}
+	j := &Job{task: t, post: p, crowded: p.inFlight+q.queued >= mergeFrom}
 	t.state = taskRunning
 	t.attempt.Store(j)
 	return j

@@ -20,6 +20,9 @@ package queue
 // event, a lack of staging. Then it and all later commands join the backlog,
 // which a worker pumps into the driver.
 //
+// In a batch, and for small jobs under load, commands are numbered as usual but
+// gathered, and issued together: see batch.go and merge.go.
+//
 // Progress is found by polling, under stream.polling, by whoever cares: a
 // waiter while it spins, and the device's scheduler on behalf of those that
 // have parked. The poller settles what is owed for finished commands, such as

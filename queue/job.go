@@ -23,8 +23,12 @@ import (
 type Job struct {
 	task *task
 	post *post
+	// crowded reports that it started among enough others to be merged with them.
+	crowded bool
 	// The queue's mutex guards these.
 	lends, returned bool
+	// merged is set by seal if its commands went with others.
+	merged bool
 	// handedOver reports that a running worker took it.
 	handedOver atomic.Bool
 	// awaited is set once only the commands on it are left.
@@ -90,10 +94,18 @@ func (j *Job) Stream() *Stream {
 	if j.stream.scope != nil {
 		return &j.stream
 	}
-	j.stream.scope, j.scope.lent, j.scope.dev = &j.scope, true, j.post.dev
+	j.stream.scope, j.scope.lent, j.scope.dev, j.scope.name = &j.scope, true, j.post.dev, j.task.name
 	if j.sealed {
 		j.scope.broken = errJobEnded
-	} else if j.lane, j.scope.broken = j.post.takeLane(); j.lane != nil {
+		return &j.stream
+	}
+	d := j.post.dev
+	if j.crowded && !d.Config.WaitEach && d.Config.Timeline == nil {
+		if j.scope.mover = schedulerOf(d).mover.get(d); j.scope.mover != nil {
+			j.scope.gathers = 1
+		}
+	}
+	if j.lane, j.scope.broken = j.post.takeLane(j.scope.mover != nil); j.lane != nil {
 		j.stream.core, j.from = j.lane.stream, j.lane.Accepted.Load()
 	}
 	return &j.stream
@@ -114,7 +126,14 @@ func (j *Job) seal() (s *stream, last uint64) {
 	if last > j.from {
 		// The mark must come before the next job's commands.
 		s = l.stream
-		if l.want(last); l.counter != nil && l.backlog.len() == 0 && l.markDue(last) {
+		l.want(last)
+		if g := &l.gathered; g.first != 0 {
+			// A job that was sent in parts is no small one.
+			j.merged = g.first <= j.from+1
+			if g.jobs++; g.jobs >= mergedJobs || len(g.steps) >= longestBurst {
+				l.flushLocked()
+			}
+		} else if l.counter != nil && l.backlog.len() == 0 && l.markDue(last) {
 			l.signalLocked()
 		}
 	}

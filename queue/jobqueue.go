@@ -32,7 +32,8 @@ type JobQueueOptions struct {
 	// default is 8. There are more if more job functions run at once.
 	Streams int
 	// InFlight bounds the jobs that a device has been given and has not
-	// finished, which no later job overtakes. The default is four a stream.
+	// finished, which no later job overtakes. Small jobs that are merged count
+	// as a 32nd each. The default is four a stream, or Workers if that is more.
 	InFlight int
 }
 

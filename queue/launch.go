@@ -34,7 +34,7 @@ func (s *Stream) Launch(k *kernels.Kernel, grid kernels.Grid, args ...any) error
 	l.Faults = s.scope
 	err = l.Pack(bound, (*program.Grid)(&grid), args, &core.access)
 	runtime.KeepAlive(k)
-	if err != nil || l.Groups[0] == 0 || !core.plainLocked(seq) {
+	if err != nil || l.Groups[0] == 0 || s.scope.gathers > 0 || !core.plainLocked(seq) {
 		return s.endLaunch(bound, err)
 	}
 	// This is all that end would do. It is the hottest path, so it is kept short.
@@ -52,7 +52,7 @@ func (s *Stream) Launch(k *kernels.Kernel, grid kernels.Grid, args ...any) error
 
 // plainLocked reports whether the command numbered seq needs nothing but to be sent.
 func (s *stream) plainLocked(seq uint64) bool {
-	return s.backlog.len() == 0 && len(s.access.After) == 0 && seq%markEvery != 0 && !s.dev.Config.WaitEach &&
+	return s.backlog.len() == 0 && len(s.access.After) == 0 && seq%markEvery != 0 && s.gathered.first == 0 && s.mayGather() &&
 		max(s.wanted.Load(), s.markAt) <= max(s.marked.Load(), s.Completed.Load())
 }
 

@@ -50,6 +50,9 @@ func (s *Stream) copyPeer(dst, src pool.Ref) error {
 	if other == own || dst.Size() == 0 {
 		return s.copy(dst, src)
 	}
+	if s.core.recording != nil {
+		return errRecording
+	}
 	if peer, ok := own.Driver.(driver.Peer); ok && far.Kind() == driver.DeviceMemory && peer.CanReach(other.Driver) {
 		return s.copy(dst, src)
 	}

@@ -16,9 +16,10 @@ type post struct {
 	streams int
 
 	// The queue's mutex guards these.
-	inFlight, lending int
-	reserved          int64
-	finished          int64
+	// merged counts the jobs in flight that share their commands with others.
+	inFlight, lending, merged int
+	reserved                  int64
+	finished                  int64
 	// pace is the recent time between the ends of jobs, while it has any.
 	pace, progressed time.Duration
 
@@ -35,16 +36,19 @@ type lane struct {
 	jobs atomic.Int32
 }
 
-// takeLane returns the stream with the least work ahead, for returnLane.
-func (p *post) takeLane() (*lane, error) {
+// takeLane returns the stream with the least work ahead, for returnLane. For
+// a job that merges, it prefers one where others have gathered.
+func (p *post) takeLane(merges bool) (*lane, error) {
 	p.mu.Lock()
-	best := -1
-	for i := len(p.spare) - 1; i >= 0; i-- {
-		if best < 0 || p.spare[i].jobs.Load() < p.spare[best].jobs.Load() {
+	best, joins := -1, false
+	for i := len(p.spare) - 1; i >= 0 && !joins; i-- {
+		l := p.spare[i]
+		joins = merges && l.gathering.Load()
+		if joins || best < 0 || l.jobs.Load() < p.spare[best].jobs.Load() {
 			best = i
 		}
 	}
-	if best >= 0 && (p.spare[best].jobs.Load() == 0 || p.lanes >= p.streams) {
+	if best >= 0 && (joins || p.spare[best].jobs.Load() == 0 || p.lanes >= p.streams) {
 		l := p.spare[best]
 		p.spare = append(p.spare[:best], p.spare[best+1:]...)
 		l.jobs.Add(1)

@@ -41,7 +41,9 @@ func (q *JobQueue) returned(j *Job, err error, h *handoff) *Job {
 	}
 	// The worker leaves first, since the job may end at once.
 	q.mu.Lock()
-	q.leaveLocked(j)
+	if q.leaveLocked(j); j.merged {
+		j.post.merged++
+	}
 	next := q.nextAndUnlock(h)
 	j.awaited.Store(s)
 	if !s.After(last, (*finisher)(j), true) {
@@ -66,7 +68,9 @@ func (f *finisher) Wake() {
 // vacateLocked frees j's room on its device.
 func (q *JobQueue) vacateLocked(j *Job) {
 	t, p := j.task, j.post
-	p.inFlight--
+	if p.inFlight--; j.merged {
+		p.merged--
+	}
 	p.reserved -= t.memory
 	t.state = taskNew
 	t.attempt.Store(nil)
@@ -132,6 +136,9 @@ func (q *JobQueue) resolveLocked(t *task, err error) {
 	t.ctx, t.parent, t.needs, t.dependants = nil, nil, nil, nil
 	t.state, t.err, t.total = taskResolved, err, clock()-t.submitted
 	q.totals.record(t)
+	if w := q.config.Timeline; w != nil {
+		t.trace(w)
+	}
 	t.resolved.Store(true)
 	if t.done != nil {
 		close(t.done)

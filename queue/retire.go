@@ -82,6 +82,14 @@ func (s *stream) settle(c *command) {
 		if lost == nil {
 			s.dev.CopyBytes(c.dst.Bytes(c.n), c.staging.Ptr.Bytes(c.n))
 		}
+	case opFetch:
+		if lost == nil {
+			copy(c.goal, c.dst.Bytes(c.n))
+		}
+	case opMark:
+		if c.span != nil {
+			s.settleSpan(c.span)
+		}
 	case opRecord:
 		c.event.finish(cmp.Or(lost, c.scope.first(c.seq)))
 	case opWait:

@@ -14,6 +14,8 @@ import (
 type scheduler struct {
 	dev    *device.Device
 	events eventPool
+	clock  deviceClock
+	mover  mover
 	kicked chan struct{}
 	loop   sync.WaitGroup
 
@@ -81,7 +83,7 @@ func (sc *scheduler) run() {
 			if !s.poll(ask || s.asks()) {
 				again = true
 			}
-			if s.Completed.Load() != before {
+			if s.flushIfStarved(now.Sub(epoch)) || s.Completed.Load() != before {
 				eventful, again = now, true
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/internal/device"
+	"github.com/hoist-gpu/hoist/internal/program"
 )
 
 // scope is one user's share of a stream: its faults go to nobody else.
@@ -13,6 +14,11 @@ type scope struct {
 	closed atomic.Bool
 	// lent reports that the stream is not the user's to close.
 	lent bool
+	// name is that of a job. mover is set if its copies are merged with others.
+	name  string
+	mover *program.Bound
+	// gathers counts the reasons to gather its launches. The stream's mutex guards it.
+	gathers int
 	// broken is why a job has no stream on dev.
 	broken error
 	dev    *device.Device

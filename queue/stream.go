@@ -8,12 +8,14 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/pool"
 	"github.com/hoist-gpu/hoist/internal/program"
+	"github.com/hoist-gpu/hoist/internal/timeline"
 )
 
 // Stream runs commands on one device, in the order of the calls that enqueue
@@ -33,14 +35,20 @@ type stream struct {
 	sched   *scheduler
 	native  driver.Stream
 	counter driver.Counter // nil if progress is marked with events
+	// recording is set, and none of the three above, on a stream that only records.
+	recording *graph
+	track     timeline.Track
 
 	// Commands up to issued are with the driver, or done with. Those up to
 	// marked have a sign of progress after them, someone waits for the one
 	// numbered wanted, and those up to floor were finished by the host.
 	issued, marked, wanted, floor atomic.Uint64
 	// uploading and downloading count bytes of staging.
-	uploading, downloading atomic.Int64
-	spinning, watched      atomic.Bool
+	uploading, downloading       atomic.Int64
+	spinning, watched, gathering atomic.Bool
+	// The scheduler first saw that sighted was the last command at sightedAt.
+	sighted   uint64
+	sightedAt time.Duration
 
 	mu      sync.Mutex // guards what follows, and the native stream's commands
 	closed  bool
@@ -48,9 +56,12 @@ type stream struct {
 	// markAt asks for a mark after that command, though nobody waits for it yet.
 	markAt uint64
 	// These describe the command that is being submitted.
-	access  pool.Access
-	launch  program.Packer
-	pattern []byte
+	access   pool.Access
+	launch   program.Packer
+	pattern  []byte
+	step     driver.Step
+	gathered gathered
+	graphs   graphCache
 
 	polling   sync.Mutex // guards what follows, and asking the driver for progress
 	reached   uint64
@@ -87,6 +98,9 @@ func newStream(d *device.Device) (*stream, error) {
 	}
 	s := &stream{dev: d, sched: schedulerOf(d)}
 	s.Stream, s.access.Device, s.access.Point.Timeline = s, d, &s.Timeline
+	if w := d.Config.Timeline; w != nil {
+		s.track = w.NewTrack(d.Index+1, "stream")
+	}
 	var err error
 	if s.native, err = d.Driver.NewStream(s); err == nil {
 		s.counter, _ = s.native.(driver.Counter)
@@ -113,7 +127,7 @@ func (s *Stream) err() error {
 		return errNoStream
 	case s.core == nil:
 		return s.scope.broken
-	case s.scope.closed.Load() && s.scope.lent:
+	case s.scope.closed.Load() && s.scope.lent && s.core.recording == nil:
 		return errJobEnded
 	case s.scope.closed.Load():
 		return errStreamClosed
@@ -153,12 +167,19 @@ func (s *Stream) Sync(ctx context.Context) error {
 	if err := s.err(); err != nil {
 		return err
 	}
+	if s.core.recording != nil {
+		return errRecording
+	}
 	return s.sync(ctx)
 }
 
 func (s *Stream) sync(ctx context.Context) error {
 	core := s.core
 	from, to := s.scope.beginSync(&core.Timeline)
+	if core.gathering.Load() {
+		core.want(to)
+		core.flush()
+	}
 	err := core.await(ctx, to)
 	fault := s.scope.endSync(from, to, err == nil)
 	runtime.KeepAlive(s)
@@ -171,7 +192,11 @@ func (s *Stream) Query() (bool, error) {
 	if err := s.err(); err != nil {
 		return false, err
 	}
+	if s.core.recording != nil {
+		return false, errRecording
+	}
 	tail := s.core.Tail()
+	s.core.flush()
 	if s.core.Poll(); !tail.Done() {
 		return false, s.core.dev.Lost()
 	}
@@ -185,7 +210,7 @@ func (s *Stream) Close() error {
 		return nil
 	}
 	if s.scope.lent {
-		return fmt.Errorf("%w: a job's stream cannot be closed", devices.ErrBadArgument)
+		return fmt.Errorf("%w: a job's or a graph's stream cannot be closed", devices.ErrBadArgument)
 	}
 	s.close()
 	return nil
@@ -209,6 +234,7 @@ func (s *stream) Shut() {
 	s.mu.Lock()
 	first := !s.closed
 	s.closed = true
+	s.flushLocked()
 	s.mu.Unlock()
 	if first {
 		s.then(s.Accepted.Load(), func() { s.dev.Go(s.free) })
@@ -219,7 +245,12 @@ func (s *stream) free() {
 	// The last submitter and poller may still be leaving. Later ones find nothing to do.
 	s.mu.Lock()
 	s.polling.Lock()
+	s.closeGraphsLocked()
 	err := s.native.Close()
+	if s.gathered.arena != nil {
+		s.gathered.arena.Put()
+	}
+	s.gathered, s.step = gathered{}, driver.Step{}
 	s.launch, s.access.After = program.Packer{}, nil
 	s.polling.Unlock()
 	s.mu.Unlock()

@@ -36,13 +36,16 @@ const (
 	opPrefetch           // n bytes at dst
 	opRecord             // event
 	opWait               // for event
-	opMark               // only ever owed: native marks the command before
+	opReplay             // series, as plain commands if plain
+	opFetch              // opCopy to an arena, and from there to goal
+	opMark               // only ever owed: it carries native, staging or span
 	opCall               // call, on the host
 	opHostCopy           // opCopy, on the host
 )
 
 var opNames = [...]string{
 	opNothing: "an empty command", opCopy: "a copy", opUpload: "an upload", opDownload: "a download", opFill: "a fill",
+	opReplay: "a graph", opFetch: "a download",
 	opPrefetch: "a prefetch", opRecord: "an event", opWait: "a wait for an event", opCall: "a host function", opHostCopy: "a copy",
 }
 
@@ -63,6 +66,10 @@ type command struct {
 	event    *Event
 	native   *nativeEvent
 	call     func(error) error
+	goal     []byte
+	series   *series
+	plain    bool
+	span     *span
 }
 
 func (c *command) onHost() bool { return c.op >= opCall }
@@ -96,9 +103,10 @@ func (s *Stream) begin() error {
 		}
 		if last-core.Completed.Load() < limit {
 			core.Accepted.Store(last + 1)
-			core.access.Point.Seq, core.access.After = last+1, core.access.After[:0]
+			core.access.Point.Seq, core.access.After, core.access.Inherited = last+1, core.access.After[:0], false
 			return nil
 		}
+		core.flushLocked()
 		core.mu.Unlock()
 		_ = core.await(context.Background(), last-limit+window/2) // only a context fails it
 	}
@@ -113,9 +121,12 @@ func (s *Stream) end(c *command, err error) error {
 		core.releaseStaging(c)
 		c.op = opNothing
 	}
-	if core.backlog.len() > 0 || c.onHost() || !core.blockerLocked(c).Done() {
-		core.deferLocked(c)
-	} else if failure := core.issueLocked(c, false); failure != nil {
+	if core.recording != nil {
+		defer core.mu.Unlock()
+		core.Accepted.Store(0)
+		return core.recording.add(c, &core.access, err)
+	}
+	if failure := core.submitLocked(c); failure != nil && err == nil {
 		err = c.failed(failure)
 	}
 	core.mu.Unlock()
@@ -129,6 +140,18 @@ func (s *Stream) end(c *command, err error) error {
 	}
 	runtime.KeepAlive(s)
 	return err
+}
+
+func (s *stream) submitLocked(c *command) error {
+	if s.gatherLocked(c) {
+		return nil
+	}
+	s.flushLocked()
+	if s.backlog.len() > 0 || c.onHost() || !s.blockerLocked(c).Done() {
+		s.deferLocked(c)
+		return nil
+	}
+	return s.issueLocked(c, false)
 }
 
 // blockerLocked returns a command that must finish before c is issued, or one that has.
@@ -165,6 +188,9 @@ func (s *stream) deferLocked(c *command) {
 		kept.launch = new(driver.Launch)
 		kept.launch.CopyFrom(c.launch)
 	}
+	if c.op == opReplay {
+		kept.series = new(c.series.clone())
+	}
 	if s.backlog.push(kept); s.backlog.len() == 1 {
 		s.resume()
 	}
@@ -177,7 +203,9 @@ func (s *stream) issueLocked(c *command, deferred bool) error {
 		s.markBeforeLocked(c.seq)
 	}
 	err := s.dev.Lost()
-	if err == nil {
+	if err == nil && s.dev.Config.Timeline != nil {
+		err = s.dev.Check(s.sendTimedLocked(c))
+	} else if err == nil {
 		err = s.dev.Check(s.sendLocked(c))
 	}
 	if err != nil && deferred {
@@ -212,6 +240,8 @@ func (s *stream) sendLocked(c *command) (err error) {
 		return s.native.Fill(c.dst, c.pattern, c.n)
 	case opPrefetch:
 		return s.native.Prefetch(c.dst, c.n)
+	case opReplay:
+		return s.replayLocked(c)
 	case opRecord:
 		if c.native, err = s.recordLocked(c.event.timed); err == nil {
 			c.event.attach(c.native)

@@ -20,7 +20,7 @@ func Alloc[T any](s *Stream, n int) (memory.Buffer[T], error) {
 	if err := s.err(); err != nil {
 		return memory.Buffer[T]{}, err
 	}
-	b, err := pool.Alloc[T](s.core.dev, driver.DeviceMemory, n, &s.core.Timeline)
+	b, err := pool.Alloc[T](s.core.dev, driver.DeviceMemory, n, s.core.access.Point.Timeline)
 	return memory.Buffer[T](b), err
 }
 
@@ -39,6 +39,11 @@ func Download[T any](s *Stream, dst []T, src memory.Buffer[T]) error {
 }
 
 func (s *Stream) transfer(what string, r pool.Ref, up bool, sliceLen, bufferLen int, data []byte) error {
+	if s.err() == nil && sliceLen == bufferLen && s.merges(r) {
+		if done, err := s.mergeTransfer(r, up, data); done || err != nil {
+			return err
+		}
+	}
 	r, err := s.hold(r, up)
 	if err != nil {
 		return fmt.Errorf("%s: %w", what, err)
@@ -47,6 +52,9 @@ func (s *Stream) transfer(what string, r pool.Ref, up bool, sliceLen, bufferLen 
 	if sliceLen != bufferLen {
 		return fmt.Errorf("%s: %w: the slice has %d elements, and the buffer %d: take a View of the buffer",
 			what, devices.ErrBadArgument, sliceLen, bufferLen)
+	}
+	if s.core.recording != nil {
+		return errRecording
 	}
 	if up {
 		return s.upload(r, data)

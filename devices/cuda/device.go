@@ -33,7 +33,8 @@ func (d *device) Info() devices.Info { return d.info }
 func (d *device) Traits() driver.Traits {
 	return driver.Traits{
 		MaxFill: 4, FreeStalls: true, GroupItems: 256,
-		EUs: d.info.ComputeUnits, ThreadsPerEU: d.info.ThreadsPerUnit,
+		Graphs: driver.GraphSupport{Native: hasGraphs(), Updates: hasGraphs(), Overlaps: true},
+		EUs:    d.info.ComputeUnits, ThreadsPerEU: d.info.ThreadsPerUnit,
 	}
 }
 

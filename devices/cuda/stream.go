@@ -17,10 +17,11 @@ type stream struct {
 	args   ffi.Scratch
 	// placed is the kernel whose arguments the table of args points to.
 	placed *kernel
-	// config is pinned at configAddr, along with the rest of the stream.
-	config     cu.LaunchConfig
-	configAddr uintptr
-	pins       ffi.Pins
+	// config and node are pinned at these addresses, with the rest of the stream.
+	config               cu.LaunchConfig
+	node                 cu.KernelNode
+	configAddr, nodeAddr uintptr
+	pins                 ffi.Pins
 	// Commands and Idle run concurrently, so each has a block.
 	submit, poll ffi.Block
 }
@@ -35,6 +36,7 @@ func (d *device) NewStream(driver.Observer) (driver.Stream, error) {
 		return nil, err
 	}
 	s.config.Stream, s.configAddr = s.handle, ffi.Pin(&s.pins, &s.config)
+	s.nodeAddr = ffi.Pin(&s.pins, &s.node)
 	if !d.counts {
 		return s, nil
 	}
@@ -49,14 +51,19 @@ func (s *stream) do(p *ffi.Proc, args ...uintptr) error {
 	return s.api.CallWith(&s.submit, p, args...).Err(p)
 }
 
-func (s *stream) Launch(l *driver.Launch) error {
-	k := l.Kernel.(*kernel)
-	shared := 0
+// place puts l's arguments in s.args.
+func (s *stream) place(l *driver.Launch) (k *kernel, shared int) {
+	k = l.Kernel.(*kernel)
 	if k == s.placed && !k.hasLocal {
 		s.args.Overwrite(l.Args)
 	} else {
 		s.placed, shared = k, k.place(&s.args, l.Args)
 	}
+	return k, shared
+}
+
+func (s *stream) Launch(l *driver.Launch) error {
+	k, shared := s.place(l)
 	// The driver turns the older calls into this one.
 	if proc := &cu.Fn.LaunchKernelEx; proc.Present() && !l.Cooperative {
 		c, b := &s.config, &s.submit

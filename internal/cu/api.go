@@ -63,6 +63,16 @@ type Procs struct {
 	LinkComplete      ffi.Proc `c:"cuLinkComplete"`
 	LinkDestroy       ffi.Proc `c:"cuLinkDestroy"`
 
+	GraphCreate            ffi.Proc `c:"cuGraphCreate"`
+	GraphDestroy           ffi.Proc `c:"cuGraphDestroy"`
+	GraphAddKernelNode     ffi.Proc `c:"cuGraphAddKernelNode_v2,optional"`
+	GraphAddMemcpyNode     ffi.Proc `c:"cuGraphAddMemcpyNode"`
+	GraphAddMemsetNode     ffi.Proc `c:"cuGraphAddMemsetNode"`
+	GraphInstantiate       ffi.Proc `c:"cuGraphInstantiateWithFlags,optional"`
+	GraphExecSetKernelNode ffi.Proc `c:"cuGraphExecKernelNodeSetParams_v2,optional"`
+	GraphExecDestroy       ffi.Proc `c:"cuGraphExecDestroy"`
+	GraphLaunch            ffi.Proc `c:"cuGraphLaunch"`
+
 	FuncGetAttribute        ffi.Proc `c:"cuFuncGetAttribute"`
 	FuncSetAttribute        ffi.Proc `c:"cuFuncSetAttribute"`
 	OccupancyMaxBlocks      ffi.Proc `c:"cuOccupancyMaxActiveBlocksPerMultiprocessor"`

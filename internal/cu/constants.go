@@ -50,5 +50,6 @@ const (
 	HostAllocPortable  = 1 // CU_MEMHOSTALLOC_PORTABLE
 	HostAllocDeviceMap = 2 // CU_MEMHOSTALLOC_DEVICEMAP
 	MemAttachGlobal    = 1 // CU_MEM_ATTACH_GLOBAL
+	MemoryUnified      = 4 // CU_MEMORYTYPE_UNIFIED
 	LocationDevice     = 1 // CU_MEM_LOCATION_TYPE_DEVICE
 )

@@ -16,6 +16,7 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/sealed"
+	"github.com/hoist-gpu/hoist/internal/timeline"
 )
 
 // Config is an engine's settings, with every default filled in. Its devices
@@ -23,6 +24,8 @@ import (
 type Config struct {
 	Logger   *slog.Logger
 	WaitEach bool
+	// Timeline is nil unless one is written. Device i is its process i+1.
+	Timeline *timeline.Writer
 	Pools    [driver.MemoryKinds]PoolConfig
 	// StagingChunk is the size of the pieces in which a Go slice travels, and
 	// StagingLimit bounds those that one stream has under way in each direction.

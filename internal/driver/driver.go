@@ -58,6 +58,7 @@ type Traits struct {
 	// FreeStalls reports that freeing memory or a module waits for every
 	// running kernel, and holds up other threads' calls meanwhile.
 	FreeStalls bool
+	Graphs     GraphSupport
 	// GroupItems is the size of work-group to choose, other things being equal.
 	GroupItems int
 	// EUs counts execution units, and ThreadsPerEU their hardware threads.

@@ -173,6 +173,12 @@ type Access struct {
 	Point  device.Point
 	// After collects the commands of other streams that it must wait for.
 	After []device.Point
+	// Inherited is set if a buffer's memory is still used by commands of an earlier buffer.
+	Inherited bool
+	// Holds says that the command is only recorded. Its buffers are then not
+	// reserved, but added to Held.
+	Holds bool
+	Held  []Ref
 }
 
 // Use returns the memory of r, which stays reserved until a's command has finished.
@@ -205,12 +211,22 @@ func (r Ref) Foreign(d *device.Device) error {
 
 // UsePeer is Use for a buffer of any device of the engine.
 func (r Ref) UsePeer(a *Access) (driver.Span, error) {
+	if a.Holds {
+		h, err := r.Hold()
+		if err != nil {
+			return driver.Span{}, err
+		}
+		a.Held = append(a.Held, h)
+		return h.Span(), nil
+	}
 	b, err := r.lock()
 	if err != nil {
 		return driver.Span{}, err
 	}
-	if b.inherited.Timeline != a.Point.Timeline && !b.inherited.Done() {
-		a.After = append(a.After, b.inherited)
+	if !b.inherited.Done() {
+		if a.Inherited = true; b.inherited.Timeline != a.Point.Timeline {
+			a.After = append(a.After, b.inherited)
+		}
 	}
 	b.useLocked(a.Point)
 	b.mu.Unlock()

@@ -68,7 +68,7 @@ type Packer struct {
 // for a's command, which its stream has accepted. An empty grid leaves l.Groups zero.
 func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 	if b.program.closed.Load() || len(args) != len(b.params) || cap(l.Args) < b.size {
-		if err := l.prepare(b, len(args)); err != nil {
+		if err := l.prepare(b, len(args), a); err != nil {
 			return err
 		}
 	}
@@ -122,8 +122,9 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 }
 
 // prepare is the rare part of Pack.
-func (l *Packer) prepare(b *Bound, args int) error {
-	if b.program.closed.Load() {
+func (l *Packer) prepare(b *Bound, args int, a *pool.Access) error {
+	// A graph that is being updated holds its kernel, and one that is being recorded tries to.
+	if b.program.closed.Load() && !a.Holds {
 		return fmt.Errorf("kernel %s: %w", b.Name, errClosed)
 	}
 	if args != len(b.params) && (b.extern != images.MaybeUsed || args != len(b.params)-1) {

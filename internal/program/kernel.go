@@ -79,6 +79,12 @@ type Bound struct {
 	resident sync.Map // residentKey to int
 }
 
+// ID tells kernels apart, until four billion have been bound.
+func (b *Bound) ID() uint32 { return b.id }
+
+// Native returns the driver's kernel.
+func (b *Bound) Native() driver.Kernel { return b.native }
+
 var lastID atomic.Uint32
 
 // Ready is On for a kernel that has been built for d, and otherwise returns nil.

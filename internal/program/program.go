@@ -144,8 +144,29 @@ type Program struct {
 
 // Load checks and parses src.
 func (r *Registry) Load(src Source) (*Program, error) {
+	p, err := r.parse(src, r.config.BuildOptions)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.programs = append(r.programs, p)
+	r.changes.Add(1)
+	return p, nil
+}
+
+// Builtin builds one of Hoist's own kernels, which lasts as long as d. The caller has entered d.
+func (r *Registry) Builtin(d *device.Device, name string, images ...[]byte) (*Bound, error) {
+	p, err := r.parse(Source{Images: images}, "")
+	if err != nil {
+		return nil, err
+	}
+	return p.bind(d, name)
+}
+
+func (r *Registry) parse(src Source, options string) (*Program, error) {
 	p := &Program{
-		registry: r, options: strings.TrimSpace(r.config.BuildOptions + " " + src.Options),
+		registry: r, options: strings.TrimSpace(options + " " + src.Options),
 		funcs: map[string]*goFunc{}, vars: map[string][]byte{}, bindings: map[string][]atomic.Pointer[Bound]{},
 		plans: map[*device.Device]*plan{}, globals: map[globalKey]pool.Ref{},
 	}
@@ -153,10 +174,6 @@ func (r *Registry) Load(src Source) (*Program, error) {
 		r.release(p)
 		return nil, err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.programs = append(r.programs, p)
-	r.changes.Add(1)
 	return p, nil
 }
 
