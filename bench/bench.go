@@ -6,6 +6,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,7 +62,9 @@ type benchCase struct {
 	// applies, if set, says whether it makes sense on a device.
 	applies func(devices.Info) bool
 	// unit, if set, is what the number of operations must be a multiple of.
-	unit    int
+	unit int
+	// samples, if set, bounds their number, for a case that is slow.
+	samples int
 	prepare func(*rig) (operation, error)
 }
 
@@ -70,7 +73,7 @@ type operation func(n int) error
 
 func allCases() []benchCase {
 	var all []benchCase
-	for _, group := range []func() []benchCase{launchCases, jobCases} {
+	for _, group := range []func() []benchCase{launchCases, waitingCases, graphCases, memoryCases, jobCases, computeCases} {
 		all = append(all, group()...)
 	}
 	return all
@@ -153,10 +156,17 @@ func measure(r *rig, c benchCase, rivals baselines) (Result, error) {
 	if result.Baselines, err = rivals.warmUp(c.name, n); err != nil {
 		return Result{}, err
 	}
-	r.laps = make([]float64, 0, min(n*r.opts.Samples, maxLaps))
+	samples := min(r.opts.Samples, cmp.Or(c.samples, r.opts.Samples))
+	r.laps = make([]float64, 0, min(n*samples, maxLaps))
+	byHand := Comparison{Name: "goroutines"}
+	if r.byHand != nil {
+		if _, err := r.time(r.byHand, n); err != nil {
+			return Result{}, err
+		}
+	}
 	var before, after runtime.MemStats
 	var mallocs uint64
-	for range r.opts.Samples {
+	for range samples {
 		runtime.ReadMemStats(&before)
 		took, err := r.time(op, n)
 		runtime.ReadMemStats(&after)
@@ -168,8 +178,17 @@ func measure(r *rig, c benchCase, rivals baselines) (Result, error) {
 		}
 		result.Samples = append(result.Samples, float64(took)/float64(n))
 		mallocs += after.Mallocs - before.Mallocs
+		if r.byHand != nil {
+			if took, err = r.time(r.byHand, n); err != nil {
+				return Result{}, err
+			}
+			byHand.Samples = append(byHand.Samples, float64(took)/float64(n))
+		}
 	}
-	result.Allocs = float64(mallocs) / float64(n*r.opts.Samples)
+	if r.byHand != nil {
+		result.Baselines = append(result.Baselines, byHand)
+	}
+	result.Allocs = float64(mallocs) / float64(n*samples)
 	result.summarize(r.laps)
 	return result, r.verify()
 }

@@ -28,6 +28,8 @@ type rig struct {
 	laps []float64
 	// counted, if an operation sets it, stands for the time that it took.
 	counted *time.Duration
+	// byHand, if set, is the same work in plain Go.
+	byHand operation
 }
 
 const maxLaps = 1 << 20
