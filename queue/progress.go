@@ -17,7 +17,7 @@ type marker struct {
 // a sign of progress after it. The caller holds s.mu.
 func (s *stream) markDue(seq uint64) bool {
 	known := max(s.marked.Load(), s.Completed.Load())
-	return seq > known && (seq-known >= markEvery/2 && s.markTurn(seq) || max(s.wanted.Load(), s.markAt) > known)
+	return seq > known && (seq-known >= markEvery-1 && s.markTurn(seq) || max(s.wanted.Load(), s.markAt) > known)
 }
 
 // markTurn picks the marks that nobody asked for. They come with every

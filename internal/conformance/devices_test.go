@@ -34,7 +34,7 @@ func TestADeviceDescribesItself(t *testing.T) {
 	assert.Contains(t, r.dev.String(), info.ID)
 	assert.NotEmpty(t, info.Name)
 	assert.NotEmpty(t, info.Driver)
-	assert.Equal(t, setup == "intel-tgllp" && onLevelZero(), info.Arch == "", "only a simulator's device ID is unknown")
+	assert.NotEmpty(t, info.Arch)
 	assert.Contains(t, []devices.Type{devices.Discrete, devices.Integrated, devices.CPU}, info.Type)
 	assert.Equal(t, onCPU(), info.Type == devices.CPU)
 	assert.Positive(t, info.MaxAlloc)

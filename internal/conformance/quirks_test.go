@@ -55,7 +55,7 @@ func TestANilDereferenceIsStillARecoverablePanic(t *testing.T) {
 // zeDeviceGet does not lower a count that is too large.
 func TestDiscoveryFindsExactlyTheDevicesOfTheSetUp(t *testing.T) {
 	want, known := map[string][]string{
-		"intel-tgllp": {"levelzero:0 integrated  []"}, // its device ID is a simulator's, which no chip has
+		"intel-tgllp": {"levelzero:0 integrated tgllp []"},
 		"intel-dg1":   {"levelzero:0 discrete dg1 []"},
 		"intel-pvc":   {"levelzero:0 discrete pvc [levelzero:0.0 levelzero:0.1]"},
 	}[setup]

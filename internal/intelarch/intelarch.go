@@ -30,7 +30,7 @@ var products = []struct {
 	{"icllp", 26, []ip{{11, 0}}, []span{{0x8a50, 0x8a71}}},
 	{"lkf", 27, []ip{{11, 1}}, []span{{0x9840, 0x9840}}},
 	{"ehl", 28, []ip{{11, 2}}, []span{{0x4500, 0x4571}, {0x4e51, 0x4e71}}},
-	{"tgllp", 29, []ip{{12, 0}}, []span{{0x9a40, 0x9a78}}},
+	{"tgllp", 29, []ip{{12, 0}}, []span{{0x9a40, 0x9a78}, {0xff20, 0xff20}}}, // the last is the simulator's
 	{"rkl", 30, []ip{{12, 1}}, []span{{0x4c80, 0x4c9a}}},
 	{"adl-s", 31, []ip{{12, 2}}, []span{{0x4680, 0x4693}, {0xa780, 0xa78b}}},
 	{"adl-p", 32, []ip{{12, 3}}, []span{{0x4626, 0x462a}, {0x46a0, 0x46c3}, {0xa720, 0xa721}, {0xa7a0, 0xa7ad}}},
