@@ -88,6 +88,17 @@ func TestMatchComparesStructsFieldByField(t *testing.T) {
 	assert.NoError(t, layout.Match(of[struct{ Address uint64 }](t), withPointer))
 }
 
+func TestMatchTakesBytesForAnyStructOrVector(t *testing.T) {
+	packed := &images.Type{Kind: images.Struct, Size: 5, Align: 1, Fields: []images.Field{
+		{Offset: 0, Type: scalar(images.Int, 1)}, {Offset: 1, Type: scalar(images.Float, 4)},
+	}}
+	assert.NoError(t, layout.Match(of[[5]byte](t), packed))
+	assert.NoError(t, layout.Match(of[[16]byte](t), of[[4]float32](t)))
+	assert.ErrorContains(t, layout.Match(of[[6]byte](t), packed), "6 bytes are not 5")
+	assert.Error(t, layout.Match(of[[4]byte](t), of[float32](t)), "a scalar has a Go type")
+	assert.Error(t, layout.Match(of[[8]uint16](t), of[[4]float32](t)))
+}
+
 func TestMatchElemRefusesOnlyOneNumberForAnother(t *testing.T) {
 	assert.ErrorIs(t, layout.MatchElem(of[int32](t), of[float32](t)), layout.ErrDiffers)
 	assert.ErrorIs(t, layout.MatchElem(of[[4]float64](t), of[float32](t)), layout.ErrDiffers)

@@ -11,6 +11,8 @@ import (
 var ErrDiffers = errors.New("the types differ")
 
 // Match says why a value of the Go type got cannot stand for one of want.
+// An array of bytes stands for any struct or vector of its size, since Go has
+// no type with the layout of a packed struct.
 func Match(got, want *images.Type) error {
 	if want.Kind == images.Bits && got.Size == want.Size {
 		return nil
@@ -23,6 +25,9 @@ func Match(got, want *images.Type) error {
 	}
 	if got.Size != want.Size {
 		return fmt.Errorf("%d bytes are not %d", got.Size, want.Size)
+	}
+	if isAggregate(want) && isBytes(got) {
+		return nil
 	}
 	// Every field of ours must be one of theirs. So must each of theirs be one
 	// of ours, except bytes, which is how compilers spell padding.
@@ -70,6 +75,10 @@ func number(t *images.Type) *images.Type {
 }
 
 func isAggregate(t *images.Type) bool { return t.Kind == images.Array || t.Kind == images.Struct }
+
+func isBytes(t *images.Type) bool {
+	return t.Kind == images.Array && t.Elem.Kind == images.Int && t.Elem.Size == 1
+}
 
 // sameScalar lets an integer carry what Go has no type for: a half-precision
 // number, or a device address inside a struct.
