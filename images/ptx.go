@@ -61,7 +61,10 @@ func ptxParamType(p ptx.Variable) *Type {
 	case p.PointsTo == ".shared":
 		return pointerType(Local)
 	case p.Size == 8 && (p.PointsTo != "" || p.Use&ptx.AsAddress != 0):
-		return pointerType(Pointer)
+		t = pointerType(Pointer)
+		if p.TargetAlign > 1 {
+			t.Elem = &Type{Kind: Bits, Align: p.TargetAlign}
+		}
 	case p.Type == ".f32", p.Type == ".f64":
 		t.Kind = Float
 	case class == 's', class == 'u' && p.Size < 8:

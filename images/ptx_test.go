@@ -141,3 +141,15 @@ func TestDamagedPTXIsRefusedWithItsLine(t *testing.T) {
 		assertRefused(t, []byte(ptxHeader+text), want)
 	}
 }
+
+func TestPTXKeepsTheAlignmentThatAPointerPromises(t *testing.T) {
+	params := onlyImage(t, []byte(`.version 7.0
+.target sm_70
+.address_size 64
+.entry k(.param .u64 .ptr .global .align 16 a, .param .u64 .ptr .align 1 b, .param .u64 .ptr .global c) { ret; }
+`)).Kernels[0].Params
+	assert.Equal(t, &Type{Kind: Pointer, Size: 8, Align: 8, Elem: &Type{Kind: Bits, Align: 16}}, params[0].Type)
+	assert.Equal(t, "pointer", params[0].Type.String())
+	assert.Equal(t, pointerType(Pointer), params[1].Type)
+	assert.Equal(t, pointerType(Pointer), params[2].Type)
+}

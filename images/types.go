@@ -45,7 +45,7 @@ func (t *Type) write(b *strings.Builder) {
 		if t.Kind == Local {
 			b.WriteString("local ")
 		}
-		if t.Elem == nil {
+		if t.Elem == nil || t.Elem.Kind == Bits && t.Elem.Size == 0 {
 			b.WriteString("pointer")
 			return
 		}

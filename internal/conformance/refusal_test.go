@@ -52,6 +52,7 @@ func TestABadLaunchNamesItsCauseAndTheStreamGoesOn(t *testing.T) {
 		{"a buffer for a scalar", "saxpy", one, []any{floats, floats, floats, n}, []string{"argument 1", "Buffer[float32]"}},
 		{"nil for a scalar", "saxpy", one, []any{a, floats, floats, nil}, []string{"argument 4", "got nil"}},
 		{"a Go pointer for a scalar", "store", one, []any{words, new(int64), uint32(0)}, []string{"argument 2", "Go memory"}},
+		{"a misaligned view", "saxpy", one, []any{a, odd, floats, n}, []string{"argument 2", "not aligned"}},
 		{"the zero buffer", "saxpy", one, []any{a, floats, memory.Buffer[float32]{}, n}, []string{"argument 3", "never allocated"}},
 		{"a struct of another size", "padded", one, byValue(struct{ A, B uint64 }{}), []string{"argument 2", "16 bytes"}},
 		{"a struct with a pointer", "padded", one, byValue(struct{ A, B, C, D *int }{}), []string{"argument 2", "Go memory"}},
@@ -79,10 +80,9 @@ func TestABadLaunchNamesItsCauseAndTheStreamGoesOn(t *testing.T) {
 			r.stillWorks()
 		})
 	}
-	r.run("other fields, and a misaligned view", func(r *rig) {
-		need(r.T, target.Backend != "cuda", "an image that describes fields and elements, which PTX does not")
+	r.run("other fields", func(r *rig) {
+		need(r.T, target.Backend != "cuda", "an image that describes fields, which PTX does not")
 		refused(r, r.s.Launch(r.kernel("padded"), one, byValue([4]float64{})...), devices.ErrBadArgument, "argument 2", "offset 0")
-		refused(r, r.s.Launch(r.kernel("saxpy"), one, a, odd, floats, n), devices.ErrBadArgument, "argument 2", "not aligned")
 	})
 	for _, b := range []memory.Buffer[float32]{closed, viewOfClosed} {
 		refused(t, r.s.Launch(r.kernel("saxpy"), one, a, floats, b, n), devices.ErrClosed, "saxpy", "argument 3", "buffer")

@@ -37,6 +37,8 @@ type Variable struct {
 	External    bool
 	// PointsTo is the space that a .ptr parameter names, or ".generic".
 	PointsTo string
+	// TargetAlign is the alignment of what it points to, or zero if none is given.
+	TargetAlign int
 	Use      Use // of a kernel's parameter
 }
 

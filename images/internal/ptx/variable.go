@@ -23,8 +23,10 @@ func (p *parser) qualifiers() Variable {
 			if align == 0 || align&(align-1) != 0 {
 				p.fail("the alignment %d is not a power of two", align)
 			}
-			if v.PointsTo == "" { // after .ptr it is the target's
+			if v.PointsTo == "" {
 				v.Align = align
+			} else {
+				v.TargetAlign = align
 			}
 		case ".attribute":
 			p.skipParentheses()
