@@ -1,0 +1,222 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/queue"
+)
+
+const (
+	rows   = 300
+	vector = "[1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16]"
+	query  = "[" + vector + "]"
+)
+
+// fixture is a service on a loopback port of its own.
+type fixture struct {
+	*service
+	t      *testing.T
+	addr   string
+	client *http.Client
+	stop   context.CancelFunc
+	// served waits for serve's result, and closed is closed with its listener.
+	served func() error
+	closed chan struct{}
+}
+
+type watchedListener struct {
+	net.Listener
+	closed func()
+}
+
+func (l *watchedListener) Close() error {
+	defer l.closed()
+	return l.Listener.Close()
+}
+
+func start(t *testing.T, maxJobs int, grace time.Duration) *fixture {
+	useDevice(t)
+	eng, err := engine.Open(engine.Options{})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, eng.Close()) })
+	s, err := newService(t.Context(), eng, queue.JobQueueOptions{MaxJobs: maxJobs, Workers: 1}, makeCatalog(rows))
+	require.NoError(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	done := make(chan error, 1)
+	f := &fixture{service: s, t: t, addr: listener.Addr().String(), stop: stop, closed: make(chan struct{}),
+		client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}},
+		served: sync.OnceValue(func() error { return <-done })}
+	go func() {
+		done <- s.serve(ctx, &watchedListener{listener, sync.OnceFunc(func() { close(f.closed) })}, grace)
+	}()
+	t.Cleanup(func() { _ = f.served() })
+	return f
+}
+
+type reply struct {
+	status           int
+	retryAfter, body string
+	err              error
+}
+
+func (f *fixture) send(ctx context.Context, method, path, body string) reply {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+f.addr+path, strings.NewReader(body))
+	if err != nil {
+		return reply{err: err}
+	}
+	response, err := f.client.Do(request)
+	if err != nil {
+		return reply{err: err}
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	return reply{response.StatusCode, response.Header.Get("Retry-After"), string(data), err}
+}
+
+func (f *fixture) get(path string) reply  { return f.send(f.t.Context(), "GET", path, "") }
+func (f *fixture) post(body string) reply { return f.send(f.t.Context(), "POST", "/nearest", body) }
+
+// hold occupies the only worker until the result is called.
+func (f *fixture) hold() (release func()) {
+	started, gate := make(chan struct{}), make(chan struct{})
+	_, err := queue.Submit(f.t.Context(), f.jobs, queue.JobOptions{}, func(*queue.Job) (int, error) {
+		close(started)
+		<-gate
+		return 0, nil
+	})
+	require.NoError(f.t, err)
+	<-started
+	release = sync.OnceFunc(func() { close(gate) })
+	f.t.Cleanup(release)
+	return release
+}
+
+func (f *fixture) until(what string, holds func(queue.Stats) bool) {
+	require.Eventually(f.t, func() bool { return holds(f.jobs.Stats()) }, time.Minute, time.Millisecond, what)
+}
+
+// enqueue returns once a request is queued behind hold.
+func (f *fixture) enqueue(ctx context.Context, body string) <-chan reply {
+	replies, before := make(chan reply, 1), f.jobs.Stats().Queued
+	go func() { replies <- f.send(ctx, "POST", "/nearest", body) }()
+	f.until("the request is queued", func(s queue.Stats) bool { return s.Queued > before })
+	return replies
+}
+
+func TestEachRequestOfABurstGetsItsOwnMatches(t *testing.T) {
+	f := start(t, 64, time.Minute)
+	catalog := slices.Collect(slices.Chunk(makeCatalog(rows), dims))
+	release := f.hold()
+	var replies []<-chan reply
+	var wants [][]match
+	for i := range 40 {
+		var vectors [][]int8
+		var want []match
+		for row := rows - 1 - i; row >= 0; row -= 7 {
+			v := slices.Clone(catalog[row])
+			v[i%dims] ^= 4 // moves it by 4
+			vectors, want = append(vectors, v), append(want, match{int32(row), 16})
+		}
+		body, err := json.Marshal(vectors)
+		require.NoError(t, err)
+		replies, wants = append(replies, f.enqueue(t.Context(), string(body))), append(wants, want)
+	}
+	release()
+	for i, pending := range replies {
+		r := <-pending
+		require.Equal(t, http.StatusOK, r.status, r)
+		var got []match
+		require.NoError(t, json.Unmarshal([]byte(r.body), &got))
+		require.Equal(t, wants[i], got)
+	}
+}
+
+func TestBadRequestsNeverReachTheQueue(t *testing.T) {
+	f := start(t, 2, time.Minute)
+	for _, body := range []string{"", "[]", "{}", "[[1]]", query + "x", strings.Replace(query, "16", "128", 1),
+		"[" + strings.Repeat(vector+",", maxQueries) + vector + "]"} {
+		require.Equal(t, http.StatusBadRequest, f.post(body).status, "%.60s", body)
+	}
+	require.Equal(t, http.StatusRequestEntityTooLarge, f.post(query+strings.Repeat(" ", maxBody)).status)
+	require.Equal(t, http.StatusMethodNotAllowed, f.get("/nearest").status)
+	require.Zero(t, f.jobs.Stats().Submitted)
+	require.Equal(t, http.StatusOK, f.post("["+strings.Repeat(vector+",", maxQueries-1)+vector+"]").status)
+}
+
+func TestFullQueueShedsLoadAndRecovers(t *testing.T) {
+	f := start(t, 2, time.Minute)
+	release := f.hold()
+	queued := f.enqueue(t.Context(), query)
+	shed := f.post(query)
+	require.Equal(t, http.StatusServiceUnavailable, shed.status)
+	require.Equal(t, "1", shed.retryAfter)
+	require.Equal(t, http.StatusOK, f.get("/healthz").status)
+
+	var published struct{ Hoist struct{ Jobs queue.Stats } }
+	require.NoError(t, json.Unmarshal([]byte(f.get("/debug/vars").body), &published))
+	require.EqualValues(t, 1, published.Hoist.Jobs.Rejected)
+	require.Equal(t, 1, published.Hoist.Jobs.Queued)
+
+	release()
+	require.Equal(t, http.StatusOK, (<-queued).status)
+	require.Equal(t, http.StatusOK, f.post(query).status)
+}
+
+func TestClientThatLeavesCancelsItsJob(t *testing.T) {
+	f := start(t, 2, time.Minute)
+	f.hold()
+	ctx, leave := context.WithCancel(t.Context())
+	queued := f.enqueue(ctx, query)
+	left := time.Now()
+	leave()
+	require.ErrorIs(t, (<-queued).err, context.Canceled)
+	f.until("the job is cancelled", func(s queue.Stats) bool { return s.Cancelled == 1 && s.Queued == 0 })
+	require.Less(t, time.Since(left), jobTimeout/2, "the timeout must not be what ended it")
+}
+
+func TestShutdownFinishesAcceptedRequests(t *testing.T) {
+	f := start(t, 2, time.Minute)
+	release := f.hold()
+	queued := f.enqueue(t.Context(), query)
+	f.stop()
+	<-f.closed
+	release()
+	require.Equal(t, http.StatusOK, (<-queued).status)
+	require.NoError(t, f.served())
+}
+
+func TestShutdownGivesUpAfterItsGrace(t *testing.T) {
+	f := start(t, 2, 0)
+	f.hold()
+	queued := f.enqueue(t.Context(), query)
+	f.stop()
+	require.ErrorIs(t, f.served(), context.DeadlineExceeded)
+	require.NotEqual(t, http.StatusOK, (<-queued).status)
+}
+
+// useDevice keeps to the device in HOIST_DEVICE, or else the CPU.
+func useDevice(t *testing.T) {
+	t.Helper()
+	device := cmp.Or(os.Getenv("HOIST_DEVICE"), "host")
+	if device != "host" && strings.HasPrefix(os.Getenv("HOIST_TEST_DRIVER"), "intel-") {
+		t.Skip("Intel's driver executes nothing without a GPU")
+	}
+	t.Setenv("HOIST_DEVICE", device)
+	t.Setenv("HOIST_CACHE_DIR", t.TempDir())
+}
