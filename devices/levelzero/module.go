@@ -21,9 +21,10 @@ type module struct {
 	kernels []*kernel
 }
 
+// Fingerprint leaves out the driver's UUID, in which Intel's has the time at which it was loaded.
 func (d *device) Fingerprint(b *driver.Build) string {
-	text := fmt.Sprintf("%s device %x %x %q driver %x %x %x", Name, d.properties.DeviceID, d.ipVersion, d.info.Name,
-		d.platform.properties.Version, d.platform.properties.UUID, d.platform.version)
+	text := fmt.Sprintf("%s device %x %x %q driver %x %x", Name, d.properties.DeviceID, d.ipVersion, d.info.Name,
+		d.platform.properties.Version, d.platform.version)
 	for _, img := range b.Images {
 		text += fmt.Sprintf(" %q", d.buildFlags(b, img))
 	}
