@@ -103,17 +103,18 @@ func (c Cache) Put(key Key, binaries [][]byte) error {
 	if err != nil {
 		return errors.Join(err, os.Remove(f.Name()))
 	}
-	return c.trim()
+	return c.trim(name(key), int64(len(data)))
 }
 
-// trim ignores a file that another process has removed, or has open.
-func (c Cache) trim() error {
+// trim keeps the entry that was just written, which has total bytes, whatever
+// the others' times say. It ignores a file that another process has removed, or has open.
+func (c Cache) trim(written string, total int64) error {
 	list, err := os.ReadDir(c.Dir)
 	var entries []fs.FileInfo
 	for _, e := range list {
 		info, err := e.Info()
 		switch {
-		case err != nil || !ours.MatchString(e.Name()) || !info.Mode().IsRegular():
+		case err != nil || e.Name() == written || !ours.MatchString(e.Name()) || !info.Mode().IsRegular():
 		case filepath.Ext(e.Name()) == suffix:
 			entries = append(entries, info)
 		case time.Since(info.ModTime()) > abandoned:
@@ -121,7 +122,6 @@ func (c Cache) trim() error {
 		}
 	}
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	var total int64
 	for _, info := range entries {
 		if total += info.Size(); total > c.Limit {
 			_ = os.Remove(filepath.Join(c.Dir, info.Name()))

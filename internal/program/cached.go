@@ -26,9 +26,11 @@ func buildCached(d *device.Device, key digest, spec *driver.Build) (driver.Modul
 		cached := *spec
 		cached.Native = native
 		module, err := d.Driver.Build(&cached)
-		if err == nil || errors.Is(err, devices.ErrDeviceLost) {
+		if err == nil {
 			log.Debug("build cache hit")
-			return module, err
+			return module, nil
+		} else if errors.Is(err, devices.ErrDeviceLost) {
+			return nil, err
 		}
 		log.Debug("build cache entry refused", "error", err)
 	}
