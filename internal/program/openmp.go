@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/hoist-gpu/hoist/images"
 	"github.com/hoist-gpu/hoist/internal/driver"
@@ -28,23 +29,28 @@ type programData struct {
 	_                            uint32
 }
 
+// heapFieldsEnd is the size of the shortest block that can tell of a heap.
+const heapFieldsEnd = int(unsafe.Offsetof(programData{}.DeviceType))
+
 // fillProgramData writes the block of each image that has one.
 func (b *build) fillProgramData(all []*images.Image) error {
 	for i, img := range all {
-		if !slices.ContainsFunc(img.Globals, func(g images.Global) bool { return g.Name == programDataName }) {
+		at := slices.IndexFunc(img.Globals, func(g images.Global) bool { return g.Name == programDataName })
+		if at < 0 {
 			continue
 		}
-		if err := b.fillOne(i); err != nil {
+		if err := b.fillOne(i, img.Globals[at].Size); err != nil {
 			return fmt.Errorf("filling %s: %w", programDataName, err)
 		}
 	}
 	return nil
 }
 
-func (b *build) fillOne(image int) error {
+// fillOne writes no more than the image declares, since a driver may round the size up.
+func (b *build) fillOne(image, declared int) error {
 	d := b.owner.dev
 	target, err := b.module.Global(image, programDataName)
-	if err != nil || target.Size == 0 {
+	if target.Size = min(target.Size, declared); err != nil || target.Size == 0 {
 		return err
 	}
 	data := programData{
@@ -53,7 +59,7 @@ func (b *build) fillOne(image int) error {
 		ThreadLimit: int32(min(d.Config.ThreadLimit.Load(), math.MaxInt32)),
 	}
 	// The heap has no allocator that two blocks could share, so the first gets it.
-	if size := d.Config.HeapSize; size > 0 && b.heap == nil {
+	if size := d.Config.HeapSize; size > 0 && b.heap == nil && target.Size >= heapFieldsEnd {
 		if b.heap, err = pool.Of(d).Get(driver.DeviceMemory, size, nil); err != nil {
 			return err
 		}
