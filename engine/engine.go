@@ -138,21 +138,21 @@ func (e *Engine) LoadSource(src kernels.Source) (*kernels.Program, error) {
 	return (*kernels.Program)(program.NewHandle(p)), nil
 }
 
-// SetThreadLimit changes [Options.ThreadLimit] for later launches. Zero means none.
+// SetThreadLimit changes [Options.ThreadLimit] for later launches. Zero or [Off] means none.
 func (e *Engine) SetThreadLimit(n int) error {
 	err := e.checkLimit(n)
 	if err == nil {
-		e.config.ThreadLimit.Store(int64(n))
+		e.config.ThreadLimit.Store(int64(max(0, n)))
 		e.config.LimitChanges.Add(1)
 	}
 	return err
 }
 
-// SetTeamLimit changes [Options.TeamLimit] for later launches. Zero means none.
+// SetTeamLimit changes [Options.TeamLimit] for later launches. Zero or [Off] means none.
 func (e *Engine) SetTeamLimit(n int) error {
 	err := e.checkLimit(n)
 	if err == nil {
-		e.config.TeamLimit.Store(int64(n))
+		e.config.TeamLimit.Store(int64(max(0, n)))
 		e.config.LimitChanges.Add(1)
 	}
 	return err
@@ -162,7 +162,7 @@ func (e *Engine) checkLimit(n int) error {
 	if !e.opened() {
 		return errNoEngine
 	}
-	if n < 0 {
+	if n < Off {
 		return fmt.Errorf("%w: the limit %d is negative", devices.ErrBadArgument, n)
 	}
 	return nil

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -122,7 +123,7 @@ func (s sizeOption) check(n int64) error {
 	case s.canBeOff && n < Off:
 		return fmt.Errorf("%d is negative", n)
 	case !s.canBeOff && (n < minStaging || n > maxStaging):
-		return fmt.Errorf("%d is not from 4 KiB to 1 GiB", n)
+		return errors.New("want a size from 4 KiB to 1 GiB")
 	}
 	return nil
 }
