@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Rebuilds kernels.spv and kernels.ptx with clang 22 and libclc, and checks the PTX with ptxas.
+# features/build.sh rebuilds the other images.
 set -euo pipefail
 cd "$(dirname "$0")"
 

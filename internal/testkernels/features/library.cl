@@ -1,0 +1,3 @@
+global int bias = 100;
+
+int twice(int x) { return 2 * x; }

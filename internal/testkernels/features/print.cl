@@ -1,0 +1,1 @@
+kernel void greet(int n) { printf("kernel says %d\n", n); }
