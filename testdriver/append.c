@@ -130,8 +130,8 @@ static ze_result_t check_arguments(const struct list *list, const struct kernel 
 	return OK;
 }
 
-static ze_result_t launch(struct list *list, struct kernel *k, const ze_group_count_t *groups,
-	bool cooperative, EVENT_PARAMS) {
+ze_result_t launch_check(const struct list *list, const struct kernel *k,
+	const ze_group_count_t *groups, bool cooperative) {
 	NOT_NULL(groups);
 	REQUIRE(!list->ordinal, INVALID_COMMAND_LIST_TYPE, "a copy engine cannot launch kernels");
 	REQUIRE(k->o.context == list->o.context &&
@@ -143,15 +143,15 @@ static ze_result_t launch(struct list *list, struct kernel *k, const ze_group_co
 	REQUIRE(x && y && z, INVALID_ARGUMENT, "a group count is zero");
 	REQUIRE(!cooperative || (double)x * y * z <= MAX_COOPERATIVE_GROUPS, INVALID_ARGUMENT,
 		"too many groups for a cooperative launch");
-	TRY(check_arguments(list, k));
-	if (config.discard && list->immediate && !signal)
-		return OK;
+	return check_arguments(list, k);
+}
 
-	struct command *c = command_new(OP_LAUNCH, 1 + k->info->nparams, k->info->values_size, EVENTS);
+// launch_describe gives a launch its geometry and arguments, in place of any that it had.
+void launch_describe(struct command *c, const struct kernel *k, const ze_group_count_t *groups) {
+	c->nrefs = c->nwaits + c->signals;
 	command_needs(c, &k->o);
-	c->kernel = k;
 	c->indirect = k->indirect & ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE;
-	memcpy(c->groups, (uint32_t[]){x, y, z}, sizeof c->groups);
+	memcpy(c->groups, groups, sizeof c->groups);
 	memcpy(c->group, k->group, sizeof c->group);
 	memcpy(command_data(c), k->values, k->info->values_size);
 	for (uint32_t i = 0; i < k->info->nparams; i++) {
@@ -163,6 +163,22 @@ static ze_result_t launch(struct list *list, struct kernel *k, const ze_group_co
 		char **pointer = (char **)(command_data(c) + k->info->params[i].offset);
 		if (!c->indirect)
 			*pointer = backing_of(m, *pointer);
+	}
+}
+
+static ze_result_t launch(struct list *list, struct kernel *k, const ze_group_count_t *groups,
+	bool cooperative, EVENT_PARAMS) {
+	TRY(launch_check(list, k, groups, cooperative));
+	if (config.discard && list->immediate && !signal)
+		return OK;
+	struct command *c = command_new(OP_LAUNCH, 1 + k->info->nparams, k->info->values_size, EVENTS);
+	c->kernel = k;
+	launch_describe(c, k, groups);
+	struct mutable_command *m = mutable_take(list, c);
+	if (m) {
+		mutable_keep(m, k);
+		m->groups = *groups;
+		m->cooperative = cooperative;
 	}
 	return command_append(list, c);
 }

@@ -112,6 +112,7 @@ ze_result_t command_append(struct list *list, struct command *c) {
 	if (list->in_order)
 		c->after_earlier = c->before_later = true;
 	if (!list->immediate) {
+		mutable_take(list, c);
 		struct stream *s = &list->stream;
 		*(s->head ? &s->tail->next : &s->head) = c;
 		s->tail = c;

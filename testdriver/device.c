@@ -88,6 +88,7 @@ static void read_environment(void) {
 	config.api = API(minor);
 	config.memory = mib * MIB;
 	config.discard = (text = getenv("ZETEST_DISCARD")) && !strcmp(text, "1");
+	config.mutable_lists = minor >= 9 && !((text = getenv("ZETEST_MUTABLE")) && !strcmp(text, "0"));
 }
 
 void configure(void) {
@@ -161,12 +162,13 @@ ze_result_t zeDriverGetExtensionProperties(
 		{API(5), "ZE_extension_device_ip_version"},
 		{API(8), "ZE_experimental_event_pool_counter_based"},
 		{API(9), "ZE_experimental_immediate_command_list_append"},
+		{API(9), "ZE_experimental_mutable_command_list"}, // last, since it can be turned off
 	};
 	ENTER(NAMED_ONLY, h);
 	GET(object, driver, h, DRIVER);
 	NOT_NULL(count);
-	uint32_t available = 0;
-	while (available < COUNT(extensions) && extensions[available].since <= config.api)
+	uint32_t available = 0, offered = COUNT(extensions) - !config.mutable_lists;
+	while (available < offered && extensions[available].since <= config.api)
 		available++;
 	for (uint32_t i = 0, n = enumerate(count, p, available); i < n; i++) {
 		snprintf(p[i].name, sizeof p[i].name, "%s", extensions[i].name);
@@ -197,11 +199,20 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t h, ze_device_properties_t *
 	ENTER(NAMED_ONLY, h);
 	GET(device, d, h, DEVICE);
 	bool hertz = p && p->stype == STYPE(DEVICE_PROPERTIES_1_2), sub = d != d->root;
-	struct word_desc *ip;
-	TRY(check_struct(p, hertz ? p->stype : STYPE(DEVICE_PROPERTIES), STYPE_IP_VERSION, &ip));
+	NOT_NULL(p);
+	REQUIRE(hertz || p->stype == STYPE(DEVICE_PROPERTIES), INVALID_ARGUMENT, "stype is %#x, not %#x",
+		p->stype, STYPE(DEVICE_PROPERTIES));
 	// An older driver skips an extension that it does not know.
-	if (ip && config.api >= API(5))
-		ip->value = d->discrete ? 12u << 22 | 60 << 14 | 7 : 12u << 22;
+	for (struct word_desc *next = p->pNext; next; next = (struct word_desc *)next->pNext) {
+		bool ip = next->stype == STYPE_IP_VERSION;
+		REQUIRE(ip || next->stype == STYPE_MUTABLE_PROPERTIES, INVALID_ARGUMENT,
+			"stype %#x cannot be chained to %#x", next->stype, p->stype);
+		if (ip && config.api >= API(5))
+			next->value = d->discrete ? 12u << 22 | 60 << 14 | 7 : 12u << 22;
+		if (!ip && config.mutable_lists)
+			*(struct mutable_properties *)next =
+				(struct mutable_properties){next->stype, (void *)next->pNext, 0, MUTATIONS};
+	}
 	*p = (ze_device_properties_t){
 		.stype = p->stype,
 		.pNext = p->pNext,

@@ -134,8 +134,21 @@ struct stream {
 struct list {
 	struct object o;
 	uint32_t ordinal;
-	bool immediate, in_order, synchronous, closed;
+	bool immediate, in_order, synchronous, closed, is_mutable;
+	bool updated;         // since it was last closed
 	struct stream stream; // a regular list only records in it
+	struct mutable_command *mutables; // in the order of their ids
+	uint32_t nmutables;
+};
+
+// A command of a mutable list that has an id.
+struct mutable_command {
+	uint32_t flags;
+	struct command *command; // null until the list's next append
+	// What a launch was made from. Its handle may be gone, so this is a copy with its own arguments.
+	struct kernel kernel;
+	ze_group_count_t groups;
+	bool cooperative, changed;
 };
 
 enum op { OP_NOTHING, OP_COPY, OP_FILL, OP_LAUNCH, OP_RESET, OP_TIMESTAMP };
@@ -180,7 +193,7 @@ static inline char *command_data(struct command *c) { return (char *)(c->refs + 
 extern struct config {
 	uint32_t api, nroots;
 	size_t memory;
-	bool discard, valid;
+	bool discard, mutable_lists, valid;
 	struct device *roots[MAX_ROOTS];
 	struct object *driver;
 } config;
@@ -326,6 +339,20 @@ void waiters_wake(void);
 // list.c
 
 ze_result_t list_wait(struct list *list, uint64_t timeout);
+
+// append.c
+
+ze_result_t launch_check(
+	const struct list *list, const struct kernel *k, const ze_group_count_t *groups, bool cooperative);
+void launch_describe(struct command *c, const struct kernel *k, const ze_group_count_t *groups);
+
+// mutable.c
+
+// mutable_take gives c the id that the list handed out last, if no command has it yet.
+struct mutable_command *mutable_take(struct list *list, struct command *c);
+void mutable_keep(struct mutable_command *m, const struct kernel *k);
+ze_result_t mutable_close(struct list *list);
+void mutable_clear(struct list *list);
 
 // kernel.c
 

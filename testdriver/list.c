@@ -51,7 +51,10 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t context, ze_device_
 ze_result_t zeCommandListCreate(ze_context_handle_t context, ze_device_handle_t device,
 	const ze_command_list_desc_t *desc, ze_command_list_handle_t *out) {
 	ENTER(FALLIBLE, device);
-	CHECK_STRUCT(desc, COMMAND_LIST_DESC);
+	const struct word_desc *mutability;
+	TRY(check_struct(
+		desc, STYPE(COMMAND_LIST_DESC), config.mutable_lists ? STYPE_MUTABLE_LIST : 0, &mutability));
+	REQUIRE(!mutability || mutability->value <= 1, INVALID_ENUMERATION, "unknown mutable list flags");
 	NOT_NULL(out);
 	uint32_t known = 7 | (config.api >= API(7) ? LIST_IN_ORDER : 0) |
 	                 (config.api >= API(15) ? LIST_COPY_OFFLOAD : 0);
@@ -63,6 +66,7 @@ ze_result_t zeCommandListCreate(ze_context_handle_t context, ze_device_handle_t 
 	struct list *list;
 	TRY(list_new(LIST, context, device, desc->commandQueueGroupOrdinal, &list));
 	list->in_order = in_order;
+	list->is_mutable = mutability;
 	*out = list->o.handle;
 	return OK;
 }
@@ -73,6 +77,7 @@ static ze_result_t list_clear(struct list *list) {
 	TRY(check_unused(&list->o));
 	for (struct command *c; (c = list->stream.head); free(c))
 		list->stream.head = c->next;
+	mutable_clear(list);
 	list->closed = false;
 	return OK;
 }
@@ -110,6 +115,7 @@ ze_result_t zeCommandListClose(ze_command_list_handle_t h) {
 	ALONE(h, "list");
 	REQUIRE(!list->immediate, INVALID_ARGUMENT, "an immediate list cannot be closed");
 	ALIVE(list->o.device);
+	TRY(mutable_close(list));
 	list->closed = true;
 	return OK;
 }
@@ -142,6 +148,7 @@ static ze_result_t check_replay(const struct list *target, ze_command_list_handl
 	GET(list, list, h, LIST);
 	REQUIRE(!list->immediate, INVALID_COMMAND_LIST_TYPE, "an immediate list cannot be submitted");
 	REQUIRE(list->closed, INVALID_ARGUMENT, "the list is not closed");
+	REQUIRE(!list->updated, INVALID_ARGUMENT, "the list is not closed again after an update");
 	REQUIRE(list->o.context == target->o.context && list->o.device == target->o.device &&
 				list->ordinal == target->ordinal,
 		INVALID_COMMAND_LIST_TYPE, "the list is of another context, device or queue group");

@@ -157,6 +157,8 @@ int main(int argc, char **argv) {
 	module = new_module(module_desc("kernels.spv", "-ze-take-global-address"));
 	if (!strcmp(argv[1], "violations"))
 		test_violations();
+	else if (!strcmp(argv[1], "mutable"))
+		test_mutable_lists();
 	else
 		test_execution();
 	OK(zeModuleDestroy(module));

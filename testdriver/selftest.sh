@@ -13,7 +13,7 @@ fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$here/selftest"
-unset ZETEST_DEVICES ZETEST_MEMORY_MIB ZETEST_DISCARD
+unset ZETEST_DEVICES ZETEST_MEMORY_MIB ZETEST_DISCARD ZETEST_MUTABLE
 
 # The linker does not look for -l libraries on the library path by itself.
 IFS=: read -ra folders <<<"$LD_LIBRARY_PATH"
@@ -34,3 +34,7 @@ check execution '^hello 5$'
 check leak 'VIOLATION: exit: leaked 1 context'
 # The layer would refuse some of the misuse before the driver saw it.
 ZE_ENABLE_VALIDATION_LAYER=0 check violations '^hoist-test-driver: VIOLATION: '
+ZE_ENABLE_VALIDATION_LAYER=0 ZETEST_MUTABLE=0 check mutable 'VIOLATION: zeCommandListCreate: '
+if [[ $HOIST_TEST_DRIVER == exec ]]; then
+	ZE_ENABLE_VALIDATION_LAYER=0 check mutable 'VIOLATION: zeCommandListUpdateMutableCommandsExp: '
+fi

@@ -139,6 +139,10 @@ TABLE(zeGetKernel, ze_kernel_dditable_t) {
 TABLE(zeGetCommandListExp, void) {
 	configure();
 	NEWER(9, SLOT_APPEND_LISTS, zeCommandListImmediateAppendCommandListsExp);
+	if (config.mutable_lists) {
+		NEWER(9, SLOT_NEXT_COMMAND_ID, zeCommandListGetNextCommandIdExp);
+		NEWER(9, SLOT_UPDATE_COMMANDS, zeCommandListUpdateMutableCommandsExp);
+	}
 	return OK;
 }
 

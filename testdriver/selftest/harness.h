@@ -16,6 +16,8 @@
 #pragma weak zeCommandListHostSynchronize
 #pragma weak zeCommandListImmediateAppendCommandListsExp
 #pragma weak zeCommandListAppendLaunchKernelWithArguments
+#pragma weak zeCommandListGetNextCommandIdExp
+#pragma weak zeCommandListUpdateMutableCommandsExp
 
 #define ERR(name) ZE_RESULT_ERROR_##name
 #define STYPE(name) .stype = ZE_STRUCTURE_TYPE_##name
@@ -26,6 +28,13 @@
 #define EQUAL(got, want) equal((int64_t)(got), (int64_t)(want), #got, __FILE__, __LINE__)
 #define CHECK(condition) EQUAL(!!(condition), 1)
 #define OK(call) EQUAL(call, ZE_RESULT_SUCCESS)
+#define REFUSED(call, words) \
+	do { \
+		int64_t before = zetest_violations(); \
+		CHECK((call) != ZE_RESULT_SUCCESS); \
+		EQUAL(zetest_violations(), before + 1); \
+		CHECK(strstr(zetest_last_violation(), words)); \
+	} while (0)
 
 void equal(int64_t got, int64_t want, const char *what, const char *file, int line);
 
@@ -57,5 +66,6 @@ void set_pointer(ze_kernel_handle_t kernel, uint32_t index, const void *pointer)
 
 void test_execution(void);
 void test_violations(void);
+void test_mutable_lists(void);
 
 #endif

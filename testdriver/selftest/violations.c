@@ -4,14 +4,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#define REFUSED(call, words) \
-	do { \
-		int64_t before = zetest_violations(); \
-		CHECK((call) != ZE_RESULT_SUCCESS); \
-		EQUAL(zetest_violations(), before + 1); \
-		CHECK(strstr(zetest_last_violation(), words)); \
-	} while (0)
-
 static ze_command_list_handle_t list, copier;
 static int *host, *device;
 
