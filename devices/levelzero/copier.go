@@ -39,10 +39,10 @@ func (s *stream) copyOnEngineLocked(dst, src driver.Ptr, n int) error {
 		return err
 	}
 	if err := s.doLocked(&ze.Fn.AppendMemoryCopy, c.list, dst.Addr, src.Addr, uintptr(n),
-		d.copied.handle, 1, s.waitListLocked(d.reached)); err != nil {
+		d.copied.handle, 1, s.oneHandleLocked(d.reached.handle)); err != nil {
 		return err
 	}
-	if err := s.doLocked(&ze.Fn.AppendBarrier, s.list, d.rejoined.handle, 1, s.waitListLocked(d.copied)); err != nil {
+	if err := s.doLocked(&ze.Fn.AppendBarrier, s.list, d.rejoined.handle, 1, s.oneHandleLocked(d.copied.handle)); err != nil {
 		// Nothing else would keep the copy's memory from being freed under it.
 		return errors.Join(err, persist(d.copied.await))
 	}

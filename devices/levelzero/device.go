@@ -29,6 +29,7 @@ type device struct {
 	properties    ze.DeviceProperties
 	ipVersion     uint32
 	spirv         ze.Version
+	graphs        driver.GraphSupport
 	compute, copy engineGroup
 	streams       atomic.Uint32 // how many have been made
 
@@ -56,7 +57,7 @@ func (p *platform) describe(handle uintptr) (*device, error) {
 	); err != nil {
 		return nil, err
 	}
-	d.spirv = module.SPIRV
+	d.spirv, d.graphs = module.SPIRV, d.graphSupport()
 	props, version := &d.properties, p.properties.Version
 	count := func(n uint32) int { return int(min(n, math.MaxInt32)) }
 	d.info = devices.Info{
@@ -144,7 +145,7 @@ func (d *device) Info() devices.Info { return d.info }
 
 func (d *device) Traits() driver.Traits {
 	return driver.Traits{
-		MaxFill: int(min(d.compute.MaxFill, 128)), GroupItems: 256,
+		MaxFill: int(min(d.compute.MaxFill, 128)), GroupItems: 256, Graphs: d.graphs,
 		EUs: d.info.ComputeUnits * int(d.properties.EUsPerSubslice), ThreadsPerEU: int(d.properties.ThreadsPerEU),
 	}
 }

@@ -109,18 +109,22 @@ func (k *kernel) Resident(size [3]uint32, local int) (int, error) {
 	return resident, errors.Join(err, api.Do(&ze.Fn.KernelDestroy, in.handle))
 }
 
+func (k *kernel) instanceFor(s *stream) *instance { return &k.instances[s.id%uint32(len(k.instances))] }
+
 func (s *stream) Launch(l *driver.Launch) error {
 	k := l.Kernel.(*kernel)
-	in := &k.instances[s.id%uint32(len(k.instances))]
+	in := k.instanceFor(s)
 	s.mu.Lock()
 	in.mu.Lock()
-	err := s.launchLocked(k, in, l)
+	err := s.launchLocked(s.list, k, in, l)
 	in.mu.Unlock()
 	s.mu.Unlock()
 	return err
 }
 
-func (s *stream) launchLocked(k *kernel, in *instance, l *driver.Launch) error {
+// launchLocked appends to the stream's list, or to a graph's. Those take the
+// older calls, which are the ones that mutable lists are specified for.
+func (s *stream) launchLocked(list uintptr, k *kernel, in *instance, l *driver.Launch) error {
 	if in.handle == 0 {
 		if err := k.create(in); err != nil {
 			return err
@@ -134,7 +138,7 @@ func (s *stream) launchLocked(k *kernel, in *instance, l *driver.Launch) error {
 	}
 	s.args.Set(l.Args, len(k.slots))
 	s.fixed.groups = ze.GroupCount{X: l.Groups[0], Y: l.Groups[1], Z: l.Groups[2]}
-	if s.dev.platform.launchWithArguments && !l.Cooperative {
+	if s.dev.platform.launchWithArguments && !l.Cooperative && list == s.list {
 		return s.launchInOneCallLocked(k, in, l)
 	}
 	if in.size != l.Size {
@@ -151,7 +155,7 @@ func (s *stream) launchLocked(k *kernel, in *instance, l *driver.Launch) error {
 	if l.Cooperative {
 		proc = &ze.Fn.AppendLaunchCooperative
 	}
-	return s.appendLocked(proc, s.list, in.handle, s.fixedAddr+unsafe.Offsetof(s.fixed.groups), 0, 0, 0)
+	return s.appendLocked(proc, list, in.handle, s.fixedAddr+unsafe.Offsetof(s.fixed.groups), 0, 0, 0)
 }
 
 // setArgumentsLocked sets those that differ from the handle's last ones.
@@ -165,18 +169,24 @@ func (s *stream) setArgumentsLocked(k *kernel, in *instance, args []byte) error 
 		if known && bytes.Equal(value, last[slot.Offset:][:slot.Size]) {
 			continue
 		}
-		size, addr := uintptr(slot.Size), s.args.Addr+uintptr(slot.Offset)
-		if slot.Kind == driver.LocalSlot {
-			size, addr = uintptr(binary.LittleEndian.Uint64(value)), 0
-		} else if slot.Kind == driver.PointerSlot && binary.LittleEndian.Uint64(value) == 0 {
-			addr = 0 // Intel's older drivers look for an allocation at address zero
-		}
+		size, addr := s.argumentLocked(slot, value)
 		if err := s.doLocked(&ze.Fn.KernelSetArgumentValue, in.handle, uintptr(i), size, addr); err != nil {
 			return err
 		}
 	}
 	in.args, in.frees = append(in.args, args...), frees
 	return nil
+}
+
+// argumentLocked returns the size and the address that stand for a value in s.args.
+func (s *stream) argumentLocked(slot driver.Slot, value []byte) (size, addr uintptr) {
+	switch {
+	case slot.Kind == driver.LocalSlot:
+		return uintptr(binary.LittleEndian.Uint64(value)), 0
+	case slot.Kind == driver.PointerSlot && binary.LittleEndian.Uint64(value) == 0:
+		return uintptr(slot.Size), 0 // Intel's older drivers look for an allocation at address zero
+	}
+	return uintptr(slot.Size), s.args.Addr + uintptr(slot.Offset)
 }
 
 func (s *stream) launchInOneCallLocked(k *kernel, in *instance, l *driver.Launch) error {

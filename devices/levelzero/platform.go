@@ -21,7 +21,7 @@ type platform struct {
 	extensions map[string]bool
 
 	// What both the loader and the driver can do.
-	inOrder, listSync, launchWithArguments bool
+	inOrder, listSync, launchWithArguments, appendLists, mutableLists bool
 
 	// frees counts freed allocations. A kernel handle remembers the allocation
 	// behind a pointer, so after a free, an equal address is not an equal argument.
@@ -51,6 +51,8 @@ func newPlatform(api *ze.Caller, config driver.Config, handle uintptr) (*platfor
 	p.listSync = p.has(1, 6) && ze.Fn.ListHostSynchronize.Present()
 	p.inOrder = p.has(1, 7)
 	p.launchWithArguments = p.has(1, 14) && ze.Fn.AppendLaunchWithArguments.Present() && !p.earlyIntel114()
+	p.appendLists = p.has(1, 9) && ze.Fn.AppendLists.Present()
+	p.mutableLists = p.appendLists && p.extensions[ze.ExtMutableLists] && ze.Fn.ListNextCommandID.Present() && ze.Fn.ListUpdateCommands.Present()
 	return p, nil
 }
 

@@ -40,7 +40,7 @@ type fixedArgs struct {
 	groups ze.GroupCount
 	_      uint32 // Windows wants a struct that goes by value aligned to 16 bytes
 	size   ze.GroupSize
-	event  uintptr
+	handle uintptr
 	_      uint64 // and the allocator aligns to that only a multiple of it
 }
 
@@ -95,10 +95,10 @@ func (s *stream) barrierLocked(signal uintptr) error {
 	return nil
 }
 
-// waitListLocked returns a list of one event, valid until the next such call.
-func (s *stream) waitListLocked(e *event) uintptr {
-	s.fixed.event = e.handle
-	return s.fixedAddr + unsafe.Offsetof(s.fixed.event)
+// oneHandleLocked returns an array of one handle, valid until the next such call.
+func (s *stream) oneHandleLocked(handle uintptr) uintptr {
+	s.fixed.handle = handle
+	return s.fixedAddr + unsafe.Offsetof(s.fixed.handle)
 }
 
 func (s *stream) Copy(dst, src driver.Ptr, n int) error {
@@ -138,7 +138,7 @@ func (s *stream) Record(e driver.Event) error {
 func (s *stream) Wait(e driver.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.appendLocked(&ze.Fn.AppendWaitOnEvents, s.list, 1, s.waitListLocked(e.(*event)))
+	return s.appendLocked(&ze.Fn.AppendWaitOnEvents, s.list, 1, s.oneHandleLocked(e.(*event).handle))
 }
 
 func (s *stream) Idle() (bool, error) {

@@ -38,9 +38,13 @@ type Procs struct {
 	MemAllocShared ffi.Proc `c:"zeMemAllocShared"`
 	MemFree        ffi.Proc `c:"zeMemFree"`
 
+	ListCreate          ffi.Proc `c:"zeCommandListCreate"`
+	ListClose           ffi.Proc `c:"zeCommandListClose"`
 	ListCreateImmediate ffi.Proc `c:"zeCommandListCreateImmediate"`
 	ListDestroy         ffi.Proc `c:"zeCommandListDestroy"`
-	ListHostSynchronize ffi.Proc `c:"zeCommandListHostSynchronize,optional"` // 1.6
+	ListHostSynchronize ffi.Proc `c:"zeCommandListHostSynchronize,optional"`          // 1.6
+	ListNextCommandID   ffi.Proc `c:"zeCommandListGetNextCommandIdExp,optional"`      // 1.9
+	ListUpdateCommands  ffi.Proc `c:"zeCommandListUpdateMutableCommandsExp,optional"` // 1.9
 
 	AppendBarrier             ffi.Proc `c:"zeCommandListAppendBarrier"`
 	AppendMemoryCopy          ffi.Proc `c:"zeCommandListAppendMemoryCopy"`
@@ -51,6 +55,7 @@ type Procs struct {
 	AppendLaunchKernel        ffi.Proc `c:"zeCommandListAppendLaunchKernel"`
 	AppendLaunchCooperative   ffi.Proc `c:"zeCommandListAppendLaunchCooperativeKernel"`
 	AppendLaunchWithArguments ffi.Proc `c:"zeCommandListAppendLaunchKernelWithArguments,optional"` // 1.14
+	AppendLists               ffi.Proc `c:"zeCommandListImmediateAppendCommandListsExp,optional"`  // 1.9
 
 	EventPoolCreate      ffi.Proc `c:"zeEventPoolCreate"`
 	EventPoolDestroy     ffi.Proc `c:"zeEventPoolDestroy"`

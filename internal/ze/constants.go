@@ -10,6 +10,7 @@ const (
 	TypeMemoryProperties     = 0x7     // ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES
 	TypeContextDesc          = 0xd     // ZE_STRUCTURE_TYPE_CONTEXT_DESC
 	TypeQueueDesc            = 0xe     // ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC
+	TypeListDesc             = 0xf     // ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC
 	TypeEventPoolDesc        = 0x10    // ZE_STRUCTURE_TYPE_EVENT_POOL_DESC
 	TypeEventDesc            = 0x11    // ZE_STRUCTURE_TYPE_EVENT_DESC
 	TypeDeviceAllocDesc      = 0x15    // ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC
@@ -21,6 +22,14 @@ const (
 	TypeIPVersion            = 0x1000f // ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT
 	TypeRelaxedLimitsDesc    = 0x20001 // ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC
 	TypeDeviceProperties12   = 0x20006 // ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2
+	TypeCounterPoolDesc      = 0x20014 // ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC
+	TypeMutableProperties    = 0x20015 // ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_PROPERTIES
+	TypeMutableListDesc      = 0x20016 // ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC
+	TypeMutableIDDesc        = 0x20017 // ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC
+	TypeMutableCommands      = 0x20018 // ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC
+	TypeMutableArgument      = 0x20019 // ZE_STRUCTURE_TYPE_MUTABLE_KERNEL_ARGUMENT_EXP_DESC
+	TypeMutableGroupCount    = 0x2001a // ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC
+	TypeMutableGroupSize     = 0x2001b // ZE_STRUCTURE_TYPE_MUTABLE_GROUP_SIZE_EXP_DESC
 	TypeInitDriverDesc       = 0x20021 // ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC
 )
 
@@ -40,6 +49,14 @@ const (
 	QueueInOrder      = 2 // ZE_COMMAND_QUEUE_FLAG_IN_ORDER
 	QueueAsynchronous = 2 // ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS
 
+	ListInOrder = 8 // ZE_COMMAND_LIST_FLAG_IN_ORDER
+
+	MutateArguments  = 1 // ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_ARGUMENTS
+	MutateGroupCount = 2 // ZE_MUTABLE_COMMAND_EXP_FLAG_GROUP_COUNT
+	MutateGroupSize  = 4 // ZE_MUTABLE_COMMAND_EXP_FLAG_GROUP_SIZE
+
+	CounterImmediate = 1 // ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_IMMEDIATE
+
 	PoolHostVisible = 1 // ZE_EVENT_POOL_FLAG_HOST_VISIBLE
 	ScopeDevice     = 2 // ZE_EVENT_SCOPE_FLAG_DEVICE
 	ScopeHost       = 4 // ZE_EVENT_SCOPE_FLAG_HOST
@@ -58,4 +75,6 @@ const (
 const (
 	ExtRelaxedLimits = "ZE_experimental_relaxed_allocation_limits" // ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME
 	ExtIPVersion     = "ZE_extension_device_ip_version"            // ZE_DEVICE_IP_VERSION_EXT_NAME
+	ExtCounterPools  = "ZE_experimental_event_pool_counter_based"  // ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME
+	ExtMutableLists  = "ZE_experimental_mutable_command_list"      // ZE_MUTABLE_COMMAND_LIST_EXP_NAME
 )

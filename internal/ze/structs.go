@@ -119,6 +119,69 @@ type QueueDesc struct {
 	Priority uint32 // priority
 }
 
+// ListDesc is ze_command_list_desc_t.
+type ListDesc struct {
+	Header
+	Ordinal uint32 // commandQueueGroupOrdinal
+	Flags   uint32 // flags
+}
+
+// MutableProperties is ze_mutable_command_list_exp_properties_t.
+type MutableProperties struct {
+	Header
+	ListFlags    uint32 // mutableCommandListFlags
+	CommandFlags uint32 // mutableCommandFlags
+}
+
+// MutableListDesc is ze_mutable_command_list_exp_desc_t.
+type MutableListDesc struct {
+	Header
+	Flags uint32 // flags
+}
+
+// MutableIDDesc is ze_mutable_command_id_exp_desc_t.
+type MutableIDDesc struct {
+	Header
+	Flags uint32 // flags
+}
+
+// MutableCommands is ze_mutable_commands_exp_desc_t.
+type MutableCommands struct {
+	Header
+	Flags uint32 // flags
+}
+
+// MutableArgument is ze_mutable_kernel_argument_exp_desc_t.
+type MutableArgument struct {
+	Header
+	Command uint64  // commandId
+	Index   uint32  // argIndex
+	Size    uintptr // argSize
+	Value   uintptr // pArgValue
+}
+
+// MutableGroupCount is ze_mutable_group_count_exp_desc_t.
+type MutableGroupCount struct {
+	Header
+	Command uint64  // commandId
+	Count   uintptr // pGroupCount
+}
+
+// MutableGroupSize is ze_mutable_group_size_exp_desc_t.
+type MutableGroupSize struct {
+	Header
+	Command uint64 // commandId
+	X       uint32 // groupSizeX
+	Y       uint32 // groupSizeY
+	Z       uint32 // groupSizeZ
+}
+
+// CounterPoolDesc is ze_event_pool_counter_based_exp_desc_t.
+type CounterPoolDesc struct {
+	Header
+	Flags uint32 // flags
+}
+
 // EventPoolDesc is ze_event_pool_desc_t.
 type EventPoolDesc struct {
 	Header
