@@ -83,6 +83,12 @@ func (d *device) newEvent(timed bool) (*event, error) {
 func (p *eventPools) growLocked(d *device) error {
 	pool := new(eventPool)
 	desc := ze.EventPoolDesc{Header: ze.Header{Type: ze.TypeEventPoolDesc}, Flags: ze.PoolHostVisible, Count: poolSize}
+	var pins ffi.Pins
+	defer pins.Unpin()
+	if d.platform.counterEvents {
+		// Only streams and their copiers signal events, never a graph's list.
+		desc.Next = ffi.Pin(&pins, &ze.CounterPoolDesc{Header: ze.Header{Type: ze.TypeCounterPoolDesc}, Flags: ze.CounterImmediate})
+	}
 	if err := d.api.Do(&ze.Fn.EventPoolCreate, d.context, uintptr(unsafe.Pointer(&desc)),
 		1, uintptr(unsafe.Pointer(&d.handle)), uintptr(unsafe.Pointer(&pool.handle))); err != nil {
 		return err
@@ -131,6 +137,9 @@ func (e *event) Time() (time.Duration, error) {
 }
 
 func (e *event) Reset() error {
+	if e.dev.platform.counterEvents {
+		return nil
+	}
 	return e.dev.api.CallWith(&e.block, &ze.Fn.EventHostReset, e.handle).Err(&ze.Fn.EventHostReset)
 }
 

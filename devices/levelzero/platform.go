@@ -22,6 +22,9 @@ type platform struct {
 
 	// What both the loader and the driver can do.
 	inOrder, listSync, launchWithArguments, appendLists, mutableLists bool
+	// counterEvents reports that events follow the counter of the in-order list
+	// that last signalled them. They start as passed, and are never reset.
+	counterEvents bool
 
 	// frees counts freed allocations. A kernel handle remembers the allocation
 	// behind a pointer, so after a free, an equal address is not an equal argument.
@@ -51,6 +54,7 @@ func newPlatform(api *ze.Caller, config driver.Config, handle uintptr) (*platfor
 	p.listSync = p.has(1, 6) && ze.Fn.ListHostSynchronize.Present()
 	p.inOrder = p.has(1, 7)
 	p.launchWithArguments = p.has(1, 14) && ze.Fn.AppendLaunchWithArguments.Present() && !p.earlyIntel114()
+	p.counterEvents = p.has(1, 8) && p.extensions[ze.ExtCounterPools]
 	p.appendLists = p.has(1, 9) && ze.Fn.AppendLists.Present()
 	p.mutableLists = p.appendLists && p.extensions[ze.ExtMutableLists] && ze.Fn.ListNextCommandID.Present() && ze.Fn.ListUpdateCommands.Present()
 	return p, nil
