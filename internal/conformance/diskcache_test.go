@@ -107,7 +107,9 @@ func TestTheCacheKeyCoversAllThatDecidesABuild(t *testing.T) {
 	starts := []func() *cacheLog{
 		func() *cacheLog { return startTuned(t, engine.Options{CacheDir: dir}, 5) },
 		func() *cacheLog { return startTuned(t, engine.Options{CacheDir: dir}, 6) },
-		func() *cacheLog { return startTuned(t, engine.Options{CacheDir: dir, BuildOptions: "-ze-opt-disable"}, 5) },
+		func() *cacheLog {
+			return startTuned(t, engine.Options{CacheDir: dir, BuildOptions: "-ze-opt-disable"}, 5)
+		},
 		func() *cacheLog {
 			return startAndRun(t, engine.Options{CacheDir: dir}, kernels.Source{Images: features.Portable("form")}, "form", uint32(1))
 		},

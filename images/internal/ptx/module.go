@@ -39,7 +39,7 @@ type Variable struct {
 	PointsTo string
 	// TargetAlign is the alignment of what it points to, or zero if none is given.
 	TargetAlign int
-	Use      Use // of a kernel's parameter
+	Use         Use // of a kernel's parameter
 }
 
 // Use is the set of ways in which a kernel uses a parameter's value.
