@@ -56,12 +56,17 @@ func submit[T any](ctx context.Context, q *JobQueue, opts *JobOptions, f func(*J
 	if f == nil {
 		return nil, errNoFunction
 	}
-	future := &Future[T]{f: f}
-	future.t.body, future.t.onResolve = future, onResolve
+	future := newFuture(f, onResolve)
 	if err := q.submit(ctx, &future.t, opts, wait); err != nil {
 		return nil, err
 	}
 	return future, nil
+}
+
+func newFuture[T any](f func(*Job) (T, error), onResolve func(*task)) *Future[T] {
+	future := &Future[T]{f: f}
+	future.t.body, future.t.onResolve = future, onResolve
+	return future
 }
 
 var errNoFunction = fmt.Errorf("%w: the job's function is nil", devices.ErrBadArgument)

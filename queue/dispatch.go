@@ -63,6 +63,7 @@ func (q *JobQueue) noteDownLocked() {
 			q.resolveLocked(c.tasks.any(), q.noDevice(c.can))
 		}
 	}
+	q.unblockLocked()
 }
 
 // nextLocked starts the task whose turn it is, if any can start.

@@ -30,6 +30,7 @@ func NewGroup(ctx context.Context, q *JobQueue) *Group {
 }
 
 // Go submits a job, waiting while the queue is full. A job that is refused counts as failed.
+// A job that calls Go avoids deadlock only with a group made from its own [Job.Context].
 func (g *Group) Go(opts JobOptions, f func(*Job) error) {
 	if g == nil || g.ctx == nil {
 		return // Wait says why
@@ -61,11 +62,31 @@ func (g *Group) ended(err error) {
 	}
 }
 
+// borrowFrom lets the group's jobs use the worker and the room of j, which waits for them.
+func (g *Group) borrowFrom(j *Job) {
+	if jobOf(g.ctx, g.q) == j {
+		return // they are its children
+	}
+	q := g.q
+	q.mu.Lock()
+	q.lendLocked(j)
+	for t := q.live.first; t != nil; t = t.links[liveLink].next {
+		if t.ctx == g.ctx {
+			q.hastenLocked(t)
+		}
+	}
+	q.unlockAndStart()
+}
+
 // Wait waits until every job has ended, and returns the first failure. The
-// group then takes no more jobs. Cancelling ctx ends only the wait.
+// group then takes no more jobs. Cancelling ctx ends only the wait. Inside a
+// job, pass [Job.Context].
 func (g *Group) Wait(ctx context.Context) error {
 	if g == nil || g.ctx == nil {
 		return fmt.Errorf("%w: the group is nil, or not one from NewGroup", devices.ErrBadArgument)
+	}
+	if j := jobOf(ctx, g.q); j != nil {
+		g.borrowFrom(j)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -51,8 +51,11 @@ func Map[In, Out any](ctx context.Context, q *JobQueue, inputs iter.Seq[In], opt
 			if opts.Memory != nil {
 				job.Memory = opts.Memory(in)
 			}
-			var future *Future[Out]
-			if future, refusal = submit(ctx, q, &job, func(j *Job) (Out, error) { return f(j, in) }, true, resolved); refusal != nil {
+			future := newFuture(func(j *Job) (Out, error) { return f(j, in) }, resolved)
+			if m.offered.Store(&future.t); m.failed.Load() {
+				break
+			}
+			if refusal = q.submit(ctx, &future.t, &job, true); refusal != nil {
 				break
 			}
 			if m.pending[&future.t] = struct{}{}; !m.unordered {
@@ -85,11 +88,16 @@ type mapping[Out any] struct {
 	order  fifo[*task]
 	wake   chan struct{}
 	failed atomic.Bool
+	// offered is the latest task, which a failure keeps from waiting for room.
+	offered atomic.Pointer[task]
 }
 
 func (m *mapping[Out]) resolved(t *task) {
 	if t.err != nil {
 		m.failed.Store(true)
+		if next := m.offered.Load(); next.state == taskNew || next.state == taskBlocked {
+			m.q.cancelLocked(next, context.Canceled)
+		}
 	}
 	if m.unordered {
 		m.order.push(t)
@@ -130,14 +138,14 @@ func (m *mapping[Out]) deliver(keep int) bool {
 				return false
 			}
 		}
-		if delete(m.pending, t); t.err != nil {
+		if t.err != nil {
 			m.yield(zero, t.err)
 			return false
 		}
 		if m.done++; m.progress != nil {
 			m.progress(m.done)
 		}
-		if !m.yield(t.body.(*Future[Out]).value, nil) {
+		if delete(m.pending, t); !m.yield(t.body.(*Future[Out]).value, nil) {
 			return false
 		}
 	}
