@@ -20,7 +20,7 @@ import (
 func needNewLoader(t *testing.T) {
 	t.Helper()
 	needTestDriver(t)
-	need(t, setup == "exec", "a loader that can append lists")
+	need(t, setup == "exec", "a loader that knows API 1.9")
 }
 
 func TestGraphsUseWhatTheDriverHas(t *testing.T) {
@@ -49,7 +49,7 @@ func TestGraphsUseWhatTheDriverHas(t *testing.T) {
 
 func TestABurstSurvivesTheFreeingOfItsMemory(t *testing.T) {
 	r := start(t)
-	// A driver tends to give each buffer the address of the one before.
+	// A driver may give each buffer the address of the one before.
 	for range 6 {
 		want := random[uint32](r, 100)
 		b := upload(r, want)
@@ -67,7 +67,7 @@ func TestABurstSurvivesTheFreeingOfItsMemory(t *testing.T) {
 	}
 }
 
-func TestAListIsRecordedAgainForANewKindOfMemory(t *testing.T) {
+func TestAListIsRecordedAgainAfterAFreeOrANewKindOfMemory(t *testing.T) {
 	needNewLoader(t)
 	r := startTraced(t)
 	need(t, r.graphSupport().Native, "a driver that appends lists")
@@ -78,7 +78,11 @@ func TestAListIsRecordedAgainForANewKindOfMemory(t *testing.T) {
 	shared, flagged := must(memory.AllocShared[uint32](r.dev, 1))(t), r.log.count("SetIndirectAccess")
 	assert.Equal(t, 1, r.graphCallsOf(replay).made)
 	assert.Equal(t, flagged+1, r.log.count("SetIndirectAccess"))
-	r.ok(shared.Close())
+	r.ok(errors.Join(shared.Close(), memory.Trim(r.dev)))
+	r.eventually("the memory is freed", func() bool { return r.log.count("zeMemFree") > 0 })
+	assert.Equal(t, 1, r.graphCallsOf(replay).made, "after a free")
+	assert.Zero(t, r.graphCallsOf(replay).made)
+	assert.Equal(t, 2, r.log.count("zeCommandListDestroy"), "the stale lists")
 }
 
 func TestAFailedGraphCallCostsNoResult(t *testing.T) {
@@ -142,7 +146,7 @@ func TestADeviceLostInAGraphCallIsReported(t *testing.T) {
 }
 
 func TestEventsAreResetOnlyWithoutCounters(t *testing.T) {
-	needTestDriver(t)
+	needNewLoader(t)
 	for api, resets := range map[string]bool{"1.7": true, "1.8": false} {
 		t.Run(api, func(t *testing.T) {
 			if !inChild(t, "ZETEST_API="+api) {

@@ -251,6 +251,7 @@ func TestAFailedUpdateChangesNothing(t *testing.T) {
 
 func TestAGraphKeepsClosedBuffersUntilItLetsThemGo(t *testing.T) {
 	start(t).gates(func(r *rig, block func(*queue.Stream) func()) {
+		block(r.s)() // skips now if it must, leaving no buffer for the next subtest to count
 		const n = 1000
 		held := func() int64 { u := r.usage().Device; return u.InUse + u.Pending }
 		data, out := random[uint32](r, n), must(memory.AllocShared[uint32](r.dev, n))(r)
