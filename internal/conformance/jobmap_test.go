@@ -211,7 +211,9 @@ func TestJobsByTheMillionTakeNoMoreMemoryAndNoMoreEach(t *testing.T) {
 		return
 	}
 	few := scaled(100_000)
-	if race || setup != "" {
+	if race {
+		few /= 50
+	} else if setup != "" {
 		few /= 10
 	}
 	r := start(t)

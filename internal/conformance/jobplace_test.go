@@ -128,6 +128,8 @@ func TestJobsLeaveALostDevice(t *testing.T) {
 	input := jobResult(r, made)
 	_, first := r.blockingJob(q, queue.JobOptions{Device: spare})
 	_, second := r.blockingJob(q, queue.JobOptions{Device: spare})
+	// It is first in line for the spare, so the next jobs go to the device that will be lost.
+	submitJob(r, q, queue.JobOptions{Device: spare}, emptyJob)
 	zetest.Stall(true)
 	var attempts atomic.Int32
 	counted := func(j *queue.Job) ([]uint32, error) { attempts.Add(1); return echoJob(data)(j) }

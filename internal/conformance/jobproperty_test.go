@@ -63,8 +63,11 @@ func (tr *jobTrial) run(job *randomJob, seed uint64, j *queue.Job) (jobOutcome, 
 		assert.NoError(tr, errOf(need.future.Wait(cancelled())), "a job ran before one that it needs had succeeded")
 	}
 	if job.fate == jobMeetsAFullDevice && onTestDriver() {
-		// The next allocation of any job meets it. The pool may recover.
+		// The next allocation of any job meets it, and the pool may recover. Few blocks of these sizes are cached.
 		zetest.Fail("zeMemAllocDevice", 1, zetest.OutOfDeviceMemory)
+		if _, err := queue.Scratch[byte](j, 1<<17+int(seed%(4<<20))); err != nil {
+			return jobOutcome{}, err
+		}
 	}
 	outcome, err := scriptedJob(tr.mix, tr.copies, seed, seed%4 != 0)(j)
 	if tr.calls.Add(1) == tr.loseAt {
@@ -116,7 +119,6 @@ func (tr *jobTrial) produce(rng *rand.Rand, n int) (jobs []*randomJob, err error
 		case err != nil:
 			return jobs, err
 		case job.fate == jobIsCancelled:
-			tr.Cleanup(job.future.Cancel)
 			go job.future.Cancel()
 		case job.fate == jobLosesItsContext:
 			go cancel()
