@@ -87,7 +87,11 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, wait b
 	if ctx.Done() != nil {
 		t.unwatch = context.AfterFunc(ctx, func() { q.cancel(t, ctx.Err()) })
 	}
+	if q.drop(t) {
+		return nil
+	}
 	q.mu.Lock()
+	q.collectLocked()
 	answered, err := q.offerLocked(t, wait)
 	q.unlockAndStart()
 	if answered != nil {
@@ -137,8 +141,9 @@ func (q *JobQueue) offerLocked(t *task, wait bool) (<-chan error, error) {
 	case child:
 		t.rank, t.id = nested, t.parent.task.id
 		q.lendLocked(t.parent)
+		q.inbox.places.Add(1)
 		q.admitLocked(t, t.parent.task)
-	case q.blocked.any() == nil && q.hasRoomLocked(t):
+	case q.blocked.any() == nil && q.reserveLocked(t):
 		q.admitLocked(t, nil)
 	case !wait:
 		q.totals.rejected++
@@ -146,6 +151,7 @@ func (q *JobQueue) offerLocked(t *task, wait bool) (<-chan error, error) {
 	default:
 		t.state, t.answered = taskBlocked, make(chan error, 1)
 		q.blocked.push(t)
+		q.gateLocked()
 		answered := t.answered
 		q.unblockLocked()
 		return answered, nil
@@ -153,8 +159,9 @@ func (q *JobQueue) offerLocked(t *task, wait bool) (<-chan error, error) {
 	return nil, nil
 }
 
-func (q *JobQueue) hasRoomLocked(t *task) bool {
-	return q.live.n < q.opts.MaxJobs && (t.memory == 0 || q.declared+t.memory <= q.totalMemory)
+// reserveLocked takes a place for t, if there is room.
+func (q *JobQueue) reserveLocked(t *task) bool {
+	return (t.memory == 0 || q.declared+t.memory <= q.totalMemory) && q.inbox.reserve(q.opts.MaxJobs, true)
 }
 
 // unblockLocked admits blocked tasks in turn. One that does not fit holds the
@@ -167,7 +174,7 @@ func (q *JobQueue) unblockLocked() {
 				break
 			}
 		}
-		if !q.hasRoomLocked(t) {
+		if !q.reserveLocked(t) {
 			return
 		}
 		q.admission.took(t.rank)
@@ -182,7 +189,7 @@ func (t *task) answerLocked(err error) {
 	t.state, t.answered, t.q.woke = taskNew, nil, true
 }
 
-// admitLocked makes t live. A child goes beside its parent, so that a drain waits for it.
+// admitLocked makes t, which has a place, live. A child goes beside its parent, so that a drain waits for it.
 func (q *JobQueue) admitLocked(t, parent *task) {
 	if parent == nil {
 		q.lastID++
@@ -191,7 +198,9 @@ func (q *JobQueue) admitLocked(t, parent *task) {
 	q.live.insert(t, parent)
 	q.declared += t.memory
 	q.totals.submitted++
-	t.submitted, t.state = clock(), taskWaiting
+	if t.state = taskWaiting; t.submitted == 0 {
+		t.submitted = clock()
+	}
 	q.waiting++
 	for _, need := range t.needs {
 		if need.state == taskResolved && need.err != nil {

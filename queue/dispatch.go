@@ -74,7 +74,10 @@ func (q *JobQueue) nextLocked() *Job {
 	// A task that finds no room keeps its devices from those after it.
 	var claimed deviceSet
 	for _, r := range q.dispatch.order() {
-		if r != nested && q.running >= q.opts.Workers {
+		if r != nested && q.running >= q.usefulWorkersLocked() {
+			if q.running < q.opts.Workers {
+				q.recheckLaterLocked()
+			}
 			break
 		}
 		for {
@@ -167,21 +170,23 @@ func (q *JobQueue) holdsBackLocked(p *post, among deviceSet, now time.Duration) 
 	return false
 }
 
-// recheckAfter is how soon a device that was held back is considered again.
-// The faster one may have stalled, which only time shows.
-const recheckAfter = 5 * time.Millisecond
+// recheckAfter is how soon a device or a worker that was held back is considered
+// again. Those that were preferred may have stalled, which only time shows.
+const recheckAfter = time.Millisecond
 
 func (q *JobQueue) recheckLaterLocked() {
 	if q.rechecking {
 		return
 	}
-	if q.rechecking = true; q.recheck != nil {
+	if q.rechecking, q.returnsAtRecheck = true, q.returns; q.recheck != nil {
 		q.recheck.Reset(recheckAfter)
 		return
 	}
 	q.recheck = time.AfterFunc(recheckAfter, func() {
 		q.mu.Lock()
-		q.rechecking = false
+		if q.rechecking = false; q.running > 0 && q.returns-q.returnsAtRecheck < 16 {
+			q.functionTime = max(q.functionTime, recheckAfter)
+		}
 		q.noteDownLocked()
 		q.unlockAndStart()
 	})
@@ -245,6 +250,7 @@ func (q *JobQueue) lendLocked(j *Job) {
 // lendTo is called before j waits for t.
 func (q *JobQueue) lendTo(j *Job, t *task) {
 	q.mu.Lock()
+	q.collectLocked()
 	q.lendLocked(j)
 	q.hastenLocked(t)
 	q.unlockAndStart()

@@ -82,10 +82,16 @@ func (t *task) wait(ctx context.Context) error {
 // spin spares a lone job the cost of waking its waiter. In a busy queue the
 // processor has better uses.
 func (t *task) spin() {
-	if !t.q.quiet.Load() || !t.q.spinning.CompareAndSwap(false, true) {
+	if !t.q.quiet.Load() || !t.q.spinner.CompareAndSwap(nil, t) {
 		return
 	}
-	defer t.q.spinning.Store(false)
+	defer func() {
+		t.q.spinner.Store(nil)
+		if j := t.attempt.Load(); j != nil && j.awaited.Load() != nil {
+			s := j.awaited.Load()
+			s.sched.watch(s)
+		}
+	}()
 	for start := clock(); !t.resolved.Load(); {
 		// A new worker starts sooner on this processor than on another.
 		yield := true
@@ -100,7 +106,7 @@ func (t *task) spin() {
 		if spun > spinFor {
 			return
 		}
-		if yield || spun > yieldAfter {
+		if yield || spun > spinFor/2 {
 			runtime.Gosched()
 		}
 	}

@@ -53,8 +53,11 @@ type JobQueue struct {
 	// roomy reports that there are processors to spare for spinning.
 	roomy        bool
 	maxLingering int
-	// quiet reports that there is at most one job, and spinning that a waiter spins for it.
-	quiet, spinning atomic.Bool
+	// quiet reports that there is at most one job, and spinner is that job while a waiter spins for it.
+	quiet   atomic.Bool
+	spinner atomic.Pointer[task]
+
+	inbox inbox
 
 	mu hot.Mutex // guards what follows, every post's counts, and every task's state
 	// live holds the admitted tasks that have not resolved, oldest first.
@@ -71,7 +74,12 @@ type JobQueue struct {
 	waiting  int // for a dependency
 	// running counts job functions, and lending those that wait for other jobs.
 	running, lending int
-	lingering        []*handoff
+	// functionTime is how long they have lately taken, and returns counts them.
+	functionTime              time.Duration
+	returns, returnsAtRecheck uint64
+	// shut is whether the inbox is gated.
+	shut      bool
+	lingering []*handoff
 	// woke reports that a goroutine was woken since the mutex was locked.
 	woke             bool
 	down             deviceSet
@@ -105,6 +113,7 @@ func NewJobQueue(devs []devices.Device, opts JobQueueOptions) (*JobQueue, error)
 	opts.Workers = cmp.Or(opts.Workers, runtime.GOMAXPROCS(0))
 	opts.InFlight = cmp.Or(opts.InFlight, max(4*min(opts.Streams, 1<<20), opts.Workers))
 	q := &JobQueue{opts: opts, ended: make(chan struct{}), residents: map[*resident]struct{}{}}
+	q.functionTime = time.Millisecond
 	q.live.link, q.roomy, q.maxLingering = liveLink, runtime.GOMAXPROCS(0) >= 4, max(1, runtime.GOMAXPROCS(0)/4)
 	for _, dev := range devs {
 		if err := q.addDevice(dev); err != nil {
@@ -162,13 +171,13 @@ func (q *JobQueue) Drain(ctx context.Context) error {
 		return errNoQueue
 	}
 	q.mu.Lock()
-	if q.live.first == nil {
-		q.mu.Unlock()
+	if q.collectLocked(); q.live.first == nil {
+		q.unlockAndStart()
 		return nil
 	}
 	d := &drain{upTo: q.lastID, done: make(chan struct{})}
 	q.drains = append(q.drains, d)
-	q.mu.Unlock()
+	q.unlockAndStart()
 	select {
 	case <-d.done:
 		return nil
@@ -213,6 +222,7 @@ func (u queueUser) Stop() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closing = true
+	q.gateLocked()
 	for t := q.blocked.any(); t != nil; t = q.blocked.any() {
 		q.blocked.remove(t)
 		t.answerLocked(errQueueClosed)
@@ -225,7 +235,7 @@ func (u queueUser) Stop() bool {
 func (u queueUser) Abort() {
 	q := u.q
 	q.mu.Lock()
-	defer q.mu.Unlock()
+	defer q.unlockAndStart()
 	q.aborted = true
 	var tasks []*task
 	for t := q.live.first; t != nil; t = t.links[liveLink].next {
@@ -239,7 +249,7 @@ func (u queueUser) Abort() {
 func (u queueUser) Ended() <-chan struct{} { return u.q.ended }
 
 func (q *JobQueue) finishIfEmptyLocked() {
-	if !q.closing || q.finishing || q.live.first != nil {
+	if !q.closing || q.finishing || q.inbox.taken() > 0 {
 		return
 	}
 	q.finishing = true

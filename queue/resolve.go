@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/device"
 )
 
 // maxAttempts keeps a job that is itself what ruins devices from ruining them all.
@@ -35,33 +37,61 @@ func (q *JobQueue) returned(j *Job, err error, h *handoff) *Job {
 	if s == nil {
 		j.release()
 		q.mu.Lock()
+		q.tookLocked(j.task.host)
 		q.leaveLocked(j)
 		q.endLocked(j)
 		return q.nextAndUnlock(h)
 	}
 	// The worker leaves first, since the job may end at once.
+	took := clock() - j.task.started
 	q.mu.Lock()
+	q.tookLocked(took)
 	if q.leaveLocked(j); j.merged {
 		j.post.merged++
 	}
 	next := q.nextAndUnlock(h)
-	j.awaited.Store(s)
-	if !s.After(last, (*finisher)(j), true) {
+	if !s.After(last, (*finisher)(j), false) {
 		(*finisher)(j).Wake()
+		return next
+	}
+	// A waiter that spins does the scheduler's work, and calls it when it gives up.
+	if j.awaited.Store(s); q.spinner.Load() != j.task {
+		s.sched.watch(s)
 	}
 	return next
+}
+
+func (q *JobQueue) tookLocked(d time.Duration) {
+	q.functionTime += (min(d, time.Millisecond) - q.functionTime) / 64
+	q.returns++
 }
 
 // finisher is a job that waits for its commands.
 type finisher Job
 
 // Wake ends the job.
-func (f *finisher) Wake() {
-	j := (*Job)(f)
-	j.release()
-	q := j.task.q
+func (f *finisher) Wake() { wakeAll([]device.Waiter{f}) }
+
+// wakeAll wakes the waiters of one stream. Jobs end last, and together, under one lock.
+func wakeAll(waiters []device.Waiter) {
+	var q *JobQueue
+	for _, w := range waiters {
+		if f, ok := w.(*finisher); ok {
+			(*Job)(f).release()
+			q = f.task.q // a stream serves one queue
+		} else {
+			w.Wake()
+		}
+	}
+	if q == nil {
+		return
+	}
 	q.mu.Lock()
-	q.endLocked(j)
+	for _, w := range waiters {
+		if f, ok := w.(*finisher); ok {
+			q.endLocked((*Job)(f))
+		}
+	}
 	q.unlockAndStart()
 }
 
@@ -121,6 +151,7 @@ func (q *JobQueue) cancelLocked(t *task, cause error) {
 func (q *JobQueue) resolveLocked(t *task, err error) {
 	q.unlistLocked(t)
 	q.live.remove(t)
+	q.inbox.places.Add(-1)
 	q.declared -= t.memory
 	if t.unwatch != nil {
 		t.unwatch()

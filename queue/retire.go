@@ -26,6 +26,8 @@ func (s *stream) retireAndUnlock(onWorker bool) {
 		}
 		if c.op == opDownload {
 			bytes += c.n
+		} else if c.op == opFetch {
+			bytes += c.n + fetchWeight(upTo-c.seq)
 		}
 		if bytes >= heavyRetire && !onWorker {
 			s.publishLocked(c.seq - 1)
@@ -46,6 +48,14 @@ func (s *stream) retireAndUnlock(onWorker bool) {
 		}
 	}
 	s.polling.Unlock()
+}
+
+// fetchWeight makes the end of many merged jobs heavy, so that streams finish theirs side by side.
+func fetchWeight(commandsLeft uint64) int {
+	if commandsLeft < 48 {
+		return 0
+	}
+	return heavyRetire
 }
 
 func (s *stream) nextOwed(upTo uint64) (command, bool) {
@@ -118,9 +128,7 @@ func (s *stream) publishLocked(seq uint64) {
 		s.woken = append(s.woken, s.waiters.pop().Waiter)
 	}
 	s.owing.Unlock()
-	for _, w := range s.woken {
-		w.Wake()
-	}
+	wakeAll(s.woken)
 	clear(s.woken)
 	s.woken = s.woken[:0]
 }

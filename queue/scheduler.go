@@ -59,6 +59,8 @@ const (
 	// Go's timers are no finer than slowPause, which is used from slowAfter on.
 	slowPause = time.Millisecond
 	slowAfter = 8 * slowPause
+	// A wake-up can cost a tenth of slowPause, so a long wait has longer ones.
+	longestPause = 8 * slowPause
 )
 
 func (sc *scheduler) run() {
@@ -101,7 +103,7 @@ func (sc *scheduler) run() {
 				nap(min(quiet/8, longestNap))
 			}
 		default:
-			timer.Reset(slowPause)
+			timer.Reset(min(max(quiet/64, slowPause), longestPause))
 			select {
 			case <-sc.kicked:
 				eventful = time.Now()

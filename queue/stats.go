@@ -75,6 +75,7 @@ func (q *JobQueue) Stats() Stats {
 		return Stats{}
 	}
 	q.mu.Lock()
+	q.collectLocked()
 	t := &q.totals
 	t.rotate(clock())
 	s := Stats{
@@ -88,7 +89,7 @@ func (q *JobQueue) Stats() Stats {
 			ID: p.dev.Props.ID, Healthy: true, InFlight: p.inFlight, Finished: p.finished, Reserved: p.reserved, MemoryLimit: p.limit,
 		})
 	}
-	q.mu.Unlock()
+	q.unlockAndStart()
 	for i, p := range q.posts {
 		d := &s.Devices[i]
 		d.InUse = pool.Of(p.dev).Stats()[driver.DeviceMemory].Live

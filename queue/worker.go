@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/hoist-gpu/hoist/internal/guard"
 )
@@ -19,16 +20,28 @@ type handoff struct {
 func (q *JobQueue) unlockAndStart() {
 	var room [4]*Job
 	fresh := room[:0]
-	for j := q.nextLocked(); j != nil; j = q.nextLocked() {
-		n := len(q.lingering)
-		if n == 0 {
-			fresh = append(fresh, j)
-			continue
+	for {
+		q.collectLocked()
+		for j := q.nextLocked(); j != nil; j = q.nextLocked() {
+			n := len(q.lingering)
+			if n == 0 {
+				fresh = append(fresh, j)
+				continue
+			}
+			j.handedOver.Store(true)
+			q.lingering[n-1].job.Store(j)
+			q.lingering = q.lingering[:n-1]
 		}
-		j.handedOver.Store(true)
-		q.lingering[n-1].job.Store(j)
-		q.lingering = q.lingering[:n-1]
+		// With no worker to spare, the next to return looks, or else the recheck does.
+		attended := len(q.lingering) > 0 || q.running >= q.usefulWorkersLocked() && (q.running >= q.opts.Workers || q.rechecking)
+		if attended != q.inbox.attended.Load() {
+			q.inbox.attended.Store(attended)
+		}
+		if attended || q.inbox.newest.Load() == nil {
+			break
+		}
 	}
+	q.gateLocked()
 	if quiet := q.live.n <= 1; quiet != q.quiet.Load() {
 		q.quiet.Store(quiet)
 	}
@@ -77,6 +90,7 @@ func (q *JobQueue) leaveLocked(j *Job) {
 // nextAndUnlock returns a worker's next job. One with no handoff gets none.
 func (q *JobQueue) nextAndUnlock(h *handoff) (next *Job) {
 	if h != nil {
+		q.collectLocked()
 		if next = q.nextLocked(); next == nil && len(q.lingering) < q.maxLingering && !q.closing {
 			q.lingering, next = append(q.lingering, h), lingers
 		}
@@ -89,16 +103,24 @@ func (q *JobQueue) nextAndUnlock(h *handoff) (next *Job) {
 	return next
 }
 
+// lookEvery leaves the inbox's cache line with the producers most of the time.
+const lookEvery = 300 * time.Nanosecond
+
 func (q *JobQueue) linger(h *handoff) *Job {
-	for start := clock(); h.job.Load() == nil; {
+	for start, looked := clock(), time.Duration(0); h.job.Load() == nil; {
 		spun := clock() - start
 		if spun > spinFor {
 			q.mu.Lock()
 			q.lingering = slices.DeleteFunc(q.lingering, func(other *handoff) bool { return other == h })
-			q.mu.Unlock()
+			q.unlockAndStart()
 			break
 		}
-		if spun > yieldAfter || !q.roomy || h.yield {
+		if spun-looked > lookEvery {
+			if looked = spun; q.inbox.newest.Load() != nil && q.mu.TryLock() {
+				q.unlockAndStart()
+			}
+		}
+		if spun > spinFor/2 || !q.roomy || h.yield {
 			h.yield = false
 			runtime.Gosched()
 		}

@@ -68,6 +68,7 @@ type Device struct {
 	lost    atomic.Bool
 	parts   [partSlots]atomic.Value
 	reaper  reaper
+	crew    crew
 	// left is signalled when entered falls to zero on a device that takes no more work.
 	left    chan struct{}
 	_       [64]byte // keeps what changes off the cache line of what every launch reads

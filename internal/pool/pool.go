@@ -37,6 +37,7 @@ type Pool struct {
 type heap struct {
 	limit, maxBlock int64
 	classes         map[int]*class
+	recent          *class
 	// byAge links the free blocks, least recently used first.
 	byAge list
 	Stats
@@ -49,7 +50,10 @@ type Stats struct {
 }
 
 // class holds the blocks of one size, newest last.
-type class struct{ free, pending list }
+type class struct {
+	size          int
+	free, pending list
+}
 
 // Of returns the pool of d.
 func Of(d *device.Device) *Pool { return device.PartOf(d, device.PoolPart, newPool) }
@@ -147,9 +151,12 @@ func (p *Pool) take(kind driver.MemoryKind, size int, stream *device.Timeline) (
 	h := &p.kinds[kind]
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c := h.classes[size]
-	if c == nil {
-		return nil, nil
+	c := h.recent
+	if c == nil || c.size != size {
+		if c = h.classes[size]; c == nil {
+			return nil, nil
+		}
+		h.recent = c
 	}
 	b, inherited := c.free.last, device.Point{}
 	if b == nil && stream != nil {
@@ -187,7 +194,7 @@ func (p *Pool) allocate(kind driver.MemoryKind, size int) (*Block, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if b.class = h.classes[size]; b.class == nil {
-		b.class = new(class)
+		b.class = &class{size: size}
 		h.classes[size] = b.class
 	}
 	p.blocks[b] = struct{}{}

@@ -64,20 +64,35 @@ func Alloc[T any](d *device.Device, kind driver.MemoryKind, n int, stream *devic
 	if err != nil {
 		return Typed[T]{}, err
 	}
-	if err := d.Enter(); err != nil {
-		return Typed[T]{}, err
+	r, err := alloc(d, kind, size, stream)
+	return As[T](r), err
+}
+
+func alloc(d *device.Device, kind driver.MemoryKind, size int, stream *device.Timeline) (Ref, error) {
+	p := Of(d)
+	var b *Block
+	// A cached block takes no driver call, and so no entering.
+	if d.Err() == nil && int64(size) <= d.Props.MaxAlloc {
+		b, _ = p.take(kind, classSize(size), stream)
 	}
-	defer d.Leave()
-	b, err := Of(d).Get(kind, size, stream)
-	if err != nil {
-		return Typed[T]{}, err
+	if b == nil {
+		err := d.Enter()
+		if err != nil {
+			return Ref{}, err
+		}
+		defer d.Leave()
+		if b, err = p.Get(kind, size, stream); err != nil {
+			return Ref{}, err
+		}
 	}
 	o := b.owner
 	if b.owner = nil; o == nil {
 		o = &owner{block: b}
+		b.mu.Lock()
 		b.cleanup = runtime.AddCleanup(o, (*Block).leaked, b)
+		b.mu.Unlock()
 	}
-	return As[T](Ref{owner: o, gen: b.gen, size: size}), nil
+	return Ref{owner: o, gen: b.gen, size: size}, nil
 }
 
 // SizeOf returns the bytes of n Ts, or why a buffer cannot hold them.

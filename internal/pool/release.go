@@ -117,7 +117,9 @@ func (p *Pool) disposeAndUnlock(evicted []*Block) {
 }
 
 func (b *Block) free() error {
+	b.mu.Lock()
 	b.cleanup.Stop()
+	b.mu.Unlock()
 	return b.pool.dev.Driver.Free(b.Kind, b.Ptr, b.size)
 }
 
