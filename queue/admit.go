@@ -78,14 +78,11 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, wait b
 	if err := cmp.Or(q.describe(t, opts), ctx.Err()); err != nil {
 		return err
 	}
-	t.q, t.ctx, t.parent = q, ctx, jobOf(ctx, q)
+	t.q, t.ctx, t.ends, t.parent = q, ctx, ctx.Done(), jobOf(ctx, q)
 	if t.parent != nil {
 		if err := t.parent.takeChildSlot(ctx, wait); err != nil {
 			return err
 		}
-	}
-	if ctx.Done() != nil {
-		t.unwatch = context.AfterFunc(ctx, func() { q.cancel(t, ctx.Err()) })
 	}
 	if q.drop(t) {
 		return nil
@@ -98,9 +95,6 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, wait b
 		err = <-answered
 	}
 	if err != nil {
-		if t.unwatch != nil {
-			t.unwatch()
-		}
 		t.parent.returnChildSlot()
 	}
 	return err
@@ -132,8 +126,6 @@ func (q *JobQueue) offerLocked(t *task, wait bool) (<-chan error, error) {
 	child := t.parent != nil && t.parent.task.attempt.Load() == t.parent
 	q.noteDownLocked()
 	switch {
-	case t.cancelled != nil:
-		return nil, t.cancelled
 	case q.aborted || q.closing && !child:
 		return nil, errQueueClosed
 	case t.can&^q.down == 0:
@@ -152,6 +144,7 @@ func (q *JobQueue) offerLocked(t *task, wait bool) (<-chan error, error) {
 		t.state, t.answered = taskBlocked, make(chan error, 1)
 		q.blocked.push(t)
 		q.gateLocked()
+		q.watchLocked(t)
 		answered := t.answered
 		q.unblockLocked()
 		return answered, nil
@@ -185,7 +178,9 @@ func (q *JobQueue) unblockLocked() {
 }
 
 func (t *task) answerLocked(err error) {
-	t.answered <- err
+	if t.answered <- err; err != nil {
+		t.q.watches.forget(t)
+	}
 	t.state, t.answered, t.q.woke = taskNew, nil, true
 }
 
@@ -196,6 +191,7 @@ func (q *JobQueue) admitLocked(t, parent *task) {
 		t.id, parent = q.lastID, q.live.last
 	}
 	q.live.insert(t, parent)
+	q.watchLocked(t)
 	q.declared += t.memory
 	q.totals.submitted++
 	if t.state = taskWaiting; t.submitted == 0 {

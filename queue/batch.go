@@ -52,7 +52,7 @@ const (
 	longestBurst  = 64
 	shortestBurst = 4
 	// gatherFor is how long gathered commands wait for more, on an idle stream that someone waits for.
-	gatherFor = 10 * time.Microsecond
+	gatherFor = 20 * time.Microsecond
 )
 
 // gathered is commands that have their numbers, and are yet to be issued

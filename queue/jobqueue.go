@@ -85,6 +85,7 @@ type JobQueue struct {
 	down             deviceSet
 	recheck          *time.Timer
 	rechecking       bool
+	watches          watches
 	drains           []*drain
 	residents        map[*resident]struct{}
 	closing, aborted bool
@@ -253,6 +254,7 @@ func (q *JobQueue) finishIfEmptyLocked() {
 		return
 	}
 	q.finishing = true
+	q.watches.setRecent(nil)
 	if q.recheck != nil {
 		q.recheck.Stop()
 	}

@@ -17,7 +17,7 @@ type marker struct {
 // a sign of progress after it. The caller holds s.mu.
 func (s *stream) markDue(seq uint64) bool {
 	known := max(s.marked.Load(), s.Completed.Load())
-	return seq > known && (seq-known >= markEvery-1 && s.markTurn(seq) || max(s.wanted.Load(), s.markAt) > known)
+	return seq > known && (s.markTurn(seq) && (s.counter != nil || seq-known >= markEvery-1) || max(s.wanted.Load(), s.markAt) > known)
 }
 
 // markTurn picks the marks that nobody asked for. They come with every
@@ -115,6 +115,7 @@ func (s *stream) lookLocked(issued uint64, ask bool) uint64 {
 		var err error
 		next := s.markerAfter(reached)
 		switch {
+		case !ask && s.counter != nil && s.wanted.Load() <= reached:
 		case next.event != nil:
 			done, err = next.event.Done()
 		case ask:

@@ -153,9 +153,7 @@ func (q *JobQueue) resolveLocked(t *task, err error) {
 	q.live.remove(t)
 	q.inbox.places.Add(-1)
 	q.declared -= t.memory
-	if t.unwatch != nil {
-		t.unwatch()
-	}
+	q.watches.forget(t)
 	t.parent.returnChildSlot()
 	for _, need := range t.needs {
 		if i := slices.Index(need.dependants, t); i >= 0 {

@@ -265,7 +265,8 @@ func (s *stream) owe(c *command, err error) {
 	s.owed.push(*c)
 	if c.op == opRecord && c.native != nil {
 		s.markers.push(marker{c.seq, c.native})
-		if !s.dev.Traits.Notifies {
+		// A counter is still told now and then, since reading it costs no driver call.
+		if !s.dev.Traits.Notifies && (s.counter == nil || !s.markTurn(c.seq)) {
 			s.marked.Store(c.seq)
 		}
 	}

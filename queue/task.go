@@ -16,6 +16,7 @@ type task struct {
 	// These are set once, before it is admitted.
 	q                  *JobQueue
 	body               body
+	ends               <-chan struct{} // ctx.Done()
 	ctx                context.Context
 	name               string
 	memory             int64
@@ -31,9 +32,9 @@ type task struct {
 	rank     rank
 	can      deviceSet
 	class    *readyClass
-	links    [2]struct{ prev, next *task }
+	links    [3]struct{ prev, next *task }
 	answered chan error // while blocked
-	unwatch  func() bool
+	watch    *watch
 	// needs holds its dependencies until it is ready, and unmet counts those that have not resolved.
 	needs      []*task
 	unmet      int
@@ -76,10 +77,11 @@ var epoch = time.Now()
 
 func clock() time.Duration { return time.Since(epoch) }
 
-// The two lists that a task can be on at once.
+// The lists that a task can be on at once.
 const (
 	rankLink = iota
 	liveLink
+	watchLink
 )
 
 // taskList is a doubly linked list of tasks, through one of their links.
