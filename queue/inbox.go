@@ -102,10 +102,10 @@ func (q *JobQueue) collectLocked() {
 }
 
 // workPerWorker is the time that job functions must take, for each worker
-// beyond two that is to run them. More would only queue for the mutex.
-const workPerWorker = time.Microsecond
+// beyond the first that is to run them. More would only queue for the mutex.
+const workPerWorker = 600 * time.Nanosecond
 
 // usefulWorkersLocked is Workers, or fewer while job functions are very short.
 func (q *JobQueue) usefulWorkersLocked() int {
-	return min(q.opts.Workers, 2+int(q.functionTime/workPerWorker))
+	return min(q.opts.Workers, 1+int(q.functionTime/workPerWorker))
 }
