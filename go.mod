@@ -19,4 +19,5 @@ require (
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/term v0.44.0 // indirect
+	golang.org/x/tools v0.53.0 // indirect
 )

@@ -1,0 +1,123 @@
+package ir
+
+import "math"
+
+// Builder appends to a kernel, folding what it can. It drops what cannot be reached.
+type Builder struct {
+	Kernel
+	dead bool
+}
+
+// Reachable reports whether the next instruction can run.
+func (b *Builder) Reachable() bool { return !b.dead }
+
+func (t Type) mask() uint64 { return math.MaxUint64 >> (64 - t.Bits()) }
+
+// Emit appends v as it is.
+func (b *Builder) Emit(v *Value) *Value {
+	if v.Max == 0 {
+		v.Max = v.Type.mask()
+	}
+	if !b.dead {
+		b.Code = append(b.Code, v)
+	}
+	return v
+}
+
+// Op appends an operation that is not folded.
+func (b *Builder) Op(op Op, t Type, args ...*Value) *Value {
+	return b.Emit(&Value{Op: op, Type: t, Args: args})
+}
+
+// Constant returns the value of type t with those bits. A pointer can only be null.
+func Constant(t Type, bits uint64) *Value {
+	bits &= t.mask()
+	return &Value{Op: Const, Type: t, Bits: bits, Max: bits}
+}
+
+// Int returns an I64.
+func Int(n int) *Value { return Constant(I64, uint64(n)) }
+
+// Truth returns a Bool.
+func Truth(b bool) *Value {
+	if b {
+		return Constant(Bool, 1)
+	}
+	return Constant(Bool, 0)
+}
+
+// Is reports whether v is the constant with those bits.
+func (v *Value) Is(bits uint64) bool { return v.Op == Const && v.Bits == bits&v.Type.mask() }
+
+// AddParam appends a parameter.
+func (b *Builder) AddParam(t Type) *Value {
+	v := &Value{Op: Param, Type: t, Bits: uint64(len(b.Params)), Max: t.mask()}
+	b.Params = append(b.Params, v)
+	return v
+}
+
+// Get reads a variable.
+func (b *Builder) Get(v *Var) *Value { return b.Emit(&Value{Op: Get, Type: v.Type, Var: v}) }
+
+// Set writes one.
+func (b *Builder) Set(v *Var, to *Value) { b.Emit(&Value{Op: Set, Var: v, Args: []*Value{to}}) }
+
+// Mark places l, and falls into it. If nothing has jumped to l, and nothing
+// falls into it, what follows is unreachable.
+func (b *Builder) Mark(l *Label) {
+	b.Jump(l)
+	if b.dead = !l.reached; l.reached {
+		b.Emit(&Value{Op: Mark, Labels: []*Label{l}})
+	}
+}
+
+// Jump goes to l.
+func (b *Builder) Jump(l *Label) { b.leave(&Value{Op: Jump, Labels: []*Label{l}}) }
+
+// Return ends the item.
+func (b *Builder) Return() { b.leave(&Value{Op: Return}) }
+
+// Branch goes to yes or no.
+func (b *Builder) Branch(cond *Value, yes, no *Label) {
+	switch {
+	case cond.Is(1):
+		b.Jump(yes)
+	case cond.Is(0):
+		b.Jump(no)
+	default:
+		b.leave(&Value{Op: Branch, Args: []*Value{cond}, Labels: []*Label{yes, no}})
+	}
+}
+
+func (b *Builder) leave(v *Value) {
+	for _, l := range v.Labels {
+		l.reached = l.reached || !b.dead
+	}
+	b.Emit(v)
+	b.dead = true
+}
+
+// If builds then, to run only if cond is true.
+func (b *Builder) If(cond *Value, then func()) {
+	if cond.Is(0) {
+		return
+	}
+	yes, end := new(Label), new(Label)
+	b.Branch(cond, yes, end)
+	b.Mark(yes)
+	then()
+	b.Mark(end)
+}
+
+// Count builds a loop over the I64s from, from+step and so on, below limit.
+func (b *Builder) Count(from, limit, step *Value, body func(i *Value)) {
+	counter, top := &Var{I64}, new(Label)
+	b.Set(counter, from)
+	b.Mark(top)
+	i := b.Get(counter)
+	b.If(b.Compare(Lt, i, limit, true), func() {
+		body(i)
+		b.Set(counter, b.Binary(Add, i, step, true))
+		b.Jump(top)
+	})
+}

@@ -1,0 +1,137 @@
+// Package ptx writes a module as PTX.
+package ptx
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+)
+
+var (
+	registerTypes = [...]string{ir.Bool: "pred", ir.I32: "b32", ir.I64: "b64", ir.F32: "f32", ir.F64: "f64", ir.Global: "b64", ir.Local: "b64", ir.Private: "b64"}
+	spaces        = map[ir.Type]string{ir.Global: "global", ir.Local: "shared", ir.Private: "local"}
+)
+
+// Emit returns the text of m, for Volta and every later architecture.
+func Emit(m *ir.Module) []byte {
+	var out bytes.Buffer
+	out.WriteString(".version 7.0\n.target sm_70\n.address_size 64\n\n")
+	for _, g := range m.Globals {
+		if g.Exported {
+			out.WriteString(".visible ")
+		}
+		fmt.Fprintf(&out, ".global .align %d .b8 %s[%d]", g.Align, globalName(g), g.Size)
+		if len(g.Data) > 0 {
+			fmt.Fprintf(&out, " = {%s}", strings.ReplaceAll(strings.Trim(fmt.Sprint(g.Data), "[]"), " ", ", "))
+		}
+		out.WriteString(";\n")
+	}
+	for _, k := range m.Kernels {
+		w := &writer{kernel: k, names: map[any]string{}}
+		w.writeKernel(&out)
+	}
+	return out.Bytes()
+}
+
+// globalName marks a table as the compiler's own with a dollar.
+func globalName(g *ir.Object) string {
+	if g.Exported {
+		return g.Name
+	}
+	return "$" + g.Name
+}
+
+// writer writes one kernel.
+type writer struct {
+	kernel *ir.Kernel
+	body   bytes.Buffer
+	// names has those of values, variables, labels and objects.
+	names     map[any]string
+	registers [len(registerTypes)]int
+}
+
+func (w *writer) line(format string, args ...any) { fmt.Fprintf(&w.body, "\t"+format+";\n", args...) }
+
+func (w *writer) writeKernel(out *bytes.Buffer) {
+	k := w.kernel
+	var params []string
+	for i, p := range k.Params {
+		kind := registerTypes[p.Type]
+		if p.Type.IsPointer() {
+			kind = "u64 .ptr ." + spaces[p.Type] + " .align 1"
+		}
+		params = append(params, fmt.Sprintf("\n\t.param .%s %s_param_%d", kind, k.Name, i))
+		w.line("ld.param.%s %s, [%s_param_%d]", registerTypes[p.Type], w.operand(p), k.Name, i)
+	}
+	fmt.Fprintf(out, "\n.visible .entry %s(%s)\n", k.Name, strings.Join(params, ","))
+	if k.Group[0] != 0 {
+		fmt.Fprintf(out, ".reqntid %d, %d, %d\n", k.Group[0], k.Group[1], k.Group[2])
+	}
+	out.WriteString("{\n")
+	for i, o := range k.Objects() {
+		if w.names[o] = globalName(o); o.Space != ir.Global {
+			w.names[o] = fmt.Sprintf("$%s_memory_%d", k.Name, i)
+			fmt.Fprintf(out, "\t.%s .align %d .b8 %s[%d];\n", spaces[o.Space], o.Align, w.names[o], o.Size)
+		}
+	}
+	for i, v := range k.Code {
+		// A jump to the next line is left out.
+		if v.Op != ir.Jump || i+1 == len(k.Code) || k.Code[i+1].Labels[0] != v.Labels[0] {
+			w.instruction(v)
+		}
+	}
+	for t, n := range w.registers {
+		if n > 0 {
+			fmt.Fprintf(out, "\t.reg .%s %%%c<%d>;\n", registerTypes[t], registerLetters[t], n)
+		}
+	}
+	out.Write(w.body.Bytes())
+	out.WriteString("}\n")
+}
+
+const registerLetters = "_prlfdgsm"
+
+func (w *writer) fresh(t ir.Type) string {
+	w.registers[t]++
+	return fmt.Sprintf("%%%c%d", registerLetters[t], w.registers[t]-1)
+}
+
+func (w *writer) register(of any, t ir.Type) string {
+	if w.names[of] == "" {
+		w.names[of] = w.fresh(t)
+	}
+	return w.names[of]
+}
+
+func (w *writer) label(l *ir.Label) string {
+	if w.names[l] == "" {
+		w.names[l] = fmt.Sprintf("$L%d", len(w.names))
+	}
+	return w.names[l]
+}
+
+// operand returns a register. ptxas folds constants, and not every instruction takes one.
+func (w *writer) operand(v *ir.Value) string {
+	if v.Op != ir.Const {
+		return w.register(v, v.Type)
+	}
+	r := w.fresh(v.Type)
+	switch v.Type {
+	case ir.F32:
+		w.line("mov.f32 %s, 0f%08X", r, v.Bits)
+	case ir.F64:
+		w.line("mov.f64 %s, 0d%016X", r, v.Bits)
+	default:
+		w.line("mov.%s %s, %#x", registerTypes[v.Type], r, v.Bits)
+	}
+	return r
+}
+
+func (w *writer) address(p *ir.Value) string {
+	if p.Op == ir.Offset && p.Args[1].Op == ir.Const && p.Args[1].Bits < 1<<23 {
+		return fmt.Sprintf("[%s+%d]", w.operand(p.Args[0]), p.Args[1].Bits)
+	}
+	return "[" + w.operand(p) + "]"
+}

@@ -1,0 +1,163 @@
+package spirv
+
+import (
+	"fmt"
+
+	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+)
+
+// compute writes an instruction with a new result.
+func (w *writer) compute(op, typeID uint32, operands ...uint32) uint32 {
+	result := w.fresh()
+	w.code.add(op, append([]uint32{typeID, result}, operands...)...)
+	return result
+}
+
+func (w *writer) instruction(v *ir.Value) {
+	args := make([]uint32, len(v.Args))
+	for i, arg := range v.Args {
+		args[i] = w.operand(arg)
+	}
+	switch {
+	case v.Op >= ir.Load && v.Op <= ir.AtomicCAS:
+		w.ids[v] = w.access(v, args)
+	case v.Op >= ir.Set:
+		w.control(v, args)
+	default:
+		w.ids[v] = w.value(v, args)
+	}
+}
+
+func (w *writer) value(v *ir.Value, args []uint32) uint32 {
+	t := w.typeOf(v.Type)
+	if codes, ok := opcodes[v.Op]; ok {
+		op := codes.unsigned
+		switch first := v.Args[0].Type; {
+		case first == ir.Bool:
+			op = codes.boolean
+		case first.IsFloat():
+			op = codes.float
+		case v.Signed:
+			op = codes.signed
+		}
+		// Drivers want a shift's two operands to be of one type.
+		if (v.Op == ir.Shl || v.Op == ir.Shr) && v.Type == ir.I64 {
+			args[1] = w.compute(opUConvert, t, args[1])
+		}
+		return w.compute(op, t, args...)
+	}
+	if number, ok := extended[v.Op]; ok {
+		return w.compute(opExtInst, t, append([]uint32{w.openCL, number}, args...)...)
+	}
+	switch v.Op {
+	case ir.Address:
+		return w.compute(opBitcast, t, w.id(v.Object))
+	case ir.Builtin:
+		variable, vector := w.builtin(ir.Position(v.Bits / 3))
+		all := w.compute(opLoad, vector, variable)
+		return w.compute(opUConvert, t, w.compute(opCompositeExtract, w.integer(8), all, uint32(v.Bits%3)))
+	case ir.Get:
+		if v.Type == ir.Bool {
+			return w.compute(opINotEqual, t, w.compute(opLoad, w.integer(4), w.variable(v.Var)), w.word(0))
+		}
+		return w.compute(opLoad, t, w.variable(v.Var))
+	case ir.Convert:
+		return w.compute(conversion(v.Args[0].Type.IsFloat(), v.Type.IsFloat(), v.Signed), t, args...)
+	}
+	panic(fmt.Sprint("spirv: unknown operation ", v.Op))
+}
+
+func conversion(fromFloat, toFloat, signed bool) uint32 {
+	unsignedOp, signedOp := uint32(opUConvert), uint32(opSConvert)
+	switch {
+	case fromFloat && toFloat:
+		return opFConvert
+	case fromFloat:
+		unsignedOp, signedOp = opConvertFToU, opConvertFToS
+	case toFloat:
+		unsignedOp, signedOp = opConvertUToF, opConvertSToF
+	}
+	if signed {
+		return signedOp
+	}
+	return unsignedOp
+}
+
+// variable keeps a Bool as an integer, since it has no size in memory.
+func (w *writer) variable(v *ir.Var) uint32 {
+	if w.ids[v] == 0 {
+		t := w.integer(4)
+		if v.Type != ir.Bool {
+			t = w.typeOf(v.Type)
+		}
+		w.variables.add(opVariable, w.pointer(storageFunction, t), w.id(v), storageFunction)
+	}
+	return w.ids[v]
+}
+
+func (w *writer) access(v *ir.Value, args []uint32) uint32 {
+	t := v.Type
+	if v.Op == ir.Store {
+		t = v.Args[1].Type
+	}
+	stored, narrow, space := w.typeOf(t), v.Size < 4, v.Args[0].Type
+	if narrow {
+		stored = w.integer(v.Size)
+	}
+	p := args[0]
+	if v.Size > 1 {
+		p = w.compute(opBitcast, w.pointer(storage[space], stored), p)
+	}
+	switch v.Op {
+	case ir.Load:
+		loaded := w.compute(opLoad, stored, p, accessAligned, uint32(v.Size))
+		if narrow {
+			return w.compute(conversion(false, false, v.Signed), w.typeOf(t), loaded)
+		}
+		return loaded
+	case ir.Store:
+		if narrow {
+			args[1] = w.compute(opUConvert, stored, args[1])
+		}
+		w.code.add(opStore, p, args[1], accessAligned, uint32(v.Size))
+		return 0
+	}
+	if t == ir.I64 {
+		w.need(capInt64Atomics)
+	}
+	scope, order := w.word(scopeDevice), w.word(0)
+	if space == ir.Local {
+		scope = w.word(scopeWorkgroup)
+	}
+	if w.kernel.Ordered {
+		order = w.word(sequential)
+	}
+	if v.Op == ir.AtomicCAS {
+		return w.compute(atomics[v.Op], stored, p, scope, order, order, args[2], args[1])
+	}
+	return w.compute(atomics[v.Op], stored, p, scope, order, args[1])
+}
+
+func (w *writer) control(v *ir.Value, args []uint32) {
+	switch v.Op {
+	case ir.Set:
+		if v.Var.Type == ir.Bool {
+			args[0] = w.compute(opSelect, w.integer(4), args[0], w.word(1), w.word(0))
+		}
+		w.code.add(opStore, w.variable(v.Var), args[0])
+	case ir.Barrier:
+		group := w.word(scopeWorkgroup)
+		if w.code.add(opControlBarrier, group, group, w.word(sequential)); len(args) > 0 {
+			w.need(capGroups)
+			w.ids[v] = w.compute(opGroupAny, w.typeOf(ir.Bool), group, args[0])
+		}
+	case ir.Mark:
+		w.code.add(opLabel, w.id(v.Labels[0]))
+	case ir.Jump:
+		w.code.add(opBranch, w.id(v.Labels[0]))
+	case ir.Branch:
+		w.code.add(opBranchConditional, args[0], w.id(v.Labels[0]), w.id(v.Labels[1]))
+	default:
+		w.code.add(opReturn)
+	}
+}

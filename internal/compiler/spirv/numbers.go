@@ -1,0 +1,110 @@
+package spirv
+
+import "github.com/hoist-gpu/hoist/internal/compiler/ir"
+
+// The numbers of the SPIR-V specification.
+const (
+	magic     = 0x07230203
+	version12 = 0x00010200
+
+	capAddresses    = 4
+	capLinkage      = 5
+	capKernel       = 6
+	capFloat64      = 10
+	capInt64        = 11
+	capInt64Atomics = 12
+	capGroups       = 18
+	capInt16        = 22
+	capInt8         = 39
+
+	physical64         = 2
+	modelOpenCL        = 2
+	modelKernel        = 6
+	languageOpenCL     = 3
+	modeLocalSize      = 17
+	modeContractionOff = 31
+
+	storageInput          = 1
+	storageWorkgroup      = 4
+	storageCrossWorkgroup = 5
+	storageFunction       = 7
+
+	decorationBuiltIn   = 11
+	decorationConstant  = 22
+	decorationLinkage   = 41
+	decorationAlignment = 44
+	linkageExport       = 0
+	linkageImport       = 1
+
+	scopeDevice    = 1
+	scopeWorkgroup = 2
+	accessAligned  = 2
+	// sequential is sequential consistency, for work-group and global memory.
+	sequential = 0x10 | 0x100 | 0x200
+)
+
+// Opcodes.
+const (
+	opSource            = 3
+	opName              = 5
+	opExtInstImport     = 11
+	opExtInst           = 12
+	opMemoryModel       = 14
+	opEntryPoint        = 15
+	opExecutionMode     = 16
+	opCapability        = 17
+	opTypeVoid          = 19
+	opTypeBool          = 20
+	opTypeInt           = 21
+	opTypeFloat         = 22
+	opTypeVector        = 23
+	opTypeArray         = 28
+	opTypePointer       = 32
+	opTypeFunction      = 33
+	opConstantFalse     = 42 // and true is the one before
+	opConstant          = 43
+	opConstantComposite = 44
+	opConstantNull      = 46
+	opFunction          = 54
+	opFunctionParameter = 55
+	opFunctionEnd       = 56
+	opVariable          = 59
+	opLoad              = 61
+	opStore             = 62
+	opPtrAccessChain    = 67
+	opDecorate          = 71
+	opCompositeExtract  = 81
+	opConvertFToU       = 109
+	opConvertFToS       = 110
+	opConvertSToF       = 111
+	opConvertUToF       = 112
+	opUConvert          = 113
+	opSConvert          = 114
+	opFConvert          = 115
+	opBitcast           = 124
+	opSelect            = 169
+	opINotEqual         = 171
+	opControlBarrier    = 224
+	opLabel             = 248
+	opBranch            = 249
+	opBranchConditional = 250
+	opReturn            = 253
+	opGroupAny          = 262
+)
+
+// opcodes has the operations that are one instruction, by the kind of their first operand.
+var opcodes = map[ir.Op]struct{ unsigned, signed, float, boolean uint32 }{
+	ir.Add: {128, 128, 129, 0}, ir.Sub: {130, 130, 131, 0}, ir.Mul: {132, 132, 133, 0}, ir.Div: {134, 135, 136, 0}, ir.Rem: {137, 138, 0, 0},
+	ir.And: {199, 199, 0, 167}, ir.Or: {197, 197, 0, 166}, ir.Xor: {198, 198, 0, 165},
+	ir.Shl: {196, 196, 0, 0}, ir.Shr: {194, 195, 0, 0}, ir.Neg: {0, 0, 127, 0},
+	ir.Eq: {170, 170, 180, 164}, ir.Ne: {171, 171, 183, 165}, ir.Lt: {176, 177, 184, 0}, ir.Le: {178, 179, 188, 0},
+	ir.Select: {boolean: opSelect}, ir.Bitcast: {opBitcast, opBitcast, opBitcast, 0}, ir.Offset: {unsigned: opPtrAccessChain},
+}
+
+// extended has the instructions of OpenCL.std.
+var extended = map[ir.Op]uint32{
+	ir.Ceil: 12, ir.Abs: 23, ir.Floor: 25, ir.FMA: 26, ir.RoundEven: 53, ir.Rsqrt: 56, ir.Sqrt: 61, ir.Trunc: 66,
+	ir.LeadingZeros: 151, ir.OnesCount: 166,
+}
+
+var atomics = map[ir.Op]uint32{ir.AtomicSwap: 229, ir.AtomicCAS: 230, ir.AtomicAdd: 234, ir.AtomicAnd: 240, ir.AtomicOr: 241}
