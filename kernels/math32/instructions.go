@@ -1,0 +1,52 @@
+package math32
+
+import "math"
+
+// The kernel compiler replaces each exported function of this file with an
+// instruction, so these bodies run only on the CPU.
+
+// Sqrt returns the square root of x, correctly rounded (0.5 ulp).
+func Sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
+// Rsqrt returns 1/Sqrt(x), within 2 ulp. Rsqrt(±0) is ±Inf, Rsqrt(+Inf) is 0,
+// and a negative x gives NaN.
+func Rsqrt(x float32) float32 { return float32(1 / math.Sqrt(float64(x))) }
+
+// Abs returns the absolute value of x. It is exact.
+func Abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit) }
+
+// Floor returns the greatest integer that is at most x. It is exact.
+func Floor(x float32) float32 { return float32(math.Floor(float64(x))) }
+
+// Ceil returns the least integer that is at least x. It is exact.
+func Ceil(x float32) float32 { return float32(math.Ceil(float64(x))) }
+
+// Trunc returns the integer part of x. It is exact.
+func Trunc(x float32) float32 { return float32(math.Trunc(float64(x))) }
+
+// RoundToEven returns the integer nearest to x, and of two the even one. It is
+// exact.
+func RoundToEven(x float32) float32 { return float32(math.RoundToEven(float64(x))) }
+
+// FMA returns x*y + z, rounded once (0.5 ulp).
+func FMA(x, y, z float32) float32 {
+	product, addend := float64(x)*float64(y), float64(z) // both exact
+	sum := product + addend
+	b := math.Float64bits(sum)
+	// Rounding twice goes wrong only if the first lands halfway between two
+	// float32 values, and such a number ends in at least 28 zero bits.
+	if b&(1<<28-1) != 0 {
+		return float32(sum)
+	}
+	// Step off the tie, towards what the sum lost. If the sum is not finite,
+	// lost is NaN and neither comparison holds.
+	part := sum - product
+	if lost := (product - (sum - part)) + (addend - part); lost < 0 || lost > 0 {
+		if (lost < 0) == (sum < 0) {
+			b++
+		} else {
+			b--
+		}
+	}
+	return float32(math.Float64frombits(b))
+}
