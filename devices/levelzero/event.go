@@ -86,7 +86,7 @@ func (p *eventPools) growLocked(d *device) error {
 	var pins ffi.Pins
 	defer pins.Unpin()
 	if d.platform.counterEvents {
-		// Only streams and their copiers signal events, never a graph's list.
+		// Only streams and their side lists signal events, never a graph's list.
 		desc.Next = ffi.Pin(&pins, &ze.CounterPoolDesc{Header: ze.Header{Type: ze.TypeCounterPoolDesc}, Flags: ze.CounterImmediate})
 	}
 	if err := d.api.Do(&ze.Fn.EventPoolCreate, d.context, uintptr(unsafe.Pointer(&desc)),

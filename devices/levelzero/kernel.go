@@ -151,11 +151,13 @@ func (s *stream) launchLocked(list uintptr, k *kernel, in *instance, l *driver.L
 	if err := s.setArgumentsLocked(k, in, l.Args); err != nil {
 		return err
 	}
-	proc := &ze.Fn.AppendLaunchKernel
+	groups := s.fixedAddr + unsafe.Offsetof(s.fixed.groups)
 	if l.Cooperative {
-		proc = &ze.Fn.AppendLaunchCooperative
+		return s.detourLocked(&s.cooperative, func(list, signal, waits uintptr) error {
+			return s.doLocked(&ze.Fn.AppendLaunchCooperative, list, in.handle, groups, signal, 1, waits)
+		})
 	}
-	return s.appendLocked(proc, list, in.handle, s.fixedAddr+unsafe.Offsetof(s.fixed.groups), 0, 0, 0)
+	return s.appendLocked(&ze.Fn.AppendLaunchKernel, list, in.handle, groups, 0, 0, 0)
 }
 
 // setArgumentsLocked sets those that differ from the handle's last ones.

@@ -33,7 +33,9 @@ type stream struct {
 	// probe stands in for a wait on the list, where the driver has none.
 	probe   *event
 	probing bool
-	copier  copier
+	// copier is on the copy engine. cooperative takes the launches of that kind,
+	// after which Intel's older drivers refuse other work on the same list.
+	copier, cooperative sideList
 }
 
 type fixedArgs struct {
@@ -49,6 +51,7 @@ func (d *device) NewStream(driver.Observer) (driver.Stream, error) {
 		return nil, err
 	}
 	s := &stream{dev: d, id: d.streams.Add(1) - 1, fixed: new(fixedArgs)}
+	s.copier.engines, s.cooperative.engines = &d.copy, &d.compute
 	var err error
 	if !d.platform.listSync {
 		if s.probe, err = d.newEvent(false); err != nil {
@@ -107,7 +110,9 @@ func (s *stream) Copy(dst, src driver.Ptr, n int) error {
 	// Within its own memory, a device's compute engines are the faster.
 	from := s.dev.platform.config.CopyEngineMin
 	if from >= 0 && n >= from && s.dev.copy.Queues > 0 && (dst.Host == nil) != (src.Host == nil) {
-		return s.copyOnEngineLocked(dst, src, n)
+		return s.detourLocked(&s.copier, func(list, signal, waits uintptr) error {
+			return s.doLocked(&ze.Fn.AppendMemoryCopy, list, dst.Addr, src.Addr, uintptr(n), signal, 1, waits)
+		})
 	}
 	return s.appendLocked(&ze.Fn.AppendMemoryCopy, s.list, dst.Addr, src.Addr, uintptr(n), 0, 0, 0)
 }
@@ -187,7 +192,8 @@ func (s *stream) Close() error {
 	defer s.mu.Unlock()
 	defer s.pins.Unpin()
 	defer s.args.Close()
-	return errors.Join(persist(s.awaitLocked), s.doLocked(&ze.Fn.ListDestroy, s.list), s.closeCopierLocked(), s.closeProbe())
+	return errors.Join(persist(s.awaitLocked), s.doLocked(&ze.Fn.ListDestroy, s.list),
+		s.copier.close(s.dev), s.cooperative.close(s.dev), s.closeProbe())
 }
 
 func (s *stream) closeProbe() error {
