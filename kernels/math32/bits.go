@@ -70,3 +70,23 @@ func nearest(x float32) (float32, int32) {
 	t := x + shift
 	return t - shift, int32(math.Float32bits(t) - shiftBits)
 }
+
+// exactProduct returns x*y as the sum of its rounded value and the rest.
+func exactProduct(x, y float32) (hi, lo float32) {
+	// A plain product could be fused into a later sum, which would count lo twice.
+	hi = FMA(x, y, 0)
+	return hi, FMA(x, y, -hi)
+}
+
+// roughReciprocal returns 1/x within 3 ulp, for x in [2**-60, 2**60]. On a GPU
+// it is much shorter than a division.
+func roughReciprocal(x float32) float32 { return Rsqrt(x * x) }
+
+// unpack splits a finite a >= 0 into m * 2**(exponent-150), with m < 2**24.
+func unpack(a float32) (m, exponent uint32) {
+	b := math.Float32bits(a)
+	if b < minNormalBits {
+		return b, 1
+	}
+	return b&fractionMask | minNormalBits, b >> fractionBits
+}

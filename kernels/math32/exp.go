@@ -47,14 +47,7 @@ func Expm1(x float32) float32 {
 // exp2Sum returns 2**(hi+lo), for lo no greater than a few ulp of hi.
 func exp2Sum(hi, lo float32) float32 {
 	n, k := nearest(hi)
-	r := hi - n + lo
-	// 2**r on [-1/2, 1/2].
-	p := 0.0013390976 + r*0.00015328944
-	p = 0.0096185 + r*p
-	p = 0.055503596 + r*p
-	p = 0.24022648 + r*p
-	p = 0.6931472 + r*p
-	p = 1 + r*p
+	p := exp2Reduced(hi - n + lo)
 	switch {
 	case Abs(hi) < 125:
 		return scaleNormal(p, k)
@@ -64,6 +57,16 @@ func exp2Sum(hi, lo float32) float32 {
 		return 0
 	}
 	return scale(p, k)
+}
+
+// exp2Reduced returns 2**r on [-1/2, 1/2].
+func exp2Reduced(r float32) float32 {
+	p := 0.0013390976 + r*0.00015328944
+	p = 0.0096185 + r*p
+	p = 0.055503596 + r*p
+	p = 0.24022648 + r*p
+	p = 0.6931472 + r*p
+	return 1 + r*p
 }
 
 // reduceLn2 splits x, for |x| < 350, into hi + lo + k*ln(2) with |hi+lo| at
