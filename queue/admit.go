@@ -90,6 +90,9 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, wait b
 	q.mu.Lock()
 	q.collectLocked()
 	answered, err := q.offerLocked(t, wait)
+	if err == nil && q.running >= q.opts.Workers {
+		q.recheckLaterLocked() // which opens the inbox to the next tasks
+	}
 	q.unlockAndStart()
 	if answered != nil {
 		err = <-answered

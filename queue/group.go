@@ -69,6 +69,7 @@ func (g *Group) borrowFrom(j *Job) {
 	}
 	q := g.q
 	q.mu.Lock()
+	q.collectLocked()
 	q.lendLocked(j)
 	for t := q.live.first; t != nil; t = t.links[liveLink].next {
 		if t.ctx == g.ctx {

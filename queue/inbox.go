@@ -14,7 +14,7 @@ type inbox struct {
 	places atomic.Int64
 	// newest starts a list through task.links, of tasks that have a place and are not yet admitted.
 	newest atomic.Pointer[task]
-	// attended reports that a worker is sure to look here before a task could start.
+	// attended reports that someone is sure to look here soon, and before a task could start.
 	attended atomic.Bool
 	_        [cacheLine]byte
 }

@@ -32,8 +32,9 @@ func (q *JobQueue) unlockAndStart() {
 			q.lingering[n-1].job.Store(j)
 			q.lingering = q.lingering[:n-1]
 		}
-		// With no worker to spare, the next to return looks, or else the recheck does.
-		attended := len(q.lingering) > 0 || q.running >= q.usefulWorkersLocked() && (q.running >= q.opts.Workers || q.rechecking)
+		// With no worker to spare, the next to return looks, or else the recheck does:
+		// until someone has, nothing watches a task's context.
+		attended := len(q.lingering) > 0 || q.running >= q.usefulWorkersLocked() && q.rechecking
 		if attended != q.inbox.attended.Load() {
 			q.inbox.attended.Store(attended)
 		}
