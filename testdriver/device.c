@@ -88,6 +88,7 @@ static void read_environment(void) {
 	config.api = API(minor);
 	config.memory = mib * MIB;
 	config.discard = (text = getenv("ZETEST_DISCARD")) && !strcmp(text, "1");
+	config.quiet_loss = (text = getenv("ZETEST_QUIET_LOSS")) && !strcmp(text, "1");
 	config.mutable_lists = minor >= 9 && !((text = getenv("ZETEST_MUTABLE")) && !strcmp(text, "0"));
 }
 

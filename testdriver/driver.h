@@ -193,7 +193,7 @@ static inline char *command_data(struct command *c) { return (char *)(c->refs + 
 extern struct config {
 	uint32_t api, nroots;
 	size_t memory;
-	bool discard, mutable_lists, valid;
+	bool discard, mutable_lists, quiet_loss, valid;
 	struct device *roots[MAX_ROOTS];
 	struct object *driver;
 } config;

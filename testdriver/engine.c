@@ -78,6 +78,8 @@ void waiters_wake(void) {
 ze_result_t host_wait(
 	struct object *object, ze_result_t (*poll)(struct object *, uint64_t), uint64_t timeout) {
 	ze_result_t result = poll(object, last_serial);
+	if (result == ERR(DEVICE_LOST) && config.quiet_loss && !timeout)
+		return ZE_RESULT_NOT_READY;
 	if (result != ZE_RESULT_NOT_READY)
 		return result;
 	if (awaited_serial != last_serial) {

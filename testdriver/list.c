@@ -135,7 +135,10 @@ ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t h, uint64_t ti
 	ENTER(FALLIBLE, h);
 	GET(list, list, h, LIST);
 	REQUIRE(list->immediate, INVALID_ARGUMENT, "only an immediate list can be waited for");
-	return list_wait(list, timeout);
+	TRY(list_wait(list, timeout));
+	// As with Intel's driver, what kernels print comes out here, and at no wait on an event.
+	fflush(stdout);
+	return OK;
 }
 
 ze_result_t zeCommandQueueSynchronize(ze_command_queue_handle_t h, uint64_t timeout) {

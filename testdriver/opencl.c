@@ -209,7 +209,8 @@ int opencl_launch(void *queues[2], struct command *c) {
 			clEnqueueNDRangeKernel(*queue, kernel, dimensions, NULL, global, local, 0, NULL, NULL);
 	if (!error)
 		error = clFinish(*queue);
-	// A Go program exits without flushing C's buffers.
-	fflush(stdout);
+	// From 1.6 on, output waits for zeCommandListHostSynchronize.
+	if (config.api < API(6))
+		fflush(stdout);
 	return error;
 }

@@ -2,7 +2,6 @@ package levelzero
 
 import (
 	"errors"
-	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,7 +36,9 @@ type event struct {
 	handle uintptr
 	place  place
 	stamp  driver.Ptr // zero unless the event is timed
-	block  ffi.Block
+	waiter waiter
+	// printer is the stream that recorded the event, if its kernels print.
+	printer *stream
 }
 
 func (d *device) NewEvent(timed bool) (driver.Event, error) {
@@ -110,37 +111,29 @@ func (p *eventPools) close(d *device) (err error) {
 	return err
 }
 
-// Timeouts of a host wait.
-const (
-	noWait  = 0
-	forever = math.MaxUint
-)
-
-// await is a host wait on an event or list. Unlike a status query, it also
-// lets the driver flush a kernel's printf and notice a hung device.
-func await(api *ze.Caller, b *ffi.Block, p *ffi.Proc, handle, timeout uintptr) (bool, error) {
-	result := api.CallWith(b, p, handle, timeout)
-	if result == ze.NotReady {
-		return false, nil
-	}
-	return result == ze.Success, result.Err(p)
-}
-
 func (e *event) await(timeout uintptr) (bool, error) {
-	return await(e.dev.api, &e.block, &ze.Fn.EventHostSynchronize, e.handle, timeout)
+	return e.waiter.await(e.dev, &ze.Fn.EventHostSynchronize, e.handle, timeout)
 }
 
-func (e *event) Done() (bool, error) { return e.await(noWait) }
+func (e *event) Done() (bool, error) {
+	done, err := e.await(noWait)
+	if done && e.printer != nil {
+		e.printer.flushOutput()
+		e.printer = nil
+	}
+	return done, err
+}
 
 func (e *event) Time() (time.Duration, error) {
 	return e.dev.clock.unwrap(atomic.LoadUint64((*uint64)(e.stamp.Host)), time.Now()), nil
 }
 
 func (e *event) Reset() error {
+	e.waiter.checkAt, e.printer = 0, nil
 	if e.dev.platform.counterEvents {
 		return nil
 	}
-	return e.dev.api.CallWith(&e.block, &ze.Fn.EventHostReset, e.handle).Err(&ze.Fn.EventHostReset)
+	return e.dev.api.CallWith(&e.waiter.block, &ze.Fn.EventHostReset, e.handle).Err(&ze.Fn.EventHostReset)
 }
 
 func (e *event) Close() error {

@@ -20,6 +20,7 @@ type kernel struct {
 	module    uintptr
 	name      string
 	slots     []driver.Slot
+	prints    bool
 	limits    driver.KernelLimits
 	instances [32]instance
 }
@@ -36,7 +37,7 @@ type instance struct {
 
 func (m *module) Kernel(image int, name string, slots []driver.Slot) (driver.Kernel, error) {
 	d := m.dev
-	k := &kernel{dev: d, module: m.handles[image], name: name, slots: slots}
+	k := &kernel{dev: d, module: m.handles[image], name: name, slots: slots, prints: m.prints}
 	first := &k.instances[0]
 	if err := k.create(first); err != nil {
 		return nil, err
@@ -136,6 +137,7 @@ func (s *stream) launchLocked(list uintptr, k *kernel, in *instance, l *driver.L
 		}
 		in.indirect = flags
 	}
+	s.prints = s.prints || k.prints
 	s.args.Set(l.Args, len(k.slots))
 	s.fixed.groups = ze.GroupCount{X: l.Groups[0], Y: l.Groups[1], Z: l.Groups[2]}
 	if s.dev.platform.launchWithArguments && !l.Cooperative && list == s.list {

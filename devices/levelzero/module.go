@@ -3,6 +3,7 @@ package levelzero
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -16,6 +17,8 @@ import (
 type module struct {
 	dev     *device
 	handles []uintptr
+	// prints reports that its kernels may print, on a driver that can be made to flush that.
+	prints bool
 
 	mu      sync.Mutex // guards kernels
 	kernels []*kernel
@@ -35,7 +38,7 @@ func (d *device) Build(b *driver.Build) (driver.Module, error) {
 	if err := d.acquire(); err != nil {
 		return nil, err
 	}
-	m := &module{dev: d}
+	m := &module{dev: d, prints: d.platform.listSync && slices.ContainsFunc(b.Images, prints)}
 	if err := m.build(b); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}

@@ -55,7 +55,7 @@ func newPlatform(api *ze.Caller, config driver.Config, handle uintptr) (*platfor
 	p.inOrder = p.has(1, 7)
 	p.launchWithArguments = p.has(1, 14) && ze.Fn.AppendLaunchWithArguments.Present() && !p.earlyIntel114()
 	p.counterEvents = p.has(1, 8) && p.extensions[ze.ExtCounterPools]
-	p.appendLists = p.has(1, 9) && ze.Fn.AppendLists.Present()
+	p.appendLists = p.has(1, 9) && p.extensions[ze.ExtAppendLists] && ze.Fn.AppendLists.Present()
 	p.mutableLists = p.appendLists && p.extensions[ze.ExtMutableLists] && ze.Fn.ListNextCommandID.Present() && ze.Fn.ListUpdateCommands.Present()
 	return p, nil
 }

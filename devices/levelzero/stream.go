@@ -5,7 +5,6 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
 	"github.com/hoist-gpu/hoist/internal/ze"
@@ -33,6 +32,9 @@ type stream struct {
 	// probe stands in for a wait on the list, where the driver has none.
 	probe   *event
 	probing bool
+	waiter  waiter
+	// prints reports that a kernel which prints has been launched, and that the lists can be flushed.
+	prints bool
 	// copier is on the copy engine. cooperative takes the launches of that kind,
 	// after which Intel's older drivers refuse other work on the same list.
 	copier, cooperative sideList
@@ -134,6 +136,9 @@ func (s *stream) Record(e driver.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ev := e.(*event)
+	if s.prints {
+		ev.printer = s
+	}
 	if ev.stamp.Host == nil {
 		return s.barrierLocked(ev.handle)
 	}
@@ -156,7 +161,11 @@ func (s *stream) Idle() (bool, error) {
 
 func (s *stream) awaitLocked(timeout uintptr) (bool, error) {
 	if s.probe == nil {
-		return await(s.dev.api, &s.block, &ze.Fn.ListHostSynchronize, s.list, timeout)
+		idle, err := s.waiter.await(s.dev, &ze.Fn.ListHostSynchronize, s.list, timeout)
+		if idle {
+			s.flushListLocked(s.cooperative.list)
+		}
+		return idle, err
 	}
 	for s.probing || s.dirty {
 		if !s.probing {
@@ -176,22 +185,12 @@ func (s *stream) awaitLocked(timeout uintptr) (bool, error) {
 	return true, nil
 }
 
-// persist repeats a blocking wait a few times if it fails for a reason that
-// may pass, such as a lack of memory: what follows it frees what is waited for.
-func persist(wait func(timeout uintptr) (bool, error)) (err error) {
-	for range 4 {
-		if _, err = wait(forever); err == nil || errors.Is(err, devices.ErrDeviceLost) {
-			break
-		}
-	}
-	return err
-}
-
 func (s *stream) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.pins.Unpin()
 	defer s.args.Close()
+	defer func() { s.list = 0 }() // for events that outlive the stream
 	return errors.Join(persist(s.awaitLocked), s.doLocked(&ze.Fn.ListDestroy, s.list),
 		s.copier.close(s.dev), s.cooperative.close(s.dev), s.closeProbe())
 }

@@ -211,6 +211,10 @@ func TestADroppedEventIsNotReusedWhileAStreamWaitsForIt(t *testing.T) {
 
 func TestAnEventIsResetOnlyAfterEveryStreamHasPassedIt(t *testing.T) {
 	needTestDriver(t)
+	// Later versions have counter-based events, which are never reset.
+	if setup == "exec" && !inChild(t, "ZETEST_API=1.7") {
+		return
+	}
 	r := start(t)
 	waiter := r.stream()
 	release := r.stall(r.s)

@@ -71,6 +71,27 @@ func TestEveryWaiterLearnsOfALostDeviceAndOthersGoOn(t *testing.T) {
 	}
 }
 
+// Intel's driver answers every poll of a hung device with NOT_READY.
+func TestALossThatPollsDoNotReportStillEndsTheWait(t *testing.T) {
+	needTestDriver(t)
+	if !inChild(t, "ZETEST_QUIET_LOSS=1") {
+		return
+	}
+	for name, wait := range map[string]func(*rig) func(context.Context) error{
+		"on a stream": func(r *rig) func(context.Context) error { return r.s.Sync },
+		"on an event": func(r *rig) func(context.Context) error { return must(r.s.Record())(r).Wait },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := start(t)
+			release := r.stall(r.s)
+			wait := wait(r)
+			zetest.Lose(int(target.ID[len("levelzero:")] - '0'))
+			release()
+			refused(t, wait(r.ctx), devices.ErrDeviceLost, target.ID)
+		})
+	}
+}
+
 // errand uses every kind of command, and returns the first error. If there is
 // none, its result is right. launch leaves its buffer as it is.
 func errand(r *rig, launch func(*queue.Stream, memory.Buffer[uint32]) error) (err error) {

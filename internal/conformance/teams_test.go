@@ -183,6 +183,23 @@ func TestCooperativeGroupsRunTogether(t *testing.T) {
 	}
 }
 
+// On Level Zero, cooperative launches have a command list of their own.
+func TestCooperativeLaunchesKeepTheirPlaceInTheStream(t *testing.T) {
+	need(t, target.Cooperative, "cooperative launches")
+	r := start(t)
+	want := random[uint32](r, 32)
+	b := upload(r, want)
+	for i := range uint32(scaled(200)) {
+		grid := kernels.Groups(1).Group(len(want))
+		if i%3 != 0 {
+			grid = grid.Cooperative()
+		}
+		r.launch("mix_in", grid, b, i, int32(len(want)))
+		want = mixed(want, i)
+	}
+	expect(r, want, b)
+}
+
 // A pipe makes C buffer its output, and Go's exit does not flush that.
 func TestWhatAKernelPrintsIsOutAfterSync(t *testing.T) {
 	needGPU(t)
@@ -196,6 +213,11 @@ func TestWhatAKernelPrintsIsOutAfterSync(t *testing.T) {
 		r.launch("greet", kernels.Over(1), int32(42))
 		r.ok(must(r.s.Record())(t).Wait(r.ctx))
 		fmt.Println("after Wait")
+		if target.Cooperative {
+			r.launch("greet", kernels.Groups(1).Group(1).Cooperative(), int32(43))
+			r.sync()
+			fmt.Println("after a cooperative launch")
+		}
 		return
 	}
 	cmd := exec.CommandContext(t.Context(), must(os.Executable())(t), "-test.timeout=3m", "-test.run=^"+t.Name()+"$")
@@ -203,6 +225,9 @@ func TestWhatAKernelPrintsIsOutAfterSync(t *testing.T) {
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "the child process printed:\n%s", out)
 	assert.Contains(t, string(out), "kernel says 41\nafter Sync\nkernel says 42\nafter Wait\n")
+	if target.Cooperative {
+		assert.Contains(t, string(out), "kernel says 43\nafter a cooperative launch\n")
+	}
 }
 
 func TestPrefetchKeepsContentAndOrder(t *testing.T) {

@@ -27,6 +27,7 @@ type Procs struct {
 	DeviceGetModuleProperties  ffi.Proc `c:"zeDeviceGetModuleProperties"`
 	DeviceGetMemoryProperties  ffi.Proc `c:"zeDeviceGetMemoryProperties"`
 	DeviceGetQueueGroups       ffi.Proc `c:"zeDeviceGetCommandQueueGroupProperties"`
+	DeviceGetStatus            ffi.Proc `c:"zeDeviceGetStatus"`
 	DeviceCanAccessPeer        ffi.Proc `c:"zeDeviceCanAccessPeer"`
 
 	ContextCreate             ffi.Proc `c:"zeContextCreate"`

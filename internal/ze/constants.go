@@ -73,8 +73,9 @@ const (
 
 // Names of extensions.
 const (
-	ExtRelaxedLimits = "ZE_experimental_relaxed_allocation_limits" // ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME
-	ExtIPVersion     = "ZE_extension_device_ip_version"            // ZE_DEVICE_IP_VERSION_EXT_NAME
-	ExtCounterPools  = "ZE_experimental_event_pool_counter_based"  // ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME
-	ExtMutableLists  = "ZE_experimental_mutable_command_list"      // ZE_MUTABLE_COMMAND_LIST_EXP_NAME
+	ExtRelaxedLimits = "ZE_experimental_relaxed_allocation_limits"     // ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME
+	ExtIPVersion     = "ZE_extension_device_ip_version"                // ZE_DEVICE_IP_VERSION_EXT_NAME
+	ExtCounterPools  = "ZE_experimental_event_pool_counter_based"      // ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME
+	ExtAppendLists   = "ZE_experimental_immediate_command_list_append" // ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME
+	ExtMutableLists  = "ZE_experimental_mutable_command_list"          // ZE_MUTABLE_COMMAND_LIST_EXP_NAME
 )

@@ -14,6 +14,7 @@ type Result uint32
 const (
 	Success            Result = 0          // ZE_RESULT_SUCCESS
 	NotReady           Result = 1          // ZE_RESULT_NOT_READY
+	ErrorDeviceLost    Result = 0x70000001 // ZE_RESULT_ERROR_DEVICE_LOST
 	ErrorUninitialized Result = 0x78000001 // ZE_RESULT_ERROR_UNINITIALIZED
 )
 
