@@ -3,6 +3,7 @@ package cuda
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices"
@@ -10,9 +11,19 @@ import (
 	"github.com/hoist-gpu/hoist/internal/driver"
 )
 
+// system is what the devices of one engine share.
+type system struct {
+	// exclusive reports that some device lacks concurrent access to shared memory.
+	exclusive bool
+	// shared reports that shared memory has been allocated.
+	shared atomic.Bool
+}
+
 type device struct {
 	bare             cu.Caller // for calls that need no context
 	handle           uintptr
+	ordinal          int
+	system           *system
 	info             devices.Info
 	version          [2]int // of the driver
 	capability       [2]int
@@ -65,6 +76,7 @@ func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
 	case driver.PinnedMemory:
 		err = api.Do(&cu.Fn.MemHostAlloc, uintptr(unsafe.Pointer(&p.Host)), uintptr(size), cu.HostAllocPortable|cu.HostAllocDeviceMap)
 	default:
+		d.system.shared.Store(true)
 		err = api.Do(&cu.Fn.MemAllocManaged, uintptr(unsafe.Pointer(&p.Host)), uintptr(size), cu.MemAttachGlobal)
 	}
 	// Addressing is unified on every 64-bit platform.

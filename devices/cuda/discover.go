@@ -44,10 +44,13 @@ func open(config driver.Config) ([]driver.Device, error) {
 		return nil, err
 	}
 	var found []driver.Device
+	all := new(system)
 	failure := errors.New("the driver reports no GPU")
 	for ordinal := range int(count) {
-		d := &device{bare: api, version: [2]int{int(version / 1000), int(version % 1000 / 10)}}
-		if err := d.describe(ordinal); err != nil {
+		d := &device{bare: api, ordinal: ordinal, system: all, version: [2]int{int(version / 1000), int(version % 1000 / 10)}}
+		err := d.describe()
+		all.exclusive = all.exclusive || !d.concurrentShared
+		if err != nil {
 			failure = err
 			continue
 		}
@@ -59,9 +62,9 @@ func open(config driver.Config) ([]driver.Device, error) {
 	return found, nil
 }
 
-func (d *device) describe(ordinal int) error {
+func (d *device) describe() error {
 	var handle int32
-	if err := d.bare.Do(&cu.Fn.DeviceGet, uintptr(unsafe.Pointer(&handle)), uintptr(ordinal)); err != nil {
+	if err := d.bare.Do(&cu.Fn.DeviceGet, uintptr(unsafe.Pointer(&handle)), uintptr(d.ordinal)); err != nil {
 		return err
 	}
 	d.handle = uintptr(handle)
@@ -89,7 +92,7 @@ func (d *device) describe(ordinal int) error {
 	warp := max(1, attribute(cu.AttrWarpSize))
 	version := fmt.Sprintf("%d.%d", d.version[0], d.version[1])
 	d.info = devices.Info{
-		ID: fmt.Sprintf("%s:%d", Name, ordinal), Backend: Name, Name: ffi.GoString(name[:]),
+		ID: fmt.Sprintf("%s:%d", Name, d.ordinal), Backend: Name, Name: ffi.GoString(name[:]),
 		Arch: fmt.Sprintf("sm_%d%d", d.capability[0], d.capability[1]), Type: devices.Discrete,
 		Driver: version, API: version,
 		Memory: int64(memory), MaxAlloc: int64(memory),

@@ -102,7 +102,7 @@ func (s *stream) Prefetch(p driver.Ptr, n int) error {
 		return nil // only a hint
 	}
 	// A CUmemLocation, two 32-bit fields, is passed in one register.
-	location := uintptr(cu.LocationDevice | uint64(s.dev.handle)<<32)
+	location := uintptr(cu.LocationDevice | uint64(s.dev.ordinal)<<32)
 	return s.do(&cu.Fn.MemPrefetchAsync, p.Addr, uintptr(n), location, 0, s.handle)
 }
 
