@@ -20,6 +20,9 @@ import (
 // N operations of that case, and prints a line with the nanoseconds that they
 // took, or "-" if it lacks the case. It exits at the end of its input, with a
 // failure if it finds that its work was not done.
+//
+// In its environment, HOIST_DEVICE is the ID of the device to use, and
+// HOIST_BENCH_UNVERIFIED is set if it should not check its work.
 type Baseline struct {
 	Name    string
 	Command []string
@@ -35,13 +38,17 @@ type runningBaseline struct {
 }
 
 // startBaselines returns those that it started, even with an error.
-func startBaselines(ctx context.Context, list []Baseline) (started baselines, err error) {
-	for _, b := range list {
+func startBaselines(ctx context.Context, opts *Options) (started baselines, err error) {
+	env := append(os.Environ(), "HOIST_DEVICE="+opts.Device.Info().ID)
+	if opts.Unverified {
+		env = append(env, "HOIST_BENCH_UNVERIFIED=1")
+	}
+	for _, b := range opts.Baselines {
 		if b.Name == "" || len(b.Command) == 0 {
 			return started, fmt.Errorf("%w: a baseline needs a name and a command", devices.ErrBadArgument)
 		}
 		cmd := exec.CommandContext(ctx, b.Command[0], b.Command[1:]...)
-		cmd.Stderr = os.Stderr
+		cmd.Env, cmd.Stderr = env, os.Stderr
 		in, inErr := cmd.StdinPipe()
 		out, outErr := cmd.StdoutPipe()
 		if err = errors.Join(inErr, outErr); err == nil {

@@ -103,12 +103,17 @@ func Run(ctx context.Context, eng *engine.Engine, opts Options) (_ *Report, err 
 	if err != nil {
 		return nil, err
 	}
-	rivals, err := startBaselines(ctx, opts.Baselines)
-	defer func() { err = errors.Join(err, rivals.stop()) }()
+	report := newReport(&opts)
+	rivals, err := startBaselines(ctx, &opts)
+	defer func() {
+		// A baseline checks its work as it ends.
+		if failure := rivals.stop(); failure != nil {
+			report.Verified, err = false, errors.Join(err, failure)
+		}
+	}()
 	if err != nil {
 		return nil, err
 	}
-	report := newReport(&opts)
 	for i, c := range cases {
 		if opts.Progress != nil {
 			opts.Progress(i, len(cases), c.name)
@@ -199,14 +204,19 @@ func calibrate(r *rig, op operation, unit int) (int, error) {
 	if _, err := r.time(op, unit); err != nil {
 		return 0, err
 	}
-	for n := unit; ; {
+	// One run may be long only because the process was interrupted, so it takes two.
+	for n, confirming := unit, false; ; {
 		start := time.Now()
 		if _, err := r.time(op, n); err != nil {
 			return 0, err
 		}
 		took := max(1, time.Since(start))
-		if took >= r.opts.SampleTime*2/3 {
+		long := took >= r.opts.SampleTime*2/3
+		if long && (confirming || took >= 50*r.opts.SampleTime) {
 			return n, nil
+		}
+		if confirming = long; long {
+			continue
 		}
 		n = max(n/unit+1, int(float64(n/unit)*min(8, float64(r.opts.SampleTime)/float64(took)))) * unit
 	}

@@ -14,7 +14,7 @@ import (
 func launchCases() []benchCase {
 	cases := []benchCase{
 		{name: "launch", what: "one launch among many, with one wait at the end", anyKernel: true, prepare: pipelined},
-		{name: "launch-changing", what: "the same, with four arguments that all change", prepare: changing},
+		{name: "launch-changing", what: "one launch among many, with four arguments that all change", prepare: changing},
 		{name: "submit", what: "the call that enqueues a launch, leaving out all waiting", anyKernel: true, prepare: submit},
 		{name: "round-trip", what: "a launch and a wait for it", anyKernel: true, prepare: roundTrip},
 		{name: "event", what: "a launch and an event after it, among many", anyKernel: true, prepare: withEvents},

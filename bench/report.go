@@ -2,11 +2,13 @@ package bench
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hoist-gpu/hoist/devices"
@@ -74,7 +76,7 @@ func (r *Result) summarize(laps []float64) {
 		laps = r.Samples
 	}
 	r.P50, r.P99 = quantile(laps, 0.5), quantile(laps, 0.99)
-	median := quantile(r.Samples, 0.5)
+	median := r.mean()
 	if median > 0 {
 		r.Spread = (quantile(r.Samples, 0.75) - quantile(r.Samples, 0.25)) / median
 	}
@@ -83,6 +85,20 @@ func (r *Result) summarize(laps []float64) {
 		c.Median = quantile(c.Samples, 0.5)
 		c.Ratio = median / c.Median
 	}
+}
+
+// mean is that of the median sample: what a baseline is compared with.
+func (r *Result) mean() float64 { return quantile(r.Samples, 0.5) }
+
+// family splits a name such as "upload/4KiB".
+func (r *Result) family() (name, parameter string) {
+	name, parameter, _ = strings.Cut(r.Name, "/")
+	return name, parameter
+}
+
+// contenders returns Hoist's measurement, and then the baselines'.
+func (r *Result) contenders() []Comparison {
+	return append([]Comparison{{Name: "Hoist", Samples: r.Samples, Median: r.mean(), Ratio: 1}}, r.Baselines...)
 }
 
 // quantile interpolates between the two nearest values.
@@ -105,12 +121,23 @@ func (r *Report) WriteJSON(w io.Writer) error {
 
 // ReadReport reads what this or any earlier release's [Report.WriteJSON] wrote.
 func ReadReport(from io.Reader) (*Report, error) {
-	r := new(Report)
-	if err := json.NewDecoder(from).Decode(r); err != nil {
-		return nil, fmt.Errorf("not a benchmark report: %w", err)
+	data, err := io.ReadAll(from)
+	if err != nil {
+		return nil, err
 	}
-	if r.Version < 1 || r.Version > formatVersion {
-		return nil, fmt.Errorf("the report has format version %d, and this release reads 1 to %d", r.Version, formatVersion)
+	// The version comes first, because a later one may give any other field another type.
+	var head struct{ Version int }
+	switch err := json.Unmarshal(data, &head); {
+	case err != nil:
+		return nil, fmt.Errorf("not a benchmark report: %w", err)
+	case head.Version < 1:
+		return nil, errors.New("not a benchmark report: it has no format version")
+	case head.Version > formatVersion:
+		return nil, fmt.Errorf("the report has format version %d, and this release reads up to %d: use a newer Hoist", head.Version, formatVersion)
+	}
+	r := new(Report)
+	if err := json.Unmarshal(data, r); err != nil {
+		return nil, fmt.Errorf("a damaged benchmark report: %w", err)
 	}
 	return r, nil
 }

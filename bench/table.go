@@ -3,19 +3,21 @@ package bench
 import (
 	"fmt"
 	"io"
+	"math"
+	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
+	"unicode"
 )
 
 // WriteTable writes the report for people.
 func (r *Report) WriteTable(w io.Writer) error {
 	var out strings.Builder
-	fmt.Fprintln(&out, r.setting())
+	fmt.Fprint(&out, oneLine(r.setting()), "\n\n")
 	t := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(t, "\ncase\tp50\tp99\tspread\trate\tallocs\tHoist's time over a baseline's")
-	for _, result := range r.Results {
-		fmt.Fprintf(t, "%s\t%s\t%s\t%.0f%%\t%s\t%.2f\t%s\n", result.Name,
-			duration(result.P50), duration(result.P99), 100*result.Spread, result.rate(), result.Allocs, result.ratios())
+	for _, row := range r.table() {
+		fmt.Fprintln(t, strings.Join(row, "\t"))
 	}
 	if err := t.Flush(); err != nil {
 		return err
@@ -26,6 +28,34 @@ func (r *Report) WriteTable(w io.Writer) error {
 		}
 	}
 	return nil
+}
+
+// table returns the headings, and a row for each result.
+func (r *Report) table() [][]string {
+	rows := [][]string{{"case", "p50", "p99", "mean", "spread", "rate", "allocs"}}
+	compared := slices.ContainsFunc(r.Results, func(c Result) bool { return len(c.Baselines) > 0 })
+	if compared {
+		rows[0] = append(rows[0], "Hoist's mean over a baseline's")
+	}
+	for _, c := range r.Results {
+		row := []string{oneLine(c.Name), duration(c.P50), duration(c.P99), duration(c.mean()),
+			fmt.Sprintf("%.0f%%", 100*c.Spread), c.rate(), fmt.Sprintf("%.2f", c.Allocs)}
+		if compared {
+			row = append(row, oneLine(c.ratios()))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// oneLine keeps a name from breaking a line or a column, or commanding a terminal.
+func oneLine(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsPrint(c) {
+			return c
+		}
+		return ' '
+	}, text)
 }
 
 func (r *Report) setting() string {
@@ -39,17 +69,20 @@ func (r *Report) setting() string {
 func (r *Result) ratios() string {
 	var parts []string
 	for _, c := range r.Baselines {
-		parts = append(parts, fmt.Sprintf("%.2f × %s (%s)", c.Ratio, c.Name, duration(c.Median)))
+		parts = append(parts, fmt.Sprintf("%s × %s (%s)", threeDigits(c.Ratio), c.Name, duration(c.Median)))
 	}
 	return strings.Join(parts, ", ")
 }
 
 func (r *Result) rate() string {
-	switch perSecond := 1e9 / r.P50; {
-	case r.P50 <= 0:
+	family, _ := r.family()
+	switch {
+	case r.P50 <= 0, family == "lag", family == "waiters": // those two are costs, of which there is no rate
 		return ""
 	case r.Bytes > 0:
 		return threeDigits(float64(r.Bytes)/r.P50) + " GB/s"
+	}
+	switch perSecond := 1e9 / r.P50; {
 	case perSecond >= 1e6:
 		return threeDigits(perSecond/1e6) + " M/s"
 	case perSecond >= 1e3:
@@ -73,6 +106,8 @@ func duration(ns float64) string {
 
 func threeDigits(v float64) string {
 	switch {
+	case v > 0 && v < 0.1:
+		return strconv.FormatFloat(v, 'f', 1-int(math.Floor(math.Log10(v))), 64)
 	case v < 10:
 		return fmt.Sprintf("%.2f", v)
 	case v < 100:

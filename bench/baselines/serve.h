@@ -2,6 +2,7 @@
 #ifndef SERVE_H
 #define SERVE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 struct benchmark {
     const char *name;
     // Does n operations, and returns the nanoseconds that they took.
+    // It is null if this driver cannot do the case.
     int64_t (*run)(long n, size_t parameter);
 };
 
@@ -22,12 +24,33 @@ static int64_t now(void) {
 }
 
 static void die(const char *what, long code) {
-    fprintf(stderr, "baseline: %s (%ld)\n", what, code);
+    fprintf(stderr, code ? "baseline: %s (%ld)\n" : "baseline: %s\n", what, code);
     exit(1);
 }
 
 // Every API here has zero for success.
 #define CHECK(call) do { long code = (long)(call); if (code) die(#call, code); } while (0)
+
+// The device that Hoist measures: "cuda:1", or "levelzero:0.1" for a part of one.
+struct selection {
+    char backend[16];
+    int index, part; // part is -1 for the whole device
+};
+
+static struct selection selected_device(void) {
+    struct selection s = {.part = -1};
+    const char *id = getenv("HOIST_DEVICE");
+    if (id)
+        sscanf(id, "%15[^:]:%d.%d", s.backend, &s.index, &s.part);
+    return s;
+}
+
+static void verify(uint32_t got, uint32_t want) {
+    if (got != want && !getenv("HOIST_BENCH_UNVERIFIED")) {
+        fprintf(stderr, "baseline: the work was not done: got %u, want %u\n", got, want);
+        exit(1);
+    }
+}
 
 static char *read_file(const char *path, size_t *size) {
     FILE *f = fopen(path, "rb");
@@ -42,7 +65,15 @@ static char *read_file(const char *path, size_t *size) {
     return data;
 }
 
-static void serve(const struct benchmark *cases) {
+static const struct benchmark *find(const struct benchmark *cases, const char *name) {
+    for (; cases->name; cases++)
+        if (!strcmp(cases->name, name))
+            return cases;
+    return NULL;
+}
+
+// Each table ends in an empty entry. The first wins over the second.
+static void serve(const struct benchmark *first, const struct benchmark *second) {
     char name[128];
     long n;
     while (scanf("%127s %ld", name, &n) == 2) {
@@ -53,10 +84,10 @@ static void serve(const struct benchmark *cases) {
             parameter = strtoul(slash + 1, &unit, 10);
             parameter <<= *unit == 'K' ? 10 : *unit == 'M' ? 20 : 0;
         }
-        const struct benchmark *c = cases;
-        while (c->name && strcmp(c->name, name))
-            c++;
-        if (c->name)
+        const struct benchmark *c = find(first, name);
+        if (!c)
+            c = find(second, name);
+        if (c && c->run)
             printf("%lld\n", (long long)c->run(n, parameter));
         else
             puts("-");
