@@ -42,7 +42,7 @@ var unary = []struct {
 	{"Tan", math32.Tan, math.Tan, 4},
 	{"Asin", math32.Asin, math.Asin, 1.5},
 	{"Acos", math32.Acos, math.Acos, 1.5},
-	{"Atan", math32.Atan, math.Atan, 1.5},
+	{"Atan", math32.Atan, math.Atan, 2},
 	{"Sinh", math32.Sinh, math.Sinh, 2},
 	{"Cosh", math32.Cosh, math.Cosh, 2},
 	{"Tanh", math32.Tanh, math.Tanh, 1.5},

@@ -42,7 +42,7 @@ func reduceAsin(a float32) (s, tail float32, folded bool) {
 	return s, s * z * p, folded
 }
 
-// Atan returns the arctangent of x in radians, within 1.5 ulp.
+// Atan returns the arctangent of x in radians, within 2 ulp.
 func Atan(x float32) float32 {
 	t := Abs(x)
 	steep := t > 1

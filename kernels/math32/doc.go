@@ -8,7 +8,8 @@
 // at the true result. The bounds cover every argument, subnormal arguments and
 // results included, on a device that keeps subnormals and rounds division and
 // square roots correctly. They hold whether or not a*b+c is fused, but the last
-// bits of a result may differ between devices.
+// bits of a result may differ between devices. They are measured against [math]
+// on dense samples, not proved.
 //
 // Zeros, infinities and NaNs give what the function of the same name in [math]
 // documents. The sign and payload of a NaN result are unspecified.
