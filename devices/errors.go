@@ -63,7 +63,8 @@ func (e *DriverError) Unwrap() error { return e.Kind }
 type PanicError struct {
 	// Value is the argument of panic. It is nil after [runtime.Goexit].
 	Value any
-	// Stack is that of the goroutine when it panicked.
+	// Stack is that of the goroutine when it panicked. For a kernel on a GPU, it
+	// is the file and line that failed, and then those of the calls around.
 	Stack string
 }
 

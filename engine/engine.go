@@ -135,6 +135,10 @@ func (e *Engine) LoadSource(src kernels.Source) (*kernels.Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := p.Unrunnable(e.devices...); err != nil {
+		p.Close()
+		return nil, err
+	}
 	return (*kernels.Program)(program.NewHandle(p)), nil
 }
 

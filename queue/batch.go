@@ -140,16 +140,17 @@ func (s *stream) issueGatheredLocked() {
 
 func (s *stream) sendBurstLocked(steps []driver.Step, launches []command) {
 	if len(steps) >= shortestBurst && s.dev.Traits.Graphs.Updates && s.dev.Lost() == nil {
-		burst := series{steps: steps}
+		burst, armed := series{steps: steps}, true
 		for i := range launches {
+			armed = armed && s.armLocked(&steps[i].Launch) == nil
 			burst.key = (burst.key + uint64(launches[i].kernel.ID())) * 0x9e3779b97f4a7c15
 		}
-		if burst.key |= 1; s.launchGraphLocked(&burst, s.gathered.last) {
+		if burst.key |= 1; armed && s.launchGraphLocked(&burst, s.gathered.last) {
 			return
 		}
 	}
 	for i := range steps {
-		s.sendOrFault(&launches[i], func() error { return s.native.Launch(&steps[i].Launch) })
+		s.sendOrFault(&launches[i], func() error { return s.launchLocked(&steps[i].Launch) })
 	}
 }
 

@@ -105,6 +105,7 @@ func (g *graph) add(c *command, a *pool.Access, err error) error {
 		step.Launch.CopyFrom(c.launch)
 		uses.kernel, g.launches = c.kernel, append(g.launches, len(g.steps))
 		g.notePlain(c.launch)
+		g.checked = g.checked || c.launch.Checked
 	case c.op != opCopy && c.op != opFill:
 		dropAll(uses.buffers)
 		return errRecording
@@ -193,7 +194,11 @@ func (s *Stream) Replay(g *Graph) error {
 }
 
 func (s *stream) replayLocked(c *command) error {
-	if !c.plain && s.launchGraphLocked(c.series, c.seq) {
+	if !c.plain && c.series.checked {
+		if sent, err := s.replayCheckedLocked(c); sent || err != nil {
+			return err
+		}
+	} else if !c.plain && s.launchGraphLocked(c.series, c.seq) {
 		return nil
 	}
 	step := &s.step
@@ -201,6 +206,9 @@ func (s *stream) replayLocked(c *command) error {
 		step.CopyFrom(&c.series.steps[i])
 		if step.Launch.Seq, step.Launch.Faults = c.seq, c.scope; step.Launch.Kernel != nil && step.Launch.Groups[0] == 0 {
 			continue
+		}
+		if err := s.armLocked(&step.Launch); err != nil {
+			return err
 		}
 		if err := step.Send(s.native); err != nil {
 			return err

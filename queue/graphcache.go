@@ -47,6 +47,8 @@ type series struct {
 	// owner is the Graph that the steps are of, if any, and version counts its updates.
 	owner   *graph
 	version uint64
+	// checked reports that the owner has a launch that can fail a check.
+	checked bool
 }
 
 // launchGraphLocked runs a series as the command numbered seq, if a graph is
@@ -58,7 +60,7 @@ func (s *stream) launchGraphLocked(want *series, seq uint64) bool {
 			return false
 		}
 	}
-	err := g.update(want)
+	err := s.updateLocked(g, want)
 	if err == nil {
 		err = g.Launch()
 	}
@@ -100,12 +102,12 @@ func (g *nativeGraph) fits(want *series, updates bool) bool {
 	return true
 }
 
-func (g *nativeGraph) update(want *series) error {
+func (s *stream) updateLocked(g *nativeGraph, want *series) error {
 	if g.owner != nil && g.version == want.version {
 		return nil
 	}
 	for i := range g.steps {
-		have, l := &g.steps[i].Launch, &want.steps[i].Launch
+		have, l := &g.steps[i].Launch, &s.relayed(want, i).Launch
 		if have.Groups == l.Groups && have.Size == l.Size && bytes.Equal(have.Args, l.Args) {
 			continue
 		}
@@ -134,13 +136,17 @@ func (s *stream) newGraphLocked(want *series) *nativeGraph {
 	if !s.makeRoomLocked(want) {
 		return nil
 	}
-	native, err := s.native.(driver.Grapher).NewGraph(want.steps)
+	held := want.clone()
+	for i := range held.steps {
+		copy(held.steps[i].Launch.Args, s.relayed(want, i).Launch.Args)
+	}
+	native, err := s.native.(driver.Grapher).NewGraph(held.steps)
 	if s.dev.Check(err) != nil {
 		s.dev.Config.Logger.Debug("sending plain commands in place of a graph", "device", s.dev.Props.ID, "error", err)
 		cache.refused.add(want.key)
 		return nil
 	}
-	g := &nativeGraph{Graph: native, series: want.clone()}
+	g := &nativeGraph{Graph: native, series: held}
 	cache.graphs = append(cache.graphs, g)
 	return g
 }

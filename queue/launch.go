@@ -38,7 +38,11 @@ func (s *Stream) Launch(k *kernels.Kernel, grid kernels.Grid, args ...any) error
 		return s.endLaunch(bound, err)
 	}
 	// This is all that end would do. It is the hottest path, so it is kept short.
-	err = core.native.Launch(&l.Launch)
+	if l.Checked {
+		err = core.launchLocked(&l.Launch)
+	} else {
+		err = core.native.Launch(&l.Launch)
+	}
 	core.issued.Store(seq)
 	if core.wanted.Load() >= seq && core.counter != nil {
 		core.signalLocked()

@@ -15,6 +15,7 @@ const heavyRetire = 1 << 20
 func (s *stream) retireAndUnlock(onWorker bool) {
 	upTo, bytes := s.reached, 0
 	for upTo > s.Completed.Load() {
+		s.readCodesLocked(upTo)
 		c, ok := s.nextOwed(upTo)
 		if !ok {
 			s.publishLocked(upTo)

@@ -62,6 +62,7 @@ type stream struct {
 	step     driver.Step
 	gathered gathered
 	graphs   graphCache
+	checks   checks
 
 	polling   sync.Mutex // guards what follows, and asking the driver for progress
 	reached   uint64
@@ -247,6 +248,7 @@ func (s *stream) free() {
 	s.polling.Lock()
 	s.closeGraphsLocked()
 	err := s.native.Close()
+	s.checks.free()
 	if s.gathered.arena != nil {
 		s.gathered.arena.Put()
 	}

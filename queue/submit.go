@@ -227,7 +227,7 @@ func (s *stream) issueLocked(c *command, deferred bool) error {
 func (s *stream) sendLocked(c *command) (err error) {
 	switch c.op {
 	case opLaunch:
-		return s.native.Launch(c.launch)
+		return s.launchLocked(c.launch)
 	case opCopy, opUpload:
 		return s.native.Copy(c.dst, c.src, c.n)
 	case opDownload:

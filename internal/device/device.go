@@ -40,6 +40,7 @@ type Config struct {
 	// Programs is the engine's *program.Registry.
 	Programs any
 	Users    Users
+	Checks   Checks
 	// Devices counts the engine's devices.
 	Devices int
 	// ThreadLimit and TeamLimit are zero if there is none.

@@ -1,5 +1,7 @@
 package driver
 
+import "encoding/binary"
+
 // Stream runs commands in order. No method but Close waits for the device.
 // Idle and Counter.Reached are called by one goroutine at a time, and so are
 // the other methods, but the two sets run concurrently. Arguments are read
@@ -56,9 +58,16 @@ type Launch struct {
 	Spans []Span
 	// Cooperative asks that all groups run at the same time.
 	Cooperative bool
+	// Checked reports that the last argument is for ReportTo. It has no Span.
+	Checked bool
 	// Seq numbers the command in its stream.
 	Seq    uint64
 	Faults Faults
+}
+
+// ReportTo tells a checked kernel where to store the code of a failure.
+func (l *Launch) ReportTo(p Ptr) {
+	binary.LittleEndian.PutUint64(l.Args[len(l.Args)-8:], uint64(p.Addr))
 }
 
 // CopyFrom makes l a copy of src that shares no memory with it.

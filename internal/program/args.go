@@ -26,6 +26,8 @@ func LocalOf(bytes int) Local { return Local{bytes} }
 type param struct {
 	last atomic.Pointer[fit]
 	slot driver.Slot
+	// lengthAt, if not zero, is where a compiled Go kernel takes a slice's length.
+	lengthAt, elemSize int
 	images.Param
 	all sync.Map // reflect.Type to *fit
 }
@@ -103,12 +105,14 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 			if p.slot.Kind == driver.PointerSlot {
 				l.Spans = append(l.Spans, span)
 			}
+			p.putLength(l.Args, span.Size)
 		case asLocal:
 			bytes, err := b.localBytes(i, (*Local)(arg.data).bytes, &local)
 			if err != nil {
 				return err
 			}
 			binary.LittleEndian.PutUint64(to, uint64(bytes))
+			p.putLength(l.Args, (*Local)(arg.data).bytes)
 		}
 	}
 	s := &l.shapes[b.id%uint32(len(l.shapes))]
@@ -117,8 +121,14 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 			return err
 		}
 	}
-	l.Groups, l.Size, l.Cooperative = s.groups, s.size, s.spec.Cooperative
+	l.Groups, l.Size, l.Cooperative, l.Checked = s.groups, s.size, s.spec.Cooperative, b.checked
 	return nil
+}
+
+func (p *param) putLength(args []byte, bytes int) {
+	if p.lengthAt != 0 {
+		binary.LittleEndian.PutUint64(args[p.lengthAt:], uint64(bytes/p.elemSize))
+	}
 }
 
 // prepare is the rare part of Pack.
@@ -142,7 +152,7 @@ func (b *Bound) localBytes(i, bytes int, total *int) (int, error) {
 	if bytes < 0 || bytes > b.Limits.MaxLocal {
 		return 0, b.wrongArgument(i, fmt.Errorf("%w: %w", devices.ErrBadArgument, b.tooMuchLocal(bytes)))
 	}
-	if b.build != nil && b.slots[i].Kind == driver.LocalSlot {
+	if b.build != nil && b.params[i].slot.Kind == driver.LocalSlot {
 		bytes = max(bytes, 4) // Level Zero refuses none at all
 	}
 	if *total += (bytes + driver.LocalAlign - 1) &^ (driver.LocalAlign - 1); *total > b.Limits.MaxLocal {

@@ -10,6 +10,7 @@ import (
 	"github.com/hoist-gpu/hoist/images"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/layout"
+	"github.com/hoist-gpu/hoist/internal/manifest"
 )
 
 // Group is a kernels.Group.
@@ -22,6 +23,8 @@ func (g Group) State() *driver.Group { return g.state }
 type goFunc struct {
 	f      reflect.Value
 	params []images.Param
+	// compiled is set if the images were compiled from f.
+	compiled *manifest.Kernel
 }
 
 func newGoFunc(f any) (*goFunc, error) {

@@ -70,6 +70,7 @@ type Bound struct {
 	params  []param
 	size    int    // of the arguments
 	id      uint32 // spreads kernels over a cache
+	checked bool   // it reports failed checks
 
 	Name     string
 	Limits   driver.KernelLimits
@@ -121,23 +122,28 @@ func (k *Kernel) On(d *device.Device) (*Bound, error) {
 
 func (p *Program) bind(d *device.Device, name string) (*Bound, error) {
 	b := &Bound{Name: name, program: p, dev: d, id: lastID.Add(1)}
-	if f := p.funcs[name]; f != nil && runsGo(d) {
+	f := p.funcs[name]
+	if f != nil && runsGo(d) {
 		b.setSignature(f.params, "")
 		b.native = d.Driver.(driver.GoRunner).GoKernel(name, f.binder(b.slots))
-		b.Limits = b.native.Limits()
+		if b.Limits = b.native.Limits(); f.compiled != nil {
+			b.Limits.Required = f.compiled.Group
+		}
 		return b, nil
 	}
 	s, ok := p.plan(d).kernels[name]
 	if !ok {
-		return nil, p.noImage(d, "kernel "+name, func(img *image) bool {
-			return slices.ContainsFunc(img.Kernels, func(k images.Kernel) bool { return k.Name == name })
-		})
+		return nil, p.noKernel(d, name)
 	}
 	described := &s.image.Kernels[s.index]
 	if i := slices.IndexFunc(described.Params, func(p images.Param) bool { return p.Type.Kind == images.Opaque }); i >= 0 {
 		return nil, fmt.Errorf("%w: parameter %d of kernel %s is a texture, sampler or pipe", devices.ErrUnsupported, i+1, name)
 	}
-	b.setSignature(described.Params, described.DynamicLocal)
+	if f != nil && f.compiled != nil {
+		b.setCompiled(f)
+	} else {
+		b.setSignature(described.Params, described.DynamicLocal)
+	}
 	if b.size > maxArgBytes {
 		return nil, fmt.Errorf("%w: the parameters of kernel %s take %d bytes, and the limit is %d", devices.ErrUnsupported, name, b.size, maxArgBytes)
 	}

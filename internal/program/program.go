@@ -35,6 +35,7 @@ type Source struct {
 	Vars      map[string]any
 	Options   string
 	Constants map[uint32]any
+	Manifest  string
 }
 
 // Registry holds the parsed files of one engine, by content.
@@ -212,6 +213,11 @@ func (p *Program) load(src Source) (err error) {
 	for name := range p.bindings {
 		p.bindings[name] = make([]atomic.Pointer[Bound], p.registry.config.Devices)
 	}
+	if src.Manifest != "" {
+		if err := p.readManifest(src.Manifest); err != nil {
+			return err
+		}
+	}
 	p.constants, err = encodeConstants(p.images, src.Constants)
 	return err
 }
@@ -327,6 +333,9 @@ func (p *Program) Runs(d *device.Device) (all bool, err error) {
 // Build builds every unit for d. Cancelling ctx ends only the wait.
 func (p *Program) Build(ctx context.Context, d *device.Device) error {
 	if _, err := p.Runs(d); err != nil {
+		return err
+	}
+	if err := p.Unrunnable(d); err != nil {
 		return err
 	}
 	if err := d.Enter(); err != nil {

@@ -62,7 +62,12 @@ func (w *writer) value(v *ir.Value, args []uint32) uint32 {
 		}
 		return w.compute(opLoad, t, w.variable(v.Var))
 	case ir.Convert:
-		return w.compute(conversion(v.Args[0].Type.IsFloat(), v.Type.IsFloat(), v.Signed), t, args...)
+		result := w.compute(conversion(v.Args[0].Type.IsFloat(), v.Type.IsFloat(), v.Signed), t, args...)
+		if v.Args[0].Type.IsFloat() && !v.Type.IsFloat() {
+			// Otherwise a value out of range is undefined, and so would be a check of it.
+			w.notes.add(opDecorate, result, decorationSaturated)
+		}
+		return result
 	}
 	panic(fmt.Sprint("spirv: unknown operation ", v.Op))
 }

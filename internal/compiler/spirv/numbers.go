@@ -31,6 +31,7 @@ const (
 
 	decorationBuiltIn   = 11
 	decorationConstant  = 22
+	decorationSaturated = 28
 	decorationLinkage   = 41
 	decorationAlignment = 44
 	linkageExport       = 0

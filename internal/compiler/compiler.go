@@ -1,0 +1,76 @@
+// Package compiler turns a package's Go kernels into SPIR-V and PTX. Only the
+// hoist command links it.
+package compiler
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hoist-gpu/hoist/images"
+	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+	"github.com/hoist-gpu/hoist/internal/compiler/lower"
+	"github.com/hoist-gpu/hoist/internal/compiler/ptx"
+	"github.com/hoist-gpu/hoist/internal/compiler/source"
+	"github.com/hoist-gpu/hoist/internal/compiler/spirv"
+)
+
+// Output is a compiled package.
+type Output struct {
+	*source.Program
+	// SPIRV and PTX hold every kernel and global.
+	SPIRV, PTX []byte
+	// Packed and Manifest are for a kernels.Source.
+	Packed   []byte
+	Manifest string
+}
+
+// Compile compiles the one package that pattern names, as seen from dir.
+// Equal sources give equal output.
+func Compile(ctx context.Context, dir, pattern string) (*Output, error) {
+	p, err := source.Load(ctx, dir, pattern)
+	if err != nil {
+		return nil, err
+	}
+	if len(p.Kernels) == 0 {
+		return nil, fmt.Errorf("package %s has no function that is marked //hoist:kernel", p.Root.PkgPath)
+	}
+	lowered, err := lower.Package(p)
+	if err != nil {
+		return nil, err
+	}
+	all := withKernels(&lowered.Module, lowered.Module.Kernels)
+	out := &Output{Program: p, SPIRV: spirv.Emit(all), PTX: ptx.Emit(all)}
+	parts := []*images.Image{spirvImage(out.SPIRV), {Format: images.PTX, Data: out.PTX}}
+	// A device that lacks float64 takes no module that has it, so it gets one with the other kernels.
+	if narrow := slices.DeleteFunc(slices.Clone(all.Kernels), (*ir.Kernel).UsesFloat64); len(narrow) > 0 && len(narrow) < len(all.Kernels) {
+		parts = append(parts, spirvImage(spirv.Emit(withKernels(all, narrow))))
+	}
+	if out.Packed, err = images.Pack(parts...); err != nil {
+		return nil, fmt.Errorf("internal error of the compiler: %w", err)
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err = encoder.Encode(lowered.Manifest)
+	out.Manifest = strings.TrimSpace(text.String())
+	return out, err
+}
+
+func spirvImage(data []byte) *images.Image {
+	// Otherwise a float32 quotient or root may be off by some units in the last place.
+	return &images.Image{Format: images.SPIRV, Data: data, CompileOptions: "-foffload-fp32-prec-div"}
+}
+
+// withKernels returns a module of some of m's kernels, without the tables that they do not read.
+func withKernels(m *ir.Module, kernels []*ir.Kernel) *ir.Module {
+	used := map[*ir.Object]bool{}
+	for _, k := range kernels {
+		for _, o := range k.Objects() {
+			used[o] = true
+		}
+	}
+	return &ir.Module{Kernels: kernels, Globals: slices.DeleteFunc(slices.Clone(m.Globals), func(o *ir.Object) bool { return !o.Exported && !used[o] })}
+}

@@ -1,0 +1,197 @@
+package lower
+
+import (
+	"go/constant"
+	"go/token"
+	"math"
+
+	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+)
+
+func (l *lowerer) constant(c constant.Value, s slot) *ir.Value {
+	switch t := s.irType(); t {
+	case ir.Bool:
+		return ir.Truth(constant.BoolVal(c))
+	case ir.F32:
+		f, _ := constant.Float32Val(constant.ToFloat(c))
+		return floatOf(t, float64(f)+0) // a constant that underflows is not -0
+	case ir.F64:
+		f, _ := constant.Float64Val(constant.ToFloat(c))
+		return floatOf(t, f+0)
+	default:
+		if n, exact := constant.Int64Val(constant.ToInt(c)); exact {
+			return ir.Constant(t, uint64(n))
+		}
+		n, _ := constant.Uint64Val(constant.ToInt(c))
+		return ir.Constant(t, n)
+	}
+}
+
+func floatOf(t ir.Type, f float64) *ir.Value {
+	if t == ir.F32 {
+		return ir.Constant(t, uint64(math.Float32bits(float32(f))))
+	}
+	return ir.Constant(t, math.Float64bits(f))
+}
+
+// wrap cuts v to an integer narrower than 32 bits, and extends it again.
+func (l *lowerer) wrap(v *ir.Value, s slot) *ir.Value {
+	bits := 8 * s.size
+	switch {
+	case s.size >= 4 || v.Max < 1<<(bits-1):
+		return v
+	case s.signed:
+		return l.Binary(ir.Shr, l.Binary(ir.Shl, v, word(32-bits), false), word(32-bits), true)
+	}
+	return l.Binary(ir.And, v, word(1<<bits-1), false)
+}
+
+var operations = map[token.Token]ir.Op{
+	token.ADD: ir.Add, token.SUB: ir.Sub, token.MUL: ir.Mul, token.QUO: ir.Div, token.REM: ir.Rem,
+	token.AND: ir.And, token.OR: ir.Or, token.XOR: ir.Xor, token.AND_NOT: ir.And,
+}
+
+// arithmetic does a binary operator that is no shift, comparison or logic.
+func (l *lowerer) arithmetic(op token.Token, x, y *ir.Value, s slot) *ir.Value {
+	if op == token.AND_NOT {
+		y = l.complement(y, s)
+	}
+	if s.kind == integer && (op == token.QUO || op == token.REM) {
+		return l.wrap(l.divide(operations[op], x, y, s), s)
+	}
+	return l.wrap(l.Binary(operations[op], x, y, s.signed), s)
+}
+
+func (l *lowerer) complement(x *ir.Value, s slot) *ir.Value {
+	return l.wrap(l.Binary(ir.Xor, x, ir.Constant(x.Type, math.MaxUint64), false), s)
+}
+
+func (l *lowerer) negate(x *ir.Value, s slot) *ir.Value {
+	if s.kind == float {
+		return l.Op(ir.Neg, x.Type, x)
+	}
+	return l.wrap(l.Binary(ir.Sub, ir.Constant(x.Type, 0), x, s.signed), s)
+}
+
+func (l *lowerer) divide(op ir.Op, x, y *ir.Value, s slot) *ir.Value {
+	t := x.Type
+	l.check(l.Compare(ir.Ne, y, ir.Constant(t, 0), false), "integer divide by zero")
+	general := func() *ir.Value {
+		minusOne := ir.Truth(false)
+		if s.signed {
+			minusOne = l.Compare(ir.Eq, y, ir.Constant(t, math.MaxUint64), false)
+		}
+		// The least integer over -1 overflows, which Go defines and devices do not.
+		v := l.Binary(op, x, l.Select(minusOne, ir.Constant(t, 1), y), s.signed)
+		if op == ir.Div {
+			v = l.Select(minusOne, l.negate(x, s), v)
+		}
+		return v
+	}
+	narrow := func() *ir.Value {
+		return l.Convert(l.Binary(op, l.Convert(x, ir.I32, false), l.Convert(y, ir.I32, false), false), t, false)
+	}
+	switch {
+	case t == ir.I32:
+		return general()
+	case max(x.Max, y.Max) <= math.MaxUint32:
+		return narrow()
+	case y.Op == ir.Const:
+		return general()
+	}
+	// GPUs divide 64 bits in software, and an int is nearly always small.
+	return l.either(l.Compare(ir.Le, l.Binary(ir.Or, x, y, false), ir.Constant(t, math.MaxUint32), false), t, narrow, general)
+}
+
+// either computes only one of two values.
+func (l *lowerer) either(cond *ir.Value, t ir.Type, yes, no func() *ir.Value) *ir.Value {
+	result, first, second, end := l.newVar(t), new(ir.Label), new(ir.Label), new(ir.Label)
+	l.Branch(cond, first, second)
+	l.Mark(first)
+	l.Set(result, yes())
+	l.Jump(end)
+	l.Mark(second)
+	l.Set(result, no())
+	l.Mark(end)
+	return l.Get(result)
+}
+
+// shift takes a count of any integer type, and of any size.
+func (l *lowerer) shift(op token.Token, x *ir.Value, s slot, count *ir.Value, signedCount bool) *ir.Value {
+	if signedCount {
+		l.check(l.Compare(ir.Le, ir.Constant(count.Type, 0), count, true), "negative shift amount")
+	}
+	width := x.Type.Bits()
+	small := l.Compare(ir.Lt, count, ir.Constant(count.Type, uint64(width)), false)
+	by := l.Select(small, l.Convert(count, ir.I32, false), word(width-1))
+	if op == token.SHR && s.signed {
+		return l.Binary(ir.Shr, x, by, true)
+	}
+	operation := ir.Shl
+	if op == token.SHR {
+		operation = ir.Shr
+	}
+	return l.wrap(l.Select(small, l.Binary(operation, x, by, false), ir.Constant(x.Type, 0)), s)
+}
+
+func (l *lowerer) order(op token.Token, x, y *ir.Value, s slot) *ir.Value {
+	if op == token.GTR || op == token.GEQ {
+		x, y = y, x
+	}
+	if op == token.LSS || op == token.GTR {
+		return l.Compare(ir.Lt, x, y, s.signed)
+	}
+	return l.Compare(ir.Le, x, y, s.signed)
+}
+
+func (l *lowerer) equal(x, y value) *ir.Value {
+	all := ir.Truth(true)
+	for i := range x {
+		if x[i].v == nil || y[i].v == nil || x[i].v.Type.IsPointer() {
+			l.refuse("a kernel cannot compare pointers, functions or slices: compare indices or lengths")
+		}
+		all = l.Binary(ir.And, all, l.Compare(ir.Eq, x[i].v, y[i].v, false), false)
+	}
+	return all
+}
+
+// extreme is min or max. Of floats, a NaN wins, and -0 is below 0.
+func (l *lowerer) extreme(least bool, x, y *ir.Value, s slot) *ir.Value {
+	if x.Op == ir.Const {
+		x, y = y, x
+	}
+	op, merge := token.GTR, ir.And
+	if least {
+		op, merge = token.LSS, ir.Or
+	}
+	v := l.Select(l.order(op, y, x, s), y, x)
+	if s.kind != float {
+		if least && v.Op == ir.Select && v != x && v != y && (!s.signed || v.NonNegative()) {
+			v.Max = min(x.Max, y.Max)
+		}
+		return v
+	}
+	bits := integerOf(s.size)
+	if y.Op != ir.Const || y.Is(0) || y.Is(1<<(8*s.size-1)) {
+		zero := l.Bitcast(l.Binary(merge, l.Bitcast(x, bits), l.Bitcast(y, bits), false), x.Type)
+		v = l.Select(l.Compare(ir.Eq, x, y, false), zero, v)
+	}
+	return l.Select(l.Compare(ir.Ne, y, y, false), y, v)
+}
+
+func (l *lowerer) convert(x *ir.Value, from, to slot) *ir.Value {
+	switch {
+	case from.kind == float && to.kind == float && from.size == to.size:
+		// The conversion forbids fusing. A register may hold a product too.
+		if x.Op == ir.Get || x.Op == ir.Neg || x.Op == ir.Select {
+			x = l.Binary(ir.Mul, x, floatOf(x.Type, 1), false)
+		}
+		x.Rounded = x.Op == ir.Mul
+		return x
+	case from.kind == float:
+		return l.wrap(l.Convert(x, to.irType(), to.signed), to)
+	case from.kind == boolean:
+		return x
+	}
+	return l.wrap(l.Convert(x, to.irType(), from.signed), to)
+}

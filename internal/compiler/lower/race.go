@@ -1,0 +1,111 @@
+package lower
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+)
+
+// races finds the commonest loop that works only because the CPU runs items one
+// after another: that in which they all read and write one location.
+type races struct {
+	// own has the registers that each item has its own value in.
+	own map[*ir.Var]bool
+	// numbers gives equal numbers to values that are equal for all items, and 0 to the others.
+	numbers  map[*ir.Value]int
+	forms    map[form]int
+	accesses map[[2]int]access
+	// alone counts the conditions around that single out an item.
+	alone int
+}
+
+type form struct {
+	op   ir.Op
+	typ  ir.Type
+	bits uint64
+	reg  *ir.Var
+	of   *ir.Object
+	args [3]int
+}
+
+type access uint8
+
+const (
+	reads access = 1 << iota
+	writes
+	byAll
+)
+
+func newRaces() races {
+	return races{own: map[*ir.Var]bool{}, numbers: map[*ir.Value]int{}, forms: map[form]int{}, accesses: map[[2]int]access{}}
+}
+
+func (r *races) number(v *ir.Value) int {
+	n, known := r.numbers[v]
+	if known {
+		return n
+	}
+	f := form{op: v.Op, typ: v.Type, bits: v.Bits, reg: v.Var, of: v.Object}
+	varies := v.Op == ir.Builtin && ir.Position(v.Bits/3) == ir.LocalID || r.own[v.Var] || v.Type == ir.Private || v.Op.IsAtomic()
+	for i, arg := range v.Args {
+		f.args[i] = r.number(arg)
+		varies = varies || f.args[i] == 0
+	}
+	if !varies {
+		if r.forms[f] == 0 {
+			r.forms[f] = len(r.forms) + 1
+		}
+		n = r.forms[f]
+	}
+	r.numbers[v] = n
+	return n
+}
+
+func (l *lowerer) noteAccess(addr *ir.Value, slots []slot, how access) {
+	r, base := &l.items.races, 0
+	if addr.Op == ir.Offset && addr.Args[1].Op == ir.Const {
+		addr, base = addr.Args[0], int(addr.Args[1].Bits)
+	}
+	if r.number(addr) == 0 || l.population.Is(1) || !l.Reachable() {
+		return
+	}
+	if r.alone == 0 {
+		how |= byAll
+	}
+	for _, s := range slots {
+		key := [2]int{r.number(addr), base + s.offset}
+		if r.accesses[key] |= how; r.accesses[key] == reads|writes|byAll {
+			l.refuse("items run at the same time, and here they read and write one location: " +
+				"use sync/atomic, or do it outside the item loop, or under if it.Local() == 0")
+		}
+	}
+}
+
+// condition branches on e, and reports whether it is true for one item only,
+// as far as one axis tells.
+func (l *lowerer) condition(e ast.Expr, yes, no *ir.Label) (singles bool) {
+	if b, ok := ast.Unparen(e).(*ast.BinaryExpr); ok && (b.Op == token.LAND || b.Op == token.LOR) {
+		more := new(ir.Label)
+		if b.Op == token.LAND {
+			singles = l.condition(b.X, more, no)
+		} else {
+			l.condition(b.X, yes, more)
+		}
+		if l.Mark(more); l.Reachable() {
+			singles = l.condition(b.Y, yes, no) && b.Op == token.LAND || singles
+		}
+		return singles
+	}
+	v := l.expr(e)[0].v
+	l.Branch(v, yes, no)
+	if v.Op != ir.Eq || l.items == nil {
+		return false
+	}
+	position := func(v *ir.Value) bool {
+		return slices.Contains(l.global[:], v) || slices.Contains(l.positions[ir.LocalID][:], v)
+	}
+	x, y := v.Args[0], v.Args[1]
+	return position(x) && l.items.number(y) != 0 || position(y) && l.items.number(x) != 0
+}

@@ -1,0 +1,256 @@
+package lower
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+)
+
+const (
+	kernelsPath = "github.com/hoist-gpu/hoist/kernels"
+	// maxLeaves bounds a value that is copied as a whole.
+	maxLeaves = 256
+	// maxLength is more than the length of any slice.
+	maxLength = 1 << 48
+)
+
+// sizes are those of every platform that has a GPU back end.
+var sizes = types.SizesFor("gc", "amd64")
+
+func sizeOf(t types.Type) int { return int(sizes.Sizeof(t)) }
+
+type kind uint8
+
+const (
+	boolean kind = iota
+	integer
+	float
+	address // of a slice, which its length and capacity follow
+	length
+	static // a pointer, a function, a group or an item
+)
+
+// slot is the type of a leaf, and its place in memory.
+type slot struct {
+	kind         kind
+	signed       bool
+	size, offset int
+}
+
+var intSlot = slot{kind: integer, signed: true, size: 8}
+
+func integerOf(size int) ir.Type {
+	if size == 8 {
+		return ir.I64
+	}
+	return ir.I32
+}
+
+func (s slot) irType() ir.Type {
+	switch {
+	case s.kind == boolean:
+		return ir.Bool
+	case s.kind == float && s.size == 4:
+		return ir.F32
+	case s.kind == float:
+		return ir.F64
+	}
+	return integerOf(s.size)
+}
+
+// most returns the bound of the slot's values, or 0 if it has none.
+func (s slot) most() uint64 {
+	switch {
+	case s.kind == length:
+		return maxLength
+	case s.kind == integer && !s.signed && s.size < 4:
+		return 1<<(8*s.size) - 1
+	}
+	return 0
+}
+
+func word(n int) *ir.Value { return ir.Constant(ir.I32, uint64(n)) }
+
+func isKernels(t types.Type, name string) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && named.Obj().Name() == name && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == kernelsPath
+}
+
+func (l *lowerer) show(t types.Type) string {
+	return types.TypeString(t, func(p *types.Package) string {
+		if p == l.Root.Types {
+			return ""
+		}
+		return p.Name()
+	})
+}
+
+// count returns the number of t's leaves, and refuses a type that kernels cannot have.
+func (l *lowerer) count(t types.Type) int {
+	if isKernels(t, "Group") || isKernels(t, "Item") {
+		return 1
+	}
+	if _, ok := types.Unalias(t).(*types.TypeParam); ok {
+		l.refuse("a type that is declared in a generic function cannot use its type parameters: move it out")
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Slice:
+		return 3
+	case *types.Pointer, *types.Signature:
+		return 1
+	case *types.Array:
+		return int(min(u.Len(), 1<<30)) * min(l.count(u.Elem()), 1<<30)
+	case *types.Struct:
+		first, _ := l.field(u, u.NumFields())
+		return first
+	}
+	l.scalar(t)
+	return 1
+}
+
+// field returns the first leaf of a field, and their number. A blank field has none.
+func (l *lowerer) field(s *types.Struct, index int) (first, count int) {
+	for i := range min(index+1, s.NumFields()) {
+		n := 0
+		if s.Field(i).Name() != "_" {
+			n = l.count(s.Field(i).Type())
+		}
+		if i == index {
+			return first, n
+		}
+		first += n
+	}
+	return first, 0
+}
+
+func offsetOf(s *types.Struct, index int) int {
+	return int(sizes.Offsetsof(slices.Collect(s.Fields()))[index])
+}
+
+// scalar refuses all but booleans, integers and floats.
+func (l *lowerer) scalar(t types.Type) slot {
+	what := "values of this type"
+	switch u := types.Default(t).Underlying().(type) {
+	case *types.Map:
+		what = "maps"
+	case *types.Chan:
+		what = "channels"
+	case *types.Interface:
+		what = "interfaces"
+	case *types.Basic:
+		switch info := u.Info(); {
+		case u.Kind() == types.Invalid:
+			l.refuse("a type that is used here has an error: go vet shows it")
+		case info&types.IsBoolean != 0:
+			return slot{kind: boolean, size: 1}
+		case info&types.IsInteger != 0:
+			return slot{kind: integer, signed: info&types.IsUnsigned == 0, size: sizeOf(u)}
+		case info&types.IsFloat != 0:
+			return slot{kind: float, size: sizeOf(u)}
+		case info&types.IsString != 0:
+			what = "strings"
+		case info&types.IsComplex != 0:
+			what = "complex numbers"
+		case u.Kind() == types.UnsafePointer:
+			what = "unsafe pointers"
+		}
+	}
+	l.refuse("a kernel cannot use %s (%s)", what, l.show(types.Default(t)))
+	return slot{}
+}
+
+// slots lists the leaves of a value that is about to be copied.
+func (l *lowerer) slots(t types.Type) []slot {
+	if n := l.count(t); n > maxLeaves {
+		l.refuse("this copies all %d numbers of a %s, and the limit is %d: use its elements, a slice of it or a pointer", n, l.show(t), maxLeaves)
+	}
+	return l.appendSlots(nil, t, 0)
+}
+
+func (l *lowerer) appendSlots(out []slot, t types.Type, offset int) []slot {
+	if isKernels(t, "Group") || isKernels(t, "Item") {
+		return append(out, slot{kind: static})
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Slice:
+		n := slot{kind: length, signed: true, size: 8}
+		return append(out, slot{kind: address}, n, n)
+	case *types.Pointer, *types.Signature:
+		return append(out, slot{kind: static})
+	case *types.Array:
+		for i := range min(int(u.Len()), maxLeaves) {
+			out = l.appendSlots(out, u.Elem(), offset+i*sizeOf(u.Elem()))
+		}
+		return out
+	case *types.Struct:
+		for i := range u.NumFields() {
+			if u.Field(i).Name() != "_" {
+				out = l.appendSlots(out, u.Field(i).Type(), offset+offsetOf(u, i))
+			}
+		}
+		return out
+	}
+	s := l.scalar(t)
+	s.offset = offset
+	return append(out, s)
+}
+
+// needPlain refuses a type that cannot be in a device's memory.
+func (l *lowerer) needPlain(t types.Type, what string) {
+	if l.count(t); !plain(t) {
+		l.refuse("%s can hold only numbers and bools, and %s holds more", what, l.show(t))
+	}
+}
+
+func plain(t types.Type) bool {
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		return u.Info()&(types.IsBoolean|types.IsNumeric) != 0
+	case *types.Array:
+		return plain(u.Elem())
+	case *types.Struct:
+		return !slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return !plain(f.Type()) })
+	}
+	return false
+}
+
+// resolve puts the current function's type arguments into t. Signatures are
+// left alone, since nothing depends on theirs.
+func (l *lowerer) resolve(t types.Type) types.Type {
+	if len(l.frame.typeArgs) == 0 {
+		return t
+	}
+	switch t := types.Unalias(t).(type) {
+	case *types.TypeParam:
+		if arg := l.frame.typeArgs[t]; arg != nil {
+			return arg
+		}
+	case *types.Slice:
+		return types.NewSlice(l.resolve(t.Elem()))
+	case *types.Pointer:
+		return types.NewPointer(l.resolve(t.Elem()))
+	case *types.Array:
+		return types.NewArray(l.resolve(t.Elem()), t.Len())
+	case *types.Struct:
+		var fields []*types.Var
+		for f := range t.Fields() {
+			fields = append(fields, types.NewField(f.Pos(), f.Pkg(), f.Name(), l.resolve(f.Type()), f.Embedded()))
+		}
+		return types.NewStruct(fields, nil)
+	case *types.Named:
+		if t.TypeArgs().Len() > 0 {
+			instance, err := types.Instantiate(nil, t.Origin(), l.resolveAll(t.TypeArgs()), false)
+			l.must(err)
+			return instance
+		}
+	}
+	return t
+}
+
+func (l *lowerer) resolveAll(list *types.TypeList) (out []types.Type) {
+	for t := range list.Types() {
+		out = append(out, l.resolve(t))
+	}
+	return out
+}

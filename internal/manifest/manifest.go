@@ -1,0 +1,55 @@
+// Package manifest is what hoist gen tells the engine about compiled Go kernels.
+// It is stored in users' generated files, so every version stays readable.
+//
+// In version 1, a compiled kernel's parameters are, in order:
+//   - for each of the Go function's after the group, a pointer if it is a slice,
+//     and otherwise its bytes as [Words];
+//   - the 64-bit length of each slice;
+//   - if it has Checks, a pointer to 32 bits that take the code of one that fails.
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// Version is the one that is written.
+const Version = 1
+
+// Manifest describes the kernels of one package.
+type Manifest struct {
+	Version int               `json:"version"`
+	Kernels map[string]Kernel `json:"kernels"`
+}
+
+// Kernel describes how a Go function was compiled.
+type Kernel struct {
+	// Sizes has the bytes of each value, or of each slice's element.
+	Sizes []int `json:"sizes"`
+	// Group is the only size that it runs with, or zeros.
+	Group [3]int `json:"group,omitzero"`
+	// Checks has, by a code that is not zero, a line with the reason for a
+	// failure, and then a line for each call that led there, innermost first.
+	Checks map[uint32]string `json:"checks,omitempty"`
+}
+
+// Words returns the number and size of the parameters that hold a value.
+func Words(size int) (count, each int) {
+	if size <= 4 {
+		return 1, 4
+	}
+	return (size + 7) / 8, 8
+}
+
+// Parse reads a manifest of any version so far.
+func Parse(text string) (*Manifest, error) {
+	var head struct{ Version int }
+	if err := json.Unmarshal([]byte(text), &head); err != nil {
+		return nil, err
+	}
+	if head.Version != Version {
+		return nil, fmt.Errorf("it has version %d, and this release reads %d: update Hoist, or run hoist gen again", head.Version, Version)
+	}
+	m := new(Manifest)
+	return m, json.Unmarshal([]byte(text), m)
+}
