@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -39,6 +41,8 @@ func serve(manner string) {
 			return
 		case manner == "babbles":
 			fmt.Println("fast")
+		case manner == "unverified" && (os.Getenv("HOIST_DEVICE") != "host:0" || os.Getenv("HOIST_BENCH_UNVERIFIED") == ""):
+			fmt.Println("uninformed")
 		case name == "launch":
 			fmt.Println(1000 * n)
 		default:
@@ -123,6 +127,48 @@ func TestABaselineIsComparedOnTheCasesThatItHas(t *testing.T) {
 	var table bytes.Buffer
 	require.NoError(t, report.WriteTable(&table))
 	require.Contains(t, table.String(), "× honest (1.00 µs)")
+}
+
+func TestABaselineIsToldTheDeviceAndWhetherToVerify(t *testing.T) {
+	t.Setenv("HOIST_DEVICE", "cuda,host")
+	opts := quick("^launch$")
+	opts.Baselines, opts.Unverified = baseline("unverified"), true
+	report, err := bench.Run(t.Context(), open(t, "host"), opts)
+	require.NoError(t, err)
+	require.False(t, report.Verified)
+	require.Len(t, report.Results[0].Baselines, 1)
+}
+
+func TestAReportIsNotVerifiedIfABaselineCheated(t *testing.T) {
+	opts := quick("^launch$")
+	opts.Baselines = baseline("cheated")
+	report, err := bench.Run(t.Context(), open(t, "host"), opts)
+	require.Error(t, err)
+	require.False(t, report.Verified)
+}
+
+func TestTheScriptComparesWithCOnLevelZero(t *testing.T) {
+	if !strings.HasPrefix(os.Getenv("HOIST_TEST_DRIVER"), "exec") {
+		t.Skip("needs scripts/with-driver exec or exec-old")
+	}
+	script := exec.CommandContext(t.Context(), "./run", "--device", "levelzero:1", "--json", "--samples", "2", "--sample-time", "1ms",
+		"--cases", "^(launch|submit|round-trip|event|goroutines/2|batch|alloc|.*/4KiB)")
+	var stderr bytes.Buffer
+	script.Stderr = &stderr
+	out, err := script.Output()
+	require.NoError(t, err, &stderr)
+	if strings.Contains(stderr.String(), "skipped C: ") && regexp.MustCompile("ze_api.h|-lze_loader").Match(stderr.Bytes()) {
+		t.Skip(&stderr)
+	}
+	require.Contains(t, stderr.String(), "skipped CuPy: levelzero:1 is not a CUDA device")
+	require.NotContains(t, stderr.String(), "VIOLATION")
+	report, err := bench.ReadReport(bytes.NewReader(out))
+	require.NoError(t, err)
+	require.True(t, report.Verified)
+	for _, r := range report.Results {
+		require.NotEmpty(t, r.Baselines, "%s: %s", r.Name, &stderr)
+		require.Equal(t, "C", r.Baselines[0].Name)
+	}
 }
 
 func TestABrokenBaselineIsAnError(t *testing.T) {

@@ -11,12 +11,12 @@ type plot struct {
 	Title, Note   string
 	Width, Height float64
 	// Half reports that two such plots fit side by side.
-	Half                     bool
-	Boxes, Lines, Dots, Text []mark
-	Legend                   []mark
+	Half                           bool
+	Bands, Lines, Bars, Dots, Text []mark
+	Legend                         []mark
 }
 
-// mark is a shape at X and Y. A box has the size DX by DY, a line ends at DX and
+// mark is a shape at X and Y. A band or bar has the size DX by DY, a line ends at DX and
 // DY, and a dot has the radius DX. Text is a label's content, or else a tool tip.
 type mark struct {
 	Class, Text  string
@@ -28,8 +28,8 @@ func newMark(class, text string, x, y, dx, dy float64) mark {
 	return mark{class, text, round(x), round(y), round(dx), round(dy)}
 }
 
-func (p *plot) box(class, tip string, x1, y1, x2, y2 float64) {
-	p.Boxes = append(p.Boxes, newMark(class, tip, min(x1, x2), y1, max(1, math.Abs(x2-x1)), y2-y1))
+func (p *plot) bar(class, tip string, x1, y1, x2, y2 float64) {
+	p.Bars = append(p.Bars, newMark(class, tip, min(x1, x2), y1, max(1, math.Abs(x2-x1)), y2-y1))
 }
 
 func (p *plot) line(class string, x1, y1, x2, y2 float64) {

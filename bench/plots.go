@@ -21,7 +21,7 @@ func (p *plot) band(name string, index, rows int) float64 {
 	top := p.Height
 	p.Height += float64(rows)*rowHeight + bandGap
 	if index%2 == 0 {
-		p.box("band", "", 0, top, p.Width, p.Height)
+		p.Bands = append(p.Bands, newMark("band", "", 0, top, p.Width, p.Height-top))
 	}
 	p.label("name", shorten(name, 21), 6, (top+p.Height)/2)
 	return top + (bandGap+rowHeight)/2.0
@@ -67,7 +67,7 @@ func (r *Report) timePlot(colours palette) *plot {
 	}
 	p := &plot{Title: "Time of one operation", Width: wideWidth, Height: bandsTop,
 		Note: "Small dots are the means of samples, and the large one is their median. Hoist's line runs from p50 to p99."}
-	a := logAxis(times, 10, bandsLeft+20, wideWidth-170)
+	a := logAxis(times, 10, bandsLeft+20, wideWidth-180)
 	for i, result := range r.Results {
 		y := p.band(result.Name, i, 1+len(result.Baselines))
 		p.line("hoist", a.at(result.P50), y, a.at(result.P99), y)
@@ -78,8 +78,8 @@ func (r *Report) timePlot(colours palette) *plot {
 				p.dot(class+" sample", "", a.at(ns), y, 2.5)
 			}
 			p.dot(class, c.Name+": "+duration(c.Median), a.at(c.Median), y, 4.5)
-			p.label("end", duration(c.Median), a.to+66, y)
-			p.label(class, shorten(c.Name, 12), a.to+74, y)
+			p.label("end", duration(c.Median), a.to+78, y)
+			p.label(class, shorten(c.Name, 12), a.to+86, y)
 			y += rowHeight
 		}
 	}
@@ -101,15 +101,15 @@ func (r *Report) ratioPlot(colours palette) *plot {
 		}
 	}
 	p := &plot{Title: "Hoist's time over a baseline's", Width: wideWidth, Height: bandsTop,
-		Note: fmt.Sprintf("To the left of 1 ×, Hoist is faster. Bars end at 1/%d and at %d.", most, most)}
-	a := logAxis(ratios, 2, bandsLeft+20, wideWidth-170)
+		Note: fmt.Sprintf("To the left of 1 ×, Hoist is faster. A bar is cut short beyond 1/%d or %d.", most, most)}
+	a := logAxis(ratios, 2, bandsLeft+20, wideWidth-180)
 	for i, result := range compared {
 		y := p.band(result.Name, i, len(result.Baselines))
 		for _, c := range result.Baselines {
 			class := colours.class(c.Name)
-			p.box(class, duration(result.mean())+" over "+duration(c.Median), a.at(1), y-5.5, a.at(c.Ratio), y+5.5)
-			p.label("end", threeDigits(c.Ratio)+" ×", a.to+66, y)
-			p.label(class, shorten(c.Name, 12), a.to+74, y)
+			p.bar(class, duration(result.mean())+" over "+duration(c.Median), a.at(1), y-5.5, a.at(c.Ratio), y+5.5)
+			p.label("end", threeDigits(c.Ratio)+" ×", a.to+78, y)
+			p.label(class, shorten(c.Name, 12), a.to+86, y)
 			y += rowHeight
 		}
 	}
