@@ -4,6 +4,7 @@
 // Level Zero leaves locking to its caller. A stream's mutex covers its command
 // lists, an instance's mutex covers a kernel handle from its first argument to
 // the append, and a device's covers its event pools. They are taken in that order.
+// A platform's lock on its engines is held for one call of the driver, with no other after it.
 package levelzero
 
 import (

@@ -156,7 +156,7 @@ func (s *stream) launchLocked(list uintptr, k *kernel, in *instance, l *driver.L
 	groups := s.fixedAddr + unsafe.Offsetof(s.fixed.groups)
 	if l.Cooperative {
 		return s.detourLocked(&s.cooperative, func(list, signal, waits uintptr) error {
-			return s.doLocked(&ze.Fn.AppendLaunchCooperative, list, in.handle, groups, signal, 1, waits)
+			return s.submitLocked(&ze.Fn.AppendLaunchCooperative, list, in.handle, groups, signal, 1, waits)
 		})
 	}
 	return s.appendLocked(&ze.Fn.AppendLaunchKernel, list, in.handle, groups, 0, 0, 0)

@@ -33,6 +33,11 @@ type platform struct {
 	// since a kernel may reach any of it through a stored pointer.
 	indirect atomic.Uint32
 
+	// Intel's drivers before API 1.6 change an engine's state without its lock when
+	// they make an immediate list. There, that holds engines, and each command shares it.
+	createsAlone bool
+	engines      sync.RWMutex
+
 	mu      sync.Mutex // guards what follows, and each device's context
 	context uintptr
 	users   int
@@ -52,6 +57,7 @@ func newPlatform(api *ze.Caller, config driver.Config, handle uintptr) (*platfor
 		p.extensions[ffi.GoString(extensions[i].Name[:])] = true
 	}
 	p.listSync = p.has(1, 6) && ze.Fn.ListHostSynchronize.Present()
+	p.createsAlone = !p.has(1, 6)
 	p.inOrder = p.has(1, 7)
 	p.launchWithArguments = p.has(1, 14) && ze.Fn.AppendLaunchWithArguments.Present() && !p.earlyIntel114()
 	p.counterEvents = p.has(1, 8) && p.extensions[ze.ExtCounterPools]

@@ -43,7 +43,7 @@ func (s *stream) detourLocked(side *sideList, send func(list, signal, waits uint
 	if err := send(side.list, d.finished.handle, s.oneHandleLocked(d.reached.handle)); err != nil {
 		return err
 	}
-	if err := s.doLocked(&ze.Fn.AppendBarrier, s.list, d.rejoined.handle, 1, s.oneHandleLocked(d.finished.handle)); err != nil {
+	if err := s.submitLocked(&ze.Fn.AppendBarrier, s.list, d.rejoined.handle, 1, s.oneHandleLocked(d.finished.handle)); err != nil {
 		// Nothing else would keep the command's memory from being freed under it.
 		return errors.Join(err, persist(d.finished.await))
 	}
@@ -72,9 +72,9 @@ func (side *sideList) take(dev *device) (detour, error) {
 	return d, nil
 }
 
-func (side *sideList) close(dev *device) (err error) {
+func (s *stream) closeSideLocked(side *sideList) (err error) {
 	if side.list != 0 {
-		err = dev.api.Do(&ze.Fn.ListDestroy, side.list)
+		err = s.submitLocked(&ze.Fn.ListDestroy, side.list)
 	}
 	for _, e := range side.all {
 		err = errors.Join(err, e.Close())

@@ -72,12 +72,25 @@ func (d *device) newList(group *engineGroup) (list uintptr, err error) {
 	if d.platform.inOrder {
 		desc.Flags = ze.QueueInOrder
 	}
+	if d.platform.createsAlone {
+		d.platform.engines.Lock()
+		defer d.platform.engines.Unlock()
+	}
 	err = d.api.Do(&ze.Fn.ListCreateImmediate, d.context, d.handle, uintptr(unsafe.Pointer(&desc)), uintptr(unsafe.Pointer(&list)))
 	return list, err
 }
 
 func (s *stream) doLocked(p *ffi.Proc, args ...uintptr) error {
 	return s.dev.api.CallWith(&s.block, p, args...).Err(p)
+}
+
+// submitLocked is doLocked for a call that may reach an engine.
+func (s *stream) submitLocked(p *ffi.Proc, args ...uintptr) error {
+	if platform := s.dev.platform; platform.createsAlone {
+		platform.engines.RLock()
+		defer platform.engines.RUnlock()
+	}
+	return s.doLocked(p, args...)
 }
 
 // appendLocked appends a command after all earlier ones.
@@ -88,12 +101,12 @@ func (s *stream) appendLocked(p *ffi.Proc, args ...uintptr) error {
 		}
 	}
 	s.dirty, s.unordered = true, !s.dev.platform.inOrder
-	return s.doLocked(p, args...)
+	return s.submitLocked(p, args...)
 }
 
 // barrierLocked signals an event, if there is one, after all earlier commands.
 func (s *stream) barrierLocked(signal uintptr) error {
-	if err := s.doLocked(&ze.Fn.AppendBarrier, s.list, signal, 0, 0); err != nil {
+	if err := s.submitLocked(&ze.Fn.AppendBarrier, s.list, signal, 0, 0); err != nil {
 		return err
 	}
 	s.dirty, s.unordered = true, false
@@ -113,7 +126,7 @@ func (s *stream) Copy(dst, src driver.Ptr, n int) error {
 	from := s.dev.platform.config.CopyEngineMin
 	if from >= 0 && n >= from && s.dev.copy.Queues > 0 && (dst.Host == nil) != (src.Host == nil) {
 		return s.detourLocked(&s.copier, func(list, signal, waits uintptr) error {
-			return s.doLocked(&ze.Fn.AppendMemoryCopy, list, dst.Addr, src.Addr, uintptr(n), signal, 1, waits)
+			return s.submitLocked(&ze.Fn.AppendMemoryCopy, list, dst.Addr, src.Addr, uintptr(n), signal, 1, waits)
 		})
 	}
 	return s.appendLocked(&ze.Fn.AppendMemoryCopy, s.list, dst.Addr, src.Addr, uintptr(n), 0, 0, 0)
@@ -191,8 +204,8 @@ func (s *stream) Close() error {
 	defer s.pins.Unpin()
 	defer s.args.Close()
 	defer func() { s.list = 0 }() // for events that outlive the stream
-	return errors.Join(persist(s.awaitLocked), s.doLocked(&ze.Fn.ListDestroy, s.list),
-		s.copier.close(s.dev), s.cooperative.close(s.dev), s.closeProbe())
+	return errors.Join(persist(s.awaitLocked), s.submitLocked(&ze.Fn.ListDestroy, s.list),
+		s.closeSideLocked(&s.copier), s.closeSideLocked(&s.cooperative), s.closeProbe())
 }
 
 func (s *stream) closeProbe() error {

@@ -52,6 +52,25 @@ func TestANilDereferenceIsStillARecoverablePanic(t *testing.T) {
 	recovers()
 }
 
+// Intel's older drivers corrupt their heap if a list is made while another is appended to.
+func TestStreamsAreMadeWhileOthersWork(t *testing.T) {
+	r := start(t)
+	r.concurrently(8, func(g int) error {
+		b, err := memory.Alloc[uint32](r.dev, 1)
+		got := []uint32{0}
+		for i := uint32(0); i < 40 && err == nil; i++ {
+			var s *queue.Stream
+			if s, err = queue.NewStream(r.dev); err != nil {
+				break
+			}
+			want := []uint32{uint32(g)<<16 | i}
+			err = errors.Join(queue.Upload(s, b, want), queue.Download(s, got, b), s.Sync(r.ctx), s.Close())
+			same(t, want, got)
+		}
+		return errors.Join(err, b.Close())
+	})
+}
+
 // zeDeviceGet does not lower a count that is too large.
 func TestDiscoveryFindsExactlyTheDevicesOfTheSetUp(t *testing.T) {
 	want, known := map[string][]string{
