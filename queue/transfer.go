@@ -98,7 +98,8 @@ func (s *Stream) upload(dst pool.Ref, src []byte) error {
 		return err
 	}
 	defer core.dev.Leave()
-	if core.dev.Traits.GoMemory && len(src) > 0 {
+	// The timeline shows only commands.
+	if core.dev.Traits.GoMemory && len(src) > 0 && core.dev.Config.Timeline == nil {
 		if done, err := s.uploadIfIdle(dst, src); done {
 			return err
 		}
