@@ -122,7 +122,7 @@ func NewJobQueue(devs []devices.Device, opts JobQueueOptions) (*JobQueue, error)
 		}
 	}
 	// It has no bound, because the queue counts its own workers.
-	q.workers = pond.NewPool(0)
+	q.workers = pond.NewPool(0, pond.WithoutPanicRecovery()) // which would hide a bug here as a hang
 	if !q.config.Users.Add(queueUser{q}) {
 		return nil, fmt.Errorf("the engine is %w", devices.ErrClosed)
 	}

@@ -85,7 +85,7 @@ type Device struct {
 func New(d driver.Device, config *Config, index int) *Device {
 	return &Device{
 		Driver: d, Config: config, Index: index, Props: d.Info(), Traits: d.Traits(),
-		Workers: pond.NewPool(0), left: make(chan struct{}, 1),
+		Workers: pond.NewPool(0, pond.WithoutPanicRecovery()), left: make(chan struct{}, 1),
 	}
 }
 
