@@ -25,7 +25,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		r.curvePlot(colours, "download", "Download by size", "To a Go slice. The baselines in C copy to pinned memory."),
 		r.curvePlot(colours, "goroutines", "Launches by goroutines", "All together, with a stream each. The baselines use threads."),
 	}
-	table := r.table()
+	table := r.table("\n")
 	return t.Execute(w, map[string]any{
 		"Report": r, "Setting": r.setting(), "Time": r.Time.UTC().Format(time.DateTime),
 		"Plots":    slices.DeleteFunc(plots, func(p *plot) bool { return p == nil }),

@@ -16,7 +16,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 	var out strings.Builder
 	fmt.Fprint(&out, oneLine(r.setting()), "\n\n")
 	t := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	for _, row := range r.table() {
+	for _, row := range r.table(", ") {
 		fmt.Fprintln(t, strings.Join(row, "\t"))
 	}
 	if err := t.Flush(); err != nil {
@@ -30,8 +30,8 @@ func (r *Report) WriteTable(w io.Writer) error {
 	return nil
 }
 
-// table returns the headings, and a row for each result.
-func (r *Report) table() [][]string {
+// table returns the headings, and a row for each result, with sep between its baselines.
+func (r *Report) table(sep string) [][]string {
 	rows := [][]string{{"case", "p50", "p99", "mean", "spread", "rate", "allocs"}}
 	compared := slices.ContainsFunc(r.Results, func(c Result) bool { return len(c.Baselines) > 0 })
 	if compared {
@@ -41,7 +41,7 @@ func (r *Report) table() [][]string {
 		row := []string{oneLine(c.Name), duration(c.P50), duration(c.P99), duration(c.mean()),
 			fmt.Sprintf("%.0f%%", 100*c.Spread), c.rate(), fmt.Sprintf("%.2f", c.Allocs)}
 		if compared {
-			row = append(row, oneLine(c.ratios()))
+			row = append(row, c.ratios(sep))
 		}
 		rows = append(rows, row)
 	}
@@ -66,12 +66,12 @@ func (r *Report) setting() string {
 	return text
 }
 
-func (r *Result) ratios() string {
+func (r *Result) ratios(sep string) string {
 	var parts []string
 	for _, c := range r.Baselines {
-		parts = append(parts, fmt.Sprintf("%s × %s (%s)", threeDigits(c.Ratio), c.Name, duration(c.Median)))
+		parts = append(parts, fmt.Sprintf("%s × %s (%s)", threeDigits(c.Ratio), oneLine(c.Name), duration(c.Median)))
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(parts, sep)
 }
 
 func (r *Result) rate() string {
