@@ -131,6 +131,8 @@ func (q *JobQueue) offerLocked(t *task, wait bool) (<-chan error, error) {
 	switch {
 	case q.aborted || q.closing && !child:
 		return nil, errQueueClosed
+	case t.cancelled != nil: // by a Map, on its way here
+		return nil, t.cancelled
 	case t.can&^q.down == 0:
 		return nil, q.noDevice(t.can)
 	case child:

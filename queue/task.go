@@ -40,7 +40,7 @@ type task struct {
 	unmet      int
 	dependants []*task
 	attempts   int
-	// cancelled is why it was cancelled while it ran.
+	// cancelled is why it was cancelled while it ran, or before it was admitted.
 	cancelled error
 	done      chan struct{}
 
