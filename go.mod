@@ -22,3 +22,5 @@ require (
 	golang.org/x/term v0.44.0 // indirect
 	golang.org/x/tools v0.53.0 // indirect
 )
+
+tool github.com/hoist-gpu/hoist/cmd/hoist

@@ -115,6 +115,8 @@ type Field struct {
 type Global struct {
 	Name string `json:"name"`
 	Size int    `json:"size"`
+	// Type is nil unless the image records it.
+	Type *Type `json:"type,omitempty"`
 	// ReadOnly reports that the compiler may have relied on the initial value.
 	ReadOnly bool `json:"readOnly,omitempty"`
 }

@@ -134,14 +134,16 @@ func (r *spirvReader) readSymbol(in spirv.Inst) {
 		r.exported[name] = in.ID
 		r.image.Exports = append(r.image.Exports, name)
 	case (in.Args[0] == spirv.CrossWorkgroup || in.Args[0] == spirv.UniformConstant) && !strings.HasPrefix(name, "llvm."):
-		var size int
+		g := Global{Name: name, ReadOnly: n.constant || in.Args[0] == spirv.UniformConstant}
 		if pointer := r.Def(in.Type); pointer.Op == spirv.OpTypePointer {
-			size = r.typeOf(pointer.Args[1]).Size
+			g.Type = r.typeOf(pointer.Args[1]).Type
 		} else if len(in.Args) > 1 {
-			size = r.typeOf(in.Args[1]).Size
+			g.Type = r.typeOf(in.Args[1]).Type
 		}
-		readOnly := n.constant || in.Args[0] == spirv.UniformConstant
-		r.image.Globals = append(r.image.Globals, Global{Name: name, Size: size, ReadOnly: readOnly})
+		if g.Type != nil {
+			g.Size = g.Type.Size
+		}
+		r.image.Globals = append(r.image.Globals, g)
 	}
 }
 

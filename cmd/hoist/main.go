@@ -1,4 +1,5 @@
-// Hoist lists devices, inspects, packs and runs kernel images, and measures launch latency.
+// Hoist lists devices, inspects, packs and runs kernel images, compiles Go
+// kernels, and measures launch latency.
 package main
 
 import (
@@ -32,7 +33,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.PersistentFlags().StringVar(&common.device, "device", "",
 		"devices to use, as in HOIST_DEVICE: levelzero, cuda or host, each with an optional :N")
-	root.AddCommand(devicesCommand(&common), inspectCommand(), packCommand(), runCommand(&common), benchCommand(&common))
+	root.AddCommand(devicesCommand(&common), inspectCommand(), packCommand(), runCommand(&common), benchCommand(&common), genCommand())
 	root.SetArgs(commandFirst(root, args))
 	root.SetOut(stdout)
 	root.SetErr(stderr)

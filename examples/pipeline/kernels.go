@@ -2,35 +2,47 @@ package main
 
 import "github.com/hoist-gpu/hoist/kernels"
 
-// These are the kernels of filters.cl, for the CPU.
+//go:generate go tool hoist gen
 
-// pixel returns the pixel at (x, y), or the nearest one inside the image.
-func pixel(src []uint8, x, y int, w, h int32) int32 {
-	return int32(src[min(max(y, 0), int(h)-1)*int(w)+min(max(x, 0), int(w)-1)])
+// plane is a grey image, row after row.
+type plane struct {
+	pix  []uint8
+	w, h int
+}
+
+// at returns the pixel at (x, y), or the nearest one inside the image.
+func (p plane) at(x, y int) int32 {
+	return int32(p.pix[min(max(y, 0), p.h-1)*p.w+min(max(x, 0), p.w-1)])
 }
 
 // smooth sums three pixels around (x, y) along (dx, dy), weighted 1, 2, 1.
-func smooth(src []uint8, x, y, dx, dy int, w, h int32) int32 {
-	return pixel(src, x-dx, y-dy, w, h) + 2*pixel(src, x, y, w, h) + pixel(src, x+dx, y+dy, w, h)
+func (p plane) smooth(x, y, dx, dy int) int32 {
+	return p.at(x-dx, y-dy) + 2*p.at(x, y) + p.at(x+dx, y+dy)
 }
 
-// blur is a 3×3 Gaussian filter.
-func blur(g kernels.Group, dst, src []uint8, w, h int32) {
+// Blur is a 3×3 Gaussian filter.
+//
+//hoist:kernel
+func Blur(g kernels.Group, dst, src []uint8, w, h int) {
+	p := plane{src, w, h}
 	for it := range g.Items() {
-		if x, y, _ := it.Global3(); x < int(w) && y < int(h) {
-			sum := smooth(src, x, y-1, 1, 0, w, h) + 2*smooth(src, x, y, 1, 0, w, h) + smooth(src, x, y+1, 1, 0, w, h)
-			dst[y*int(w)+x] = uint8((sum + 8) / 16)
+		if x, y, _ := it.Global3(); x < w && y < h {
+			sum := p.smooth(x, y-1, 1, 0) + 2*p.smooth(x, y, 1, 0) + p.smooth(x, y+1, 1, 0)
+			dst[y*w+x] = uint8((sum + 8) / 16)
 		}
 	}
 }
 
-// edges is Sobel's operator.
-func edges(g kernels.Group, dst, src []uint8, w, h int32) {
+// Edges is Sobel's operator.
+//
+//hoist:kernel
+func Edges(g kernels.Group, dst, src []uint8, w, h int) {
+	p := plane{src, w, h}
 	for it := range g.Items() {
-		if x, y, _ := it.Global3(); x < int(w) && y < int(h) {
-			gx := smooth(src, x+1, y, 0, 1, w, h) - smooth(src, x-1, y, 0, 1, w, h)
-			gy := smooth(src, x, y+1, 1, 0, w, h) - smooth(src, x, y-1, 1, 0, w, h)
-			dst[y*int(w)+x] = uint8(min(max(gx, -gx)+max(gy, -gy), 255))
+		if x, y, _ := it.Global3(); x < w && y < h {
+			gx := p.smooth(x+1, y, 0, 1) - p.smooth(x-1, y, 0, 1)
+			gy := p.smooth(x, y+1, 1, 0) - p.smooth(x, y-1, 1, 0)
+			dst[y*w+x] = uint8(min(max(gx, -gx)+max(gy, -gy), 255))
 		}
 	}
 }

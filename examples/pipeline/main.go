@@ -6,7 +6,6 @@ package main
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"image"
@@ -24,14 +23,6 @@ import (
 	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/queue"
-)
-
-//go:generate ../../scripts/compile-opencl filters.cl
-var (
-	//go:embed filters.spv
-	spirv []byte
-	//go:embed filters.ptx
-	ptx []byte
 )
 
 func main() {
@@ -67,7 +58,7 @@ func convert(ctx context.Context, in, out string, status io.Writer) error {
 		return err
 	}
 	defer eng.Close()
-	f, err := loadFilters(eng)
+	prog, err := LoadKernels(eng)
 	if err != nil {
 		return err
 	}
@@ -89,7 +80,7 @@ func convert(ctx context.Context, in, out string, status io.Writer) error {
 		Unordered: true,
 		Progress:  func(done int) { _ = bar.Set(done) },
 	}
-	for r, err := range queue.Map(ctx, q, slices.Values(files), opts, f.apply) {
+	for r, err := range queue.Map(ctx, q, slices.Values(files), opts, filters{prog}.apply) {
 		// The group keeps the first error, whether a job's or a writer's.
 		writers.Go(func() error {
 			if err != nil {
@@ -101,19 +92,7 @@ func convert(ctx context.Context, in, out string, status io.Writer) error {
 	return writers.Wait()
 }
 
-type filters struct{ blur, edges *kernels.Kernel }
-
-func loadFilters(eng *engine.Engine) (f filters, err error) {
-	prog, err := eng.LoadSource(kernels.Source{Images: [][]byte{spirv, ptx}, Funcs: map[string]any{"blur": blur, "edges": edges}})
-	if err != nil {
-		return f, err
-	}
-	if f.blur, err = prog.Kernel("blur"); err != nil {
-		return f, err
-	}
-	f.edges, err = prog.Kernel("edges")
-	return f, err
-}
+type filters struct{ *Kernels }
 
 type result struct {
 	path  string
@@ -147,10 +126,10 @@ func (f filters) enqueue(j *queue.Job, img *image.Gray) error {
 	if err := queue.Upload(s, a, img.Pix); err != nil {
 		return err
 	}
-	if err := s.Launch(f.blur, kernels.Over(w, h), b, a, int32(w), int32(h)); err != nil {
+	if err := f.Blur(s, kernels.Over(w, h), b, a, w, h); err != nil {
 		return err
 	}
-	if err := s.Launch(f.edges, kernels.Over(w, h), a, b, int32(w), int32(h)); err != nil {
+	if err := f.Edges(s, kernels.Over(w, h), a, b, w, h); err != nil {
 		return err
 	}
 	return queue.Download(s, img.Pix, a)

@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"log"
 
@@ -12,25 +11,6 @@ import (
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
-
-//go:generate ../../scripts/compile-opencl saxpy.cl
-
-// Intel GPUs run the SPIR-V and NVIDIA GPUs the PTX, both compiled from saxpy.cl.
-var (
-	//go:embed saxpy.spv
-	spirv []byte
-	//go:embed saxpy.ptx
-	ptx []byte
-)
-
-// saxpy is the same kernel for the CPU.
-func saxpy(g kernels.Group, a float32, x, y []float32, n int32) {
-	for it := range g.Items() {
-		if i := it.Global(); i < int(n) {
-			y[i] += a * x[i]
-		}
-	}
-}
 
 func main() {
 	log.SetFlags(0)
@@ -45,11 +25,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer eng.Close()
-	prog, err := eng.LoadSource(kernels.Source{Images: [][]byte{spirv, ptx}, Funcs: map[string]any{"saxpy": saxpy}})
-	if err != nil {
-		return err
-	}
-	kernel, err := prog.Kernel("saxpy")
+	prog, err := LoadKernels(eng)
 	if err != nil {
 		return err
 	}
@@ -78,7 +54,7 @@ func run(ctx context.Context) error {
 	if err := queue.Upload(s, y, ys); err != nil {
 		return err
 	}
-	if err := s.Launch(kernel, kernels.Over(n), float32(a), x, y, int32(n)); err != nil {
+	if err := prog.Saxpy(s, kernels.Over(n), a, x, y); err != nil {
 		return err
 	}
 	if err := queue.Download(s, ys, y); err != nil {

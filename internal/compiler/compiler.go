@@ -5,6 +5,7 @@ package compiler
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func Compile(ctx context.Context, dir, pattern string) (*Output, error) {
 	}
 	lowered, err := lower.Package(p)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(p.Missing, err)
 	}
 	all := withKernels(&lowered.Module, lowered.Module.Kernels)
 	out := &Output{Program: p, SPIRV: spirv.Emit(all), PTX: ptx.Emit(all)}
@@ -54,6 +55,7 @@ func Compile(ctx context.Context, dir, pattern string) (*Output, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
 	err = encoder.Encode(lowered.Manifest)
 	out.Manifest = strings.TrimSpace(text.String())
 	return out, err

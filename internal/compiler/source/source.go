@@ -23,6 +23,9 @@ type Program struct {
 	Kernels []*Kernel
 	Globals []*types.Var
 
+	// Missing says which imports could not be loaded. That matters only to a kernel that uses one.
+	Missing error
+
 	packages map[*types.Package]*packages.Package
 }
 
@@ -43,8 +46,11 @@ func Load(ctx context.Context, dir, pattern string) (*Program, error) {
 	packages.Visit(found, nil, func(pkg *packages.Package) {
 		p.packages[pkg.Types] = pkg
 		for _, e := range pkg.Errors {
-			if e.Kind == packages.ParseError || len(pkg.Syntax) == 0 {
-				errs = append(errs, errors.New(strings.TrimPrefix(e.Error(), "-: ")))
+			switch err := errors.New(strings.TrimPrefix(e.Error(), "-: ")); {
+			case e.Kind == packages.ParseError, len(pkg.Syntax) == 0 && pkg == p.Root:
+				errs = append(errs, err)
+			case len(pkg.Syntax) == 0:
+				p.Missing = errors.Join(p.Missing, err)
 			}
 		}
 	})
