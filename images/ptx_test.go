@@ -55,7 +55,7 @@ func TestHandWrittenPTXAgreesWithItsCubin(t *testing.T) {
 		assert.Equal(t, [3]int{32, 2, 1}, large.GroupSize)
 		assert.Equal(t, []*Type{{Kind: Bits, Size: 5000, Align: 8}, pointerType(Local), pointerType(Pointer)},
 			[]*Type{large.Params[0].Type, large.Params[1].Type, large.Params[2].Type})
-		assert.ElementsMatch(t, []Global{{"first", 4, false}, {"second", 12, false}, {"pair", 8, false}}, image.Globals)
+		assert.ElementsMatch(t, []Global{{Name: "first", Size: 4}, {Name: "second", Size: 12}, {Name: "pair", Size: 8}}, image.Globals)
 	}
 }
 

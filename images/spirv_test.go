@@ -46,7 +46,11 @@ func TestSPIRVListsItsSymbols(t *testing.T) {
 	for name, version := range map[string]string{"globals.spv": "1.2", "globals-1.4.spv": "1.4"} {
 		image := sampleImage(t, name)
 		assert.Equal(t, version, image.Version)
-		assert.Equal(t, []Global{{"counter", 4, false}, {"primes", 8, true}, {"table", 64, false}}, image.Globals)
+		assert.Equal(t, []Global{
+			{"counter", 4, scalarType(Int, 4), false},
+			{"primes", 8, &Type{Kind: Array, Size: 8, Align: 2, Elem: scalarType(Int, 2), Len: 4}, true},
+			{"table", 64, &Type{Kind: Array, Size: 64, Align: 4, Elem: scalarType(Float, 4), Len: 16}, false},
+		}, image.Globals)
 		assert.Empty(t, image.Imports, "the driver supplies atomic_inc")
 	}
 	assert.Equal(t, []string{"twice"}, sampleImage(t, "library.spv").Exports)
@@ -65,7 +69,7 @@ func TestSPIRVGlobalGoesByItsHostAccessName(t *testing.T) {
 	const integer, pointer, variable = 1, 2, 3
 	m := newSPIRVModule().op(71, append([]uint32{variable, 6188, 3}, spirvString("for_host")...)...)
 	m = m.op(21, integer, 64, 0).op(32, pointer, 5, integer).op(59, pointer, variable, 5)
-	assert.Equal(t, []Global{{Name: "for_host", Size: 8}}, onlyImage(t, m.bytes()).Globals)
+	assert.Equal(t, []Global{{Name: "for_host", Size: 8, Type: scalarType(Int, 8)}}, onlyImage(t, m.bytes()).Globals)
 }
 
 func TestSPIRVThatOnlyTheStrictValidatorRejectsIsAccepted(t *testing.T) {
