@@ -48,7 +48,11 @@ func TestZebinWithoutSPIRVIsDescribedFromItsMetadata(t *testing.T) {
 
 func TestZebinListsGlobalsButNotTheCompilersOwnSymbols(t *testing.T) {
 	image := sampleImage(t, "globals.zebin")
-	assert.ElementsMatch(t, sampleImage(t, "globals.spv").Globals, image.Globals)
+	want := sampleImage(t, "globals.spv").Globals
+	for i := range want {
+		want[i].Type = nil // which a zebin does not record
+	}
+	assert.ElementsMatch(t, want, image.Globals)
 	assert.Equal(t, []string{"count(*int32)"}, signatures(image))
 }
 
