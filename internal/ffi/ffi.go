@@ -87,7 +87,7 @@ func (c *Caller[S]) CallWith(b *Block, p *Proc, args ...uintptr) S {
 	if len(args) > MaxArgs {
 		panic("ffi: too many arguments for " + p.Name)
 	}
-	for i, arg := range args { // quicker than copy, for so few
+	for i, arg := range args { //nolint:staticcheck // quicker than copy, for so few
 		b[i] = arg
 	}
 	return c.CallBlock(b, p)
