@@ -1,0 +1,139 @@
+// Build makes a stand-alone program that compares random kernels on a device
+// with Go's own results. Run it inside Hoist's module.
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"go/format"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hoist-gpu/hoist/internal/compiler/randomkernels"
+	"github.com/hoist-gpu/hoist/internal/usermodule"
+)
+
+// options are the flags.
+type options struct {
+	seed                   uint64
+	first, count, together int
+	out, keep              string
+}
+
+func main() {
+	log.SetFlags(0)
+	var o options
+	flag.Uint64Var(&o.seed, "seed", 1, "the seed")
+	flag.IntVar(&o.first, "first", 0, "the number of the first kernel")
+	flag.IntVar(&o.count, "n", 100, "the number of kernels")
+	flag.IntVar(&o.together, "module", 42, "the number of kernels that a driver builds at once")
+	flag.StringVar(&o.out, "o", "randomkernels", "the program to write")
+	flag.StringVar(&o.keep, "keep", "", "leave the sources, SPIR-V and PTX in this new folder")
+	flag.Parse()
+	if err := build(context.Background(), o); err != nil {
+		log.Fatal(err)
+	}
+}
+
+const (
+	here = "github.com/hoist-gpu/hoist/internal/compiler/randomkernels"
+	// modulePath lets the program import internal packages.
+	modulePath = here + "/program"
+)
+
+func build(ctx context.Context, o options) (err error) {
+	if o.first < 0 || o.count < 1 || o.together < 1 {
+		return errors.New("-n and -module must be positive, and -first not negative")
+	}
+	dir := o.keep
+	if dir != "" {
+		err = os.Mkdir(dir, 0o777)
+	} else if dir, err = os.MkdirTemp("", "randomkernels"); err == nil {
+		defer func() { _ = os.RemoveAll(dir) }()
+	}
+	if err != nil {
+		return err
+	}
+	m, err := usermodule.New(ctx, dir, modulePath)
+	if err != nil {
+		return err
+	}
+	tool := filepath.Join(m.Dir, "hoist.exe") // a name that every system runs
+	if _, err := m.Run(ctx, "go", "build", "-o", tool, "github.com/hoist-gpu/hoist/cmd/hoist"); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	var imports, modules string
+	for first, end := o.first, o.first+o.count; first < end; first += o.together {
+		name, count := fmt.Sprint("from", first), min(o.together, end-first)
+		imports += fmt.Sprintf("%q\n", modulePath+"/"+name)
+		modules += fmt.Sprintf("compare.NewModule(%d, %d, %s.LoadKernels),\n", first, count, name)
+		group.Go(func() error {
+			if err := writePackage(ctx, m, tool, name, source(name, o.seed, first, count)); err != nil {
+				return fmt.Errorf("seed %d, kernels %d to %d: %w", o.seed, first, first+count-1, err)
+			}
+			return nil
+		})
+	}
+	program := fmt.Sprintf("package main\n\nimport (\n%q\n%s)\n\nfunc main() {\ncompare.Main(%d,\n%s)\n}\n", here+"/compare", imports, o.seed, modules)
+	out, err := filepath.Abs(o.out)
+	if err := errors.Join(group.Wait(), err, m.Write("main.go", program)); err != nil {
+		return err
+	}
+	_, err = m.Run(ctx, "go", "build", "-ldflags=-s -w", "-o", out)
+	return err
+}
+
+const preamble = `package %s
+
+import (
+	"math"
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/kernels/math32"
+	%q
+)
+
+var _, _, _, _ = math.Abs, bits.Len, atomic.AddInt32, math32.Abs
+`
+
+func source(name string, seed uint64, first, count int) []byte {
+	text := fmt.Appendf(nil, preamble, name, here+"/lib")
+	for i := range count {
+		text = append(text, "\n"+randomkernels.Generate(seed, first+i).Source...)
+	}
+	return text
+}
+
+// writePackage compresses the image, which would otherwise be most of the program.
+func writePackage(ctx context.Context, m *usermodule.Module, tool, name string, text []byte) error {
+	text, err := format.Source(text)
+	if err != nil {
+		return err
+	}
+	if err := m.Write(name+"/kernels.go", string(text)); err != nil {
+		return err
+	}
+	if _, err := m.Run(ctx, tool, "gen", "--emit", name, name); err != nil {
+		return err
+	}
+	image, err := os.ReadFile(filepath.Join(m.Dir, name, "kernels_gen.hoist"))
+	if err != nil {
+		return err
+	}
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, err = w.Write(image)
+	return errors.Join(err, w.Close(), m.Write(name+"/kernels_gen.hoist", packed.String()))
+}

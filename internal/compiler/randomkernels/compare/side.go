@@ -1,0 +1,91 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/internal/compiler/randomkernels"
+	"github.com/hoist-gpu/hoist/internal/compiler/randomkernels/lib"
+	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/memory"
+	"github.com/hoist-gpu/hoist/queue"
+)
+
+// side is a module, loaded for the CPU or for the device under test.
+type side struct {
+	eng     *engine.Engine
+	program Program
+}
+
+// outcome is what a kernel left, unless it failed a check.
+type outcome struct {
+	failure error
+	results []uint64
+	records []lib.Record
+}
+
+func (d *side) run(ctx context.Context, k *randomkernels.Kernel) (*outcome, error) {
+	kernel, err := d.program.Kernel(k.Name)
+	if err != nil {
+		return nil, err
+	}
+	s, err := d.eng.NewStream()
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	o := &outcome{results: make([]uint64, (randomkernels.Groups+len(k.Records))*randomkernels.Row), records: slices.Clone(k.Records)}
+	input, inputErr := upload(s, k.Input)
+	defer input.Close()
+	results, resultsErr := upload(s, o.results)
+	defer results.Close()
+	records, recordsErr := upload(s, o.records)
+	defer records.Close()
+	if err := errors.Join(inputErr, resultsErr, recordsErr); err != nil {
+		return nil, err
+	}
+	args := append([]any{input, results, records, kernels.Local[uint32](len(k.Records) / randomkernels.Groups)}, k.Args...)
+	if err = s.Launch(kernel, kernels.Groups(randomkernels.Groups).Group(k.Group[:]...), args...); err == nil {
+		err = errors.Join(queue.Download(s, o.results, results), queue.Download(s, o.records, records), s.Sync(ctx))
+	}
+	if _, failed := errors.AsType[*devices.PanicError](err); failed {
+		return &outcome{failure: err}, nil
+	}
+	return o, err
+}
+
+func upload[T any](s *queue.Stream, data []T) (memory.Buffer[T], error) {
+	b, err := memory.Alloc[T](s.Device(), len(data))
+	if err != nil {
+		return b, err
+	}
+	return b, queue.Upload(s, b, data)
+}
+
+// difference describes the first, if there is one. Which of several checks fails is not defined.
+func difference(got, want *outcome) string {
+	if (got.failure == nil) != (want.failure == nil) {
+		return fmt.Sprintf("the device's error is %v, and Go's is %v", got.failure, want.failure)
+	}
+	for i, w := range want.results {
+		if g := got.results[i]; g != w {
+			who, row := "group", i/randomkernels.Row
+			if row >= randomkernels.Groups {
+				who, row = "item", row-randomkernels.Groups
+			}
+			return fmt.Sprintf("o[%d] of %s %d is %#x, and Go's is %#x", i%randomkernels.Row, who, row, g, w)
+		}
+	}
+	for i, w := range want.records {
+		g := got.records[i]
+		sameFloat := lib.Bits32(g.F4) == lib.Bits32(w.F4)
+		if g.F4, w.F4 = 0, 0; g != w || !sameFloat {
+			return fmt.Sprintf("records[%d] is %+v, and Go's is %+v", i, got.records[i], want.records[i])
+		}
+	}
+	return ""
+}

@@ -1,0 +1,120 @@
+// Package randomkernels tests the kernel compiler against Go's own, with
+// seeded random kernels whose results Go defines exactly.
+//
+// Package compare runs them on a device and on the CPU. Command build makes a
+// program of that, which needs no Go where it runs:
+//
+//	go run ./internal/compiler/randomkernels/build -seed 1 -n 2000 -o fuzz
+//	HOIST_DEVICE=cuda ./fuzz
+//
+// A kernel depends only on the seed and its number, so -first 17 -n 1 -keep DIR
+// leaves kernel 17 alone in a module, with its SPIR-V and PTX.
+package randomkernels
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/hoist-gpu/hoist/internal/compiler/randomkernels/lib"
+)
+
+const (
+	// Groups is the number of groups in a launch.
+	Groups = 3
+	// Row is the number of results of each group, and then of each item.
+	Row = 8
+	// inputsOfKind is the number of integers, then of float32s, and then of float64s.
+	inputsOfKind = 128
+)
+
+// Kernel is a random kernel, and what to launch it with. Its parameters are
+// Input, the results, Records, a uint32 of local memory for each item, and Args.
+type Kernel struct {
+	Name string
+	// Source has the kernel, and the types and functions that only it uses.
+	Source string
+	// Group is the size of its groups.
+	Group [3]int
+	// MayFail is set if it has an index, a divisor or the like that is not guarded.
+	MayFail bool
+	Input   []uint64
+	// Records has one for each item.
+	Records []lib.Record
+	Args    []any
+}
+
+// Generate returns the kernel of that number.
+func Generate(seed uint64, number int) *Kernel {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(number))), name: fmt.Sprint("K", number), structs: []*typ{tRecord}}
+	g.shape = pick(g.Rand, [][3]int{{1, 1, 1}, {8, 1, 1}, {16, 1, 1}, {33, 1, 1}, {64, 1, 1}, {96, 1, 1}, {8, 5, 1}, {4, 3, 4}}...)
+	g.favourites = []*typ{pick(g.Rand, integers...), pick(g.Rand, integers...)}
+	g.floats = pick(g.Rand, nil, nil, []*typ{tFloat32}, []*typ{tFloat32, tFloat64})
+	k := &Kernel{Name: g.name, Group: g.shape, MayFail: g.chance(15)}
+	directive := "//hoist:kernel"
+	if k.MayFail {
+		g.risks = 2
+	} else if g.chance(20) {
+		directive += " unchecked"
+	}
+	if g.chance(50) {
+		directive += fmt.Sprintf(" group=%dx%dx%d", g.shape[0], g.shape[1], g.shape[2])
+	}
+	g.declareStruct()
+	for range g.IntN(3) {
+		g.budget = 4
+		g.declareHelper()
+	}
+	params := "g kernels.Group, input, out []uint64, records []lib.Record, scratch kernels.LocalSlice[uint32]"
+	for range g.IntN(4) {
+		t := g.scalarType()
+		params += ", " + g.declare(variable{name: g.fresh("a"), typ: t}) + " " + t.name
+		k.Args = append(k.Args, g.argument(t))
+	}
+	if g.chance(20) {
+		params += ", " + g.declare(variable{name: g.fresh("a"), typ: tRecord}) + " " + tRecord.name
+		k.Args = append(k.Args, g.record())
+	}
+	body := g.kernelBody()
+	k.Source = fmt.Sprintf("%s%s\nfunc %s(%s) {\n%s}\n", g.decls, directive, g.name, params, body)
+	k.Input = g.inputs()
+	for range Groups * g.population() {
+		k.Records = append(k.Records, g.record())
+	}
+	return k
+}
+
+func (g *generator) kernelBody() string {
+	g.inKernel, g.wholeGroup, g.leave = true, true, func() string { return "return\n" }
+	text := fmt.Sprintf("in, id := (*[%d]uint64)(input), g.ID()\n", 3*inputsOfKind) + g.results("id")
+	text += g.declare(variable{name: g.fresh("v"), typ: g.favourites[0]}) + " := " + g.input(g.favourites[0]) + "\n"
+	text += g.groupArrays()
+	for range 1 + g.IntN(2) {
+		if g.budget = 4; g.chance(60) {
+			text += g.statements(2)
+		}
+		g.budget = 9
+		text += g.itemLoop()
+	}
+	return text + g.observe(0) + g.eachElement(func(element variable) string {
+		p := g.part(element, (*typ).isScalar, -1)
+		return g.mix(p.name, p.typ)
+	})
+}
+
+func (g *generator) inputs() []uint64 {
+	in := make([]uint64, 3*inputsOfKind)
+	for i := range inputsOfKind {
+		f := floatEdge(g.Rand)
+		if g.chance(12) {
+			f = pick(g.Rand, math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat64, math.SmallestNonzeroFloat64, 0x1p-1022)
+		}
+		in[i], in[inputsOfKind+i], in[2*inputsOfKind+i] = edge(g.Rand), uint64(math.Float32bits(float32(f))), math.Float64bits(f)
+	}
+	return in
+}
+
+func (g *generator) record() lib.Record {
+	e := func() uint64 { return edge(g.Rand) }
+	return lib.Record{F0: int8(e()), F1: e(), F2: [3]int16{int16(e()), int16(e()), int16(e())}, F3: g.chance(50), F4: float32(floatEdge(g.Rand)), F5: uint8(e())}
+}
