@@ -41,7 +41,7 @@ func (g *generator) items(body func() string) string {
 func (g *generator) itemLoop() string {
 	return g.items(func() string {
 		outer := slices.DeleteFunc(g.vars, func(v variable) bool { return v.alias })
-		g.vars = []variable{{name: "rank", typ: tInt, readOnly: true}, {name: "records[id]", typ: tRecord}}
+		g.vars = []variable{{name: "rank", typ: tInt, readOnly: true}, {name: "(*record)", typ: tRecord}}
 		var single, counters []variable
 		for _, v := range outer {
 			switch {
@@ -56,7 +56,7 @@ func (g *generator) itemLoop() string {
 				g.declare(v)
 			}
 		}
-		first, text := len(g.vars), ""
+		first, text := len(g.vars), "record := &records[id]\n_ = record\n"
 		for range 2 {
 			t := g.scalarType()
 			text += g.declare(variable{name: g.fresh("v"), typ: t}) + " := " + g.input(t) + "\n"

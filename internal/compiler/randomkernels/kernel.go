@@ -38,6 +38,8 @@ type Kernel struct {
 	Group [3]int
 	// MayFail is set if it has an index, a divisor or the like that is not guarded.
 	MayFail bool
+	// Float64 is set if it may use that type, which some GPUs lack.
+	Float64 bool
 	Input   []uint64
 	// Records has one for each item.
 	Records []lib.Record
@@ -50,7 +52,7 @@ func Generate(seed uint64, number int) *Kernel {
 	g.shape = pick(g.Rand, [][3]int{{1, 1, 1}, {8, 1, 1}, {16, 1, 1}, {33, 1, 1}, {64, 1, 1}, {96, 1, 1}, {8, 5, 1}, {4, 3, 4}}...)
 	g.favourites = []*typ{pick(g.Rand, integers...), pick(g.Rand, integers...)}
 	g.floats = pick(g.Rand, nil, nil, []*typ{tFloat32}, []*typ{tFloat32, tFloat64})
-	k := &Kernel{Name: g.name, Group: g.shape, MayFail: g.chance(15)}
+	k := &Kernel{Name: g.name, Group: g.shape, MayFail: g.chance(15), Float64: len(g.floats) > 1}
 	directive := "//hoist:kernel"
 	if k.MayFail {
 		g.risks = 2
@@ -89,11 +91,11 @@ func (g *generator) kernelBody() string {
 	text := fmt.Sprintf("in, id := (*[%d]uint64)(input), g.ID()\n", 3*inputsOfKind) + g.results("id")
 	text += g.declare(variable{name: g.fresh("v"), typ: g.favourites[0]}) + " := " + g.input(g.favourites[0]) + "\n"
 	text += g.groupArrays()
-	for range 1 + g.IntN(2) {
-		if g.budget = 4; g.chance(60) {
+	for range pick(g.Rand, 1, 1, 1, 2) {
+		if g.budget = 4; g.chance(50) {
 			text += g.statements(2)
 		}
-		g.budget = 9
+		g.budget = 8
 		text += g.itemLoop()
 	}
 	return text + g.observe(0) + g.eachElement(func(element variable) string {

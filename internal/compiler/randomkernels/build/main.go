@@ -3,8 +3,6 @@
 package main
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"flag"
@@ -14,7 +12,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/randomkernels"
@@ -34,7 +35,7 @@ func main() {
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed")
 	flag.IntVar(&o.first, "first", 0, "the number of the first kernel")
 	flag.IntVar(&o.count, "n", 100, "the number of kernels")
-	flag.IntVar(&o.together, "module", 42, "the number of kernels that a driver builds at once")
+	flag.IntVar(&o.together, "module", 32, "the number of kernels that a driver builds at once")
 	flag.StringVar(&o.out, "o", "randomkernels", "the program to write")
 	flag.StringVar(&o.keep, "keep", "", "leave the sources, SPIR-V and PTX in this new folder")
 	flag.Parse()
@@ -73,13 +74,13 @@ func build(ctx context.Context, o options) (err error) {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	var imports, modules string
-	for first, end := o.first, o.first+o.count; first < end; first += o.together {
-		name, count := fmt.Sprint("from", first), min(o.together, end-first)
+	for _, numbers := range split(o) {
+		name := fmt.Sprint("from", numbers[0])
 		imports += fmt.Sprintf("%q\n", modulePath+"/"+name)
-		modules += fmt.Sprintf("compare.NewModule(%d, %d, %s.LoadKernels),\n", first, count, name)
+		modules += fmt.Sprintf("compare.NewModule(%s.LoadKernels, %s),\n", name, strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ", "))
 		group.Go(func() error {
-			if err := writePackage(ctx, m, tool, name, source(name, o.seed, first, count)); err != nil {
-				return fmt.Errorf("seed %d, kernels %d to %d: %w", o.seed, first, first+count-1, err)
+			if err := writePackage(ctx, m, tool, name, source(name, o.seed, numbers)); err != nil {
+				return fmt.Errorf("seed %d, kernels %v: %w", o.seed, numbers, err)
 			}
 			return nil
 		})
@@ -91,6 +92,16 @@ func build(ctx context.Context, o options) (err error) {
 	}
 	_, err = m.Run(ctx, "go", "build", "-ldflags=-s -w", "-o", out)
 	return err
+}
+
+// split keeps kernels with float64 apart, since a mixed package has its SPIR-V twice.
+func split(o options) [][]int {
+	byFloat64 := map[bool][]int{}
+	for number := o.first; number < o.first+o.count; number++ {
+		wide := randomkernels.Generate(o.seed, number).Float64
+		byFloat64[wide] = append(byFloat64[wide], number)
+	}
+	return slices.AppendSeq(slices.Collect(slices.Chunk(byFloat64[false], o.together)), slices.Chunk(byFloat64[true], o.together))
 }
 
 const preamble = `package %s
@@ -108,10 +119,10 @@ import (
 var _, _, _, _ = math.Abs, bits.Len, atomic.AddInt32, math32.Abs
 `
 
-func source(name string, seed uint64, first, count int) []byte {
+func source(name string, seed uint64, numbers []int) []byte {
 	text := fmt.Appendf(nil, preamble, name, here+"/lib")
-	for i := range count {
-		text = append(text, "\n"+randomkernels.Generate(seed, first+i).Source...)
+	for _, number := range numbers {
+		text = append(text, "\n"+randomkernels.Generate(seed, number).Source...)
 	}
 	return text
 }
@@ -132,8 +143,9 @@ func writePackage(ctx context.Context, m *usermodule.Module, tool, name string, 
 	if err != nil {
 		return err
 	}
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, err = w.Write(image)
-	return errors.Join(err, w.Close(), m.Write(name+"/kernels_gen.hoist", packed.String()))
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithEncoderConcurrency(1))
+	if err != nil {
+		return err
+	}
+	return m.Write(name+"/kernels_gen.hoist", string(encoder.EncodeAll(image, nil)))
 }

@@ -3,19 +3,17 @@
 package compare
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"flag"
 	"fmt"
 	"go/format"
-	"io"
 	"log"
 	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hoist-gpu/hoist/engine"
@@ -29,19 +27,19 @@ type Program interface {
 	Close() error
 }
 
-// Module is a package of kernels with consecutive numbers.
+// Module is a package of kernels, which a driver builds at once.
 type Module struct {
-	first, count int
-	load         func(*engine.Engine) (Program, error)
+	numbers []int
+	load    func(*engine.Engine) (Program, error)
 }
 
-// NewModule takes the loader of bindings whose image has been compressed with gzip.
-func NewModule[P Program](first, count int, load func(*engine.Engine, ...func(*kernels.Source)) (P, error)) Module {
-	return Module{first, count, func(eng *engine.Engine) (Program, error) {
+// NewModule takes the loader of bindings whose image may be compressed with zstd.
+func NewModule[P Program](load func(*engine.Engine, ...func(*kernels.Source)) (P, error), numbers ...int) Module {
+	return Module{numbers, func(eng *engine.Engine) (Program, error) {
 		return load(eng, func(src *kernels.Source) {
-			// An image that this leaves damaged is refused by the engine.
-			if r, err := gzip.NewReader(bytes.NewReader(src.Images[0])); err == nil {
-				src.Images[0], _ = io.ReadAll(r)
+			// It is not compressed if hoist gen was run again on an edited kernel.
+			if image, err := zstd.DecodeTo(nil, src.Images[0]); err == nil {
+				src.Images[0] = image
 			}
 		})
 	}}
@@ -80,7 +78,7 @@ func (c *comparison) run(modules []Module, jobs int) (err error) {
 	start := time.Now()
 	var group errgroup.Group
 	group.SetLimit(max(jobs, 1))
-	for _, m := range slices.DeleteFunc(modules, func(m Module) bool { return c.only >= 0 && (c.only < m.first || c.only >= m.first+m.count) }) {
+	for _, m := range slices.DeleteFunc(modules, func(m Module) bool { return c.only >= 0 && !slices.Contains(m.numbers, c.only) }) {
 		group.Go(func() error { return c.runModule(m) })
 	}
 	if err := group.Wait(); err != nil {
@@ -102,11 +100,11 @@ func (c *comparison) runModule(m Module) error {
 	for _, s := range sides {
 		var err error
 		if s.program, err = m.load(s.eng); err != nil {
-			return fmt.Errorf("seed %d, kernels %d to %d: %w", c.seed, m.first, m.first+m.count-1, err)
+			return fmt.Errorf("seed %d, kernels %v: %w", c.seed, m.numbers, err)
 		}
 		defer s.program.Close()
 	}
-	for number := m.first; number < m.first+m.count; number++ {
+	for _, number := range m.numbers {
 		if c.only < 0 || c.only == number {
 			if err := c.runKernel(number, sides[0], sides[1]); err != nil {
 				return fmt.Errorf("seed %d, kernel %d: %w", c.seed, number, err)
