@@ -55,8 +55,8 @@ func open(driver.Config) ([]driver.Device, error) {
 			MaxGroups:     [3]int{math.MaxInt32, math.MaxUint16, math.MaxUint16},
 			Float64:       true,
 		},
-		runners: pond.NewPool(0),
-		workers: pond.NewPool(workers),
+		runners: pond.NewPool(0, pond.WithoutPanicRecovery()),
+		workers: pond.NewPool(workers, pond.WithoutPanicRecovery()),
 	}}, nil
 }
 
