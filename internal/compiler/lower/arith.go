@@ -181,9 +181,11 @@ func (l *lowerer) extreme(least bool, x, y *ir.Value, s slot) *ir.Value {
 
 func (l *lowerer) convert(x *ir.Value, from, to slot) *ir.Value {
 	switch {
-	case from.kind == float && to.kind == float && from.size == to.size:
-		// The conversion forbids fusing. A register may hold a product too.
-		if x.Op == ir.Get || x.Op == ir.Neg || x.Op == ir.Select {
+	case from.kind == float && to.kind == float:
+		// The conversion forbids fusing. A register may hold a product too, and
+		// drivers keep an item's arrays in registers.
+		x = l.Convert(x, to.irType(), false)
+		if x.Op == ir.Get || x.Op == ir.Neg || x.Op == ir.Select || x.Op == ir.Load && x.Args[0].Type == ir.Private {
 			x = l.Binary(ir.Mul, x, floatOf(x.Type, 1), false)
 		}
 		x.Rounded = x.Op == ir.Mul

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/types"
@@ -42,6 +43,8 @@ func (l *lowerer) builtin(e *ast.CallExpr) []value {
 		reason := types.ExprString(e.Args[0])
 		if c := l.info().Types[e.Args[0]].Value; c != nil && c.Kind() == constant.String {
 			reason = constant.StringVal(c)
+		} else if l.frame.pkg.PkgPath == "math/bits" {
+			reason = cmp.Or(runtimeErrors[reason], reason)
 		}
 		l.fail(strings.ReplaceAll(reason, "\n", " "))
 	case "make", "new", "append":
@@ -54,6 +57,9 @@ func (l *lowerer) builtin(e *ast.CallExpr) []value {
 	return nil
 }
 
+// runtimeErrors has the text of the variables that math/bits panics with.
+var runtimeErrors = map[string]string{"divideError": "runtime error: integer divide by zero", "overflowError": "runtime error: integer overflow"}
+
 // floatOperations are of packages math and math32.
 var floatOperations = map[string]ir.Op{
 	"Sqrt": ir.Sqrt, "Rsqrt": ir.Rsqrt, "Abs": ir.Abs, "Floor": ir.Floor, "Ceil": ir.Ceil, "Trunc": ir.Trunc, "RoundToEven": ir.RoundEven, "FMA": ir.FMA,
@@ -65,7 +71,7 @@ var bitcasts = map[string]ir.Type{"Float32bits": ir.I32, "Float32frombits": ir.F
 func (l *lowerer) intrinsic(c *closure, args []value) ([]value, bool) {
 	name, path := c.fn.Name(), c.fn.Pkg().Path()
 	if recv := c.fn.Signature().Recv(); recv != nil {
-		if isKernels(recv.Type(), "Group") || isKernels(recv.Type(), "Item") {
+		if isHandle(recv.Type()) {
 			return l.groupMethod(name, c.receiver), true
 		}
 		return nil, false

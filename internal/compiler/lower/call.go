@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"slices"
 
 	"golang.org/x/tools/go/packages"
 
@@ -20,6 +21,9 @@ type frame struct {
 	caller   *frame
 	calledAt token.Pos
 	targets  []target
+	// givenFuncs has the functions among its arguments, and givenTypes its type arguments.
+	givenFuncs []any
+	givenTypes []types.Type
 
 	signature *types.Signature
 	results   []*variable
@@ -116,12 +120,15 @@ func (l *lowerer) typesOf(list *types.Tuple) (out []types.Type) {
 func (l *lowerer) conversion(e ast.Expr, to types.Type) value {
 	if _, ok := to.Underlying().(*types.Basic); ok {
 		s := l.scalar(to)
-		if c := l.info().Types[e].Value; c != nil && (s.kind == float || l.scalar(l.typeOf(e)).kind != float) {
+		if c := l.info().Types[e].Value; c != nil {
 			return one(l.wrap(l.constant(c, s), s))
 		}
 		return one(l.convert(l.expr(e)[0].v, l.scalar(l.typeOf(e)), s))
 	}
 	v := l.exprAs(e, to)
+	if isHandle(to) != isHandle(l.typeOf(e)) {
+		l.refuse("a kernel cannot convert a Group or an Item")
+	}
 	from, ok := l.typeOf(e).Underlying().(*types.Slice)
 	if _, stays := to.Underlying().(*types.Slice); !ok || stays {
 		return v
@@ -149,12 +156,16 @@ func (l *lowerer) invoke(c *closure, args []value) []value {
 	} else {
 		l.findBody(f, c)
 	}
-	for around := l.frame; around != nil; around = around.caller {
-		if around.body == f.body {
-			l.refuse("a kernel cannot use recursion: use a loop")
-		}
+	f.noteGiven(c, args)
+	switch n := f.repeats(); {
+	case n == 0:
+	case f.pkg.PkgPath != "math" || c.fn == nil || c.fn.Name() != "Pow" && c.fn.Name() != "pow":
+		l.refuse("a kernel cannot use recursion: use a loop")
+	case n > 1:
+		// Pow turns a base of -Inf into -0 and calls itself, so it never gets this deep.
+		return []value{one(floatOf(ir.F64, 0))}
 	}
-	if len(l.Code) > maxInstructions {
+	if l.calls++; len(l.Code)+l.calls > maxInstructions {
 		l.refuse("the kernel has more than %d instructions once its calls are inlined", maxInstructions)
 	}
 	l.frame = f
@@ -164,6 +175,28 @@ func (l *lowerer) invoke(c *closure, args []value) []value {
 	results := l.collect()
 	l.frame, l.pos = f.caller, f.calledAt
 	return results
+}
+
+func (f *frame) noteGiven(c *closure, args []value) {
+	f.givenTypes = c.typeArgs
+	for _, arg := range slices.Concat(args...) {
+		if c, ok := arg.static.(*closure); ok && c.fn != nil {
+			f.givenFuncs = append(f.givenFuncs, c.fn.Origin())
+		} else if ok {
+			f.givenFuncs = append(f.givenFuncs, c.literal)
+		}
+	}
+}
+
+// repeats counts the calls around f that are the same. A helper that is given
+// other functions or types is not, since a program has only so many.
+func (f *frame) repeats() (n int) {
+	for around := f.caller; around != nil; around = around.caller {
+		if around.body == f.body && slices.Equal(around.givenFuncs, f.givenFuncs) && slices.EqualFunc(around.givenTypes, f.givenTypes, types.Identical) {
+			n++
+		}
+	}
+	return n
 }
 
 func (l *lowerer) findBody(f *frame, c *closure) {
@@ -219,6 +252,9 @@ func (l *lowerer) returnStatement(s *ast.ReturnStmt) {
 	if !l.Reachable() {
 		return
 	}
+	if len(s.Results) > 0 {
+		l.setNamedResults(values)
+	}
 	f.returns++
 	for i, v := range f.results {
 		if f.returns == 1 {
@@ -227,6 +263,24 @@ func (l *lowerer) returnStatement(s *ast.ReturnStmt) {
 		v.set(l, 0, values[i])
 	}
 	l.Jump(f.end)
+}
+
+// setNamedResults assigns to those that a pointer, closure or slice may show to the caller.
+func (l *lowerer) setNamedResults(values []value) {
+	f := l.frame
+	escapes := slices.ContainsFunc(slices.Concat(values...), func(x leaf) bool { return x.static != nil })
+	for i, v := range values {
+		p := f.vars[f.signature.Results().At(i)]
+		if p == nil || p.of != nil && !escapes {
+			continue
+		}
+		// Its own pointers and functions stay nil, so that a use of one is refused.
+		v = slices.Clone(v)
+		for j := range v {
+			v[j].static = nil
+		}
+		l.store(p, v)
+	}
 }
 
 // collect needs no registers if the function has only one way out.

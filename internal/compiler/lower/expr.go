@@ -14,7 +14,7 @@ func (l *lowerer) info() *types.Info { return l.frame.pkg.TypesInfo }
 
 func (l *lowerer) typeOf(e ast.Expr) types.Type {
 	t := l.info().TypeOf(e)
-	if t == nil {
+	if t == nil || t == types.Typ[types.Invalid] {
 		l.refuse("this has no type, because of an error that go vet shows")
 	}
 	return l.resolve(t)
@@ -31,12 +31,13 @@ func (l *lowerer) exprAs(e ast.Expr, t types.Type) value {
 
 func (l *lowerer) expr(e ast.Expr) value {
 	defer l.at(e)()
+	t := l.typeOf(e)
 	if c := l.info().Types[e].Value; c != nil {
 		// Package math has a form in Go behind each one in assembly.
 		if id, ok := e.(*ast.Ident); ok && l.frame.pkg.PkgPath == "math" && strings.HasPrefix(id.Name, "haveArch") {
 			c = constant.MakeBool(false)
 		}
-		return one(l.constant(c, l.scalar(l.typeOf(e))))
+		return one(l.constant(c, l.scalar(t)))
 	}
 	if f := l.function(e); f != nil {
 		return value{{static: f}}
@@ -104,7 +105,7 @@ func (l *lowerer) place(e ast.Expr) *place {
 		}
 		return l.packageVariable(v)
 	case *ast.StarExpr:
-		return l.deref(l.expr(e.X))
+		return l.through(l.place(e.X))
 	case *ast.SelectorExpr:
 		if l.info().Selections[e] == nil {
 			return l.place(e.Sel)

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"math"
 
@@ -20,6 +21,14 @@ func (l *lowerer) forStatement(s *ast.ForStmt, label types.Object) {
 	defer func() { l.depth-- }()
 	if l.statement(s.Init, nil); !l.Reachable() {
 		return
+	}
+	// Each iteration has its own copy of these, so a slice of one must not reach the next.
+	if init, ok := s.Init.(*ast.AssignStmt); ok && init.Tok == token.DEFINE {
+		for _, name := range init.Lhs {
+			if v, ok := l.info().Defs[name.(*ast.Ident)].(*types.Var); ok && l.frame.vars[v] != nil {
+				l.frame.vars[v].depth++
+			}
+		}
 	}
 	top, body, next, end := new(ir.Label), new(ir.Label), new(ir.Label), new(ir.Label)
 	if l.Mark(top); s.Cond != nil {

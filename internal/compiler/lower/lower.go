@@ -26,6 +26,7 @@ const (
 	maxInstructions = 1 << 20
 	// maxParamBytes is what OpenCL promises of every device.
 	maxParamBytes = 1024
+	tooManyParams = "the parameters take more than %d bytes: pass large values in a slice"
 )
 
 // Result is a lowered package.
@@ -55,6 +56,10 @@ type lowerer struct {
 	frame *frame
 	// depth counts the loops around, and copies is the product of those that are unrolled.
 	depth, copies int
+	// calls counts those that have been inlined.
+	calls int
+	// race is reported at the end, since an attempt that turns out stale can imagine one.
+	race error
 	// used counts the bytes in each address space.
 	used map[ir.Type]int
 	group
@@ -109,12 +114,14 @@ func (l *lowerer) try(f func(*lowerer)) (err error) {
 }
 
 // refuse ends the attempt with an error at the current position.
-func (l *lowerer) refuse(format string, args ...any) {
+func (l *lowerer) refuse(format string, args ...any) { l.must(l.errorHere(format, args...)) }
+
+func (l *lowerer) errorHere(format string, args ...any) error {
 	text := fmt.Sprintf(format, args...)
 	for f := l.frame; f.caller != nil && f.caller.caller != nil; f = f.caller {
 		text += fmt.Sprintf("\n\t%s: called from here", l.Root.Fset.Position(f.calledAt))
 	}
-	panic(refusal{l.Errorf(l.pos, "%s", text)})
+	return l.Errorf(l.pos, "%s", text)
 }
 
 func (l *lowerer) must(err error) {
@@ -144,16 +151,23 @@ func (l *lowerer) lowerKernel(k *source.Kernel) {
 	l.failure = l.AddParam(ir.Global)
 	l.pos = k.Func.Pos()
 	l.invoke(&closure{fn: k.Func}, args)
-	if l.stale {
+	if l.must(l.race); l.stale {
 		return
 	}
 	if described.Group, described.Checks = k.Group, l.reasons; len(l.reasons) == 0 {
 		l.Params = l.Params[:len(l.Params)-1]
 	}
 	if 8*len(l.Params) > maxParamBytes {
-		l.refuse("the parameters take more than %d bytes: pass large values in a slice", maxParamBytes)
+		l.refuse(tooManyParams, maxParamBytes)
 	}
-	l.Module.Kernels = append(l.Module.Kernels, l.Finish())
+	done := l.Finish()
+	// A float64 that is never read must not keep the kernel from a device that lacks the type.
+	for _, p := range done.Params {
+		if p.Type == ir.F64 && !done.UsesFloat64() {
+			p.Type = ir.I64
+		}
+	}
+	l.Module.Kernels = append(l.Module.Kernels, done)
 	l.Manifest.Kernels[l.Name] = described
 }
 
@@ -189,6 +203,9 @@ func (l *lowerer) parameters(params *types.Tuple) ([]value, manifest.Kernel) {
 }
 
 func (l *lowerer) byValue(t types.Type) (out value) {
+	if sizeOf(t) > maxParamBytes {
+		l.refuse(tooManyParams, maxParamBytes)
+	}
 	slots := l.slots(t)
 	if len(slots) == 1 && slots[0].size == sizeOf(t) && slots[0].size >= 4 {
 		return one(l.AddParam(slots[0].irType()))

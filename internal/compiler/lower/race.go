@@ -17,8 +17,8 @@ type races struct {
 	numbers  map[*ir.Value]int
 	forms    map[form]int
 	accesses map[[2]int]access
-	// alone counts the conditions around that single out an item.
-	alone int
+	// alone is set where a condition has singled out an item.
+	alone bool
 }
 
 type form struct {
@@ -71,41 +71,70 @@ func (l *lowerer) noteAccess(addr *ir.Value, slots []slot, how access) {
 	if r.number(addr) == 0 || l.population.Is(1) || !l.Reachable() {
 		return
 	}
-	if r.alone == 0 {
+	if !r.alone {
 		how |= byAll
 	}
 	for _, s := range slots {
 		key := [2]int{r.number(addr), base + s.offset}
-		if r.accesses[key] |= how; r.accesses[key] == reads|writes|byAll {
-			l.refuse("items run at the same time, and here they read and write one location: " +
+		if r.accesses[key] |= how; r.accesses[key] == reads|writes|byAll && l.race == nil {
+			l.race = l.errorHere("items run at the same time, and here they read and write one location: " +
 				"use sync/atomic, or do it outside the item loop, or under if it.Local() == 0")
 		}
 	}
 }
 
-// condition branches on e, and reports whether it is true for one item only,
-// as far as one axis tells.
-func (l *lowerer) condition(e ast.Expr, yes, no *ir.Label) (singles bool) {
-	if b, ok := ast.Unparen(e).(*ast.BinaryExpr); ok && (b.Op == token.LAND || b.Op == token.LOR) {
-		more := new(ir.Label)
-		if b.Op == token.LAND {
-			singles = l.condition(b.X, more, no)
-		} else {
-			l.condition(b.X, yes, more)
-		}
-		if l.Mark(more); l.Reachable() {
-			singles = l.condition(b.Y, yes, no) && b.Op == token.LAND || singles
-		}
-		return singles
+// singled says which ways out of a condition are taken by one item only, as far as one axis tells.
+type singled struct{ yes, no bool }
+
+// condition branches on e.
+func (l *lowerer) condition(e ast.Expr, yes, no *ir.Label) singled {
+	b, ok := ast.Unparen(e).(*ast.BinaryExpr)
+	if !ok || b.Op != token.LAND && b.Op != token.LOR {
+		return l.branchOn(l.expr(e)[0].v, yes, no)
 	}
-	v := l.expr(e)[0].v
+	var first, second singled
+	more := new(ir.Label)
+	if b.Op == token.LAND {
+		first = l.condition(b.X, more, no)
+	} else {
+		first = l.condition(b.X, yes, more)
+	}
+	if l.Mark(more); l.Reachable() {
+		l.aloneIf(b.Op == token.LAND && first.yes || b.Op == token.LOR && first.no, func() { second = l.condition(b.Y, yes, no) })
+	}
+	return singled{yes: b.Op == token.LAND && (first.yes || second.yes), no: b.Op == token.LOR && (first.no || second.no)}
+}
+
+func (l *lowerer) branchOn(v *ir.Value, yes, no *ir.Label) singled {
 	l.Branch(v, yes, no)
-	if v.Op != ir.Eq || l.items == nil {
+	if v.Op == ir.Xor && v.Args[1].Is(1) {
+		return singled{no: l.singles(v.Args[0])}
+	}
+	return singled{yes: l.singles(v)}
+}
+
+// singles reports whether v compares an item's position so that only one passes.
+func (l *lowerer) singles(v *ir.Value) bool {
+	if l.items == nil || v.Op != ir.Eq && v.Op != ir.Lt {
 		return false
 	}
-	position := func(v *ir.Value) bool {
-		return slices.Contains(l.global[:], v) || slices.Contains(l.positions[ir.LocalID][:], v)
+	var position func(v *ir.Value) bool
+	position = func(v *ir.Value) bool {
+		return slices.Contains(l.global[:], v) || slices.Contains(l.positions[ir.LocalID][:], v) || v.Op == ir.Convert && position(v.Args[0]) ||
+			v.Op == ir.Builtin && ir.Position(v.Bits/3) == ir.LocalID
 	}
 	x, y := v.Args[0], v.Args[1]
+	if v.Op == ir.Lt {
+		return position(x) && y.Is(1)
+	}
 	return position(x) && l.items.number(y) != 0 || position(y) && l.items.number(x) != 0
+}
+
+// aloneIf lowers code that, if single, only one item runs.
+func (l *lowerer) aloneIf(single bool, lower func()) {
+	if loop := l.items; loop != nil {
+		defer func(was bool) { loop.alone = was }(loop.alone)
+		loop.alone = loop.alone || single
+	}
+	lower()
 }

@@ -18,9 +18,12 @@ type target struct {
 }
 
 func (l *lowerer) statements(list []ast.Stmt) {
-	for _, s := range list {
-		l.statement(s, nil)
-	}
+	// An if statement may leave one item for the rest of the list, and no longer.
+	l.aloneIf(false, func() {
+		for _, s := range list {
+			l.statement(s, nil)
+		}
+	})
 }
 
 func (l *lowerer) within(t target, body []ast.Stmt) {
@@ -178,24 +181,24 @@ func (l *lowerer) ifStatement(s *ast.IfStmt) {
 		return
 	}
 	yes, no, end := new(ir.Label), new(ir.Label), new(ir.Label)
-	singles := l.condition(s.Cond, yes, no)
-	if l.Mark(yes); singles {
-		l.items.alone++
-	}
-	l.statements(s.Body.List)
-	if l.Jump(end); singles {
-		l.items.alone--
-	}
+	single := l.condition(s.Cond, yes, no)
+	l.Mark(yes)
+	l.aloneIf(single.yes, func() { l.statements(s.Body.List) })
+	othersLeft := single.no && !l.Reachable()
+	l.Jump(end)
 	l.Mark(no)
-	l.statement(s.Else, nil)
-	l.Mark(end)
+	l.aloneIf(single.no, func() { l.statement(s.Else, nil) })
+	if l.Mark(end); othersLeft {
+		l.items.alone = true
+	}
 }
 
 func (l *lowerer) switchStatement(s *ast.SwitchStmt, label types.Object) {
 	if l.statement(s.Init, nil); !l.Reachable() {
 		return
 	}
-	tag, end := one(ir.Truth(true)), new(ir.Label)
+	var tag value
+	end, single := new(ir.Label), make([]bool, len(s.Body.List))
 	if s.Tag != nil {
 		tag = l.expr(s.Tag)
 	}
@@ -206,16 +209,23 @@ func (l *lowerer) switchStatement(s *ast.SwitchStmt, label types.Object) {
 			otherwise = &bodies[i]
 		}
 		for _, e := range list {
-			if next := new(ir.Label); l.Reachable() {
-				l.Branch(l.equal(tag, l.expr(e)), &bodies[i], next)
-				l.Mark(next)
+			next := new(ir.Label)
+			switch {
+			case !l.Reachable():
+			case s.Tag == nil:
+				single[i] = l.condition(e, &bodies[i], next).yes && len(list) == 1
+			default:
+				single[i] = l.branchOn(l.equal(tag, l.expr(e)), &bodies[i], next).yes && len(list) == 1
 			}
+			l.Mark(next)
 		}
 	}
 	l.Jump(otherwise)
 	for i, clause := range s.Body.List {
 		l.Mark(&bodies[i])
-		l.within(target{label: label, end: end, below: &bodies[i+1]}, clause.(*ast.CaseClause).Body)
+		l.aloneIf(single[i], func() {
+			l.within(target{label: label, end: end, below: &bodies[i+1]}, clause.(*ast.CaseClause).Body)
+		})
 		l.Jump(end)
 	}
 	l.Mark(end)

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -77,6 +78,8 @@ func isKernels(t types.Type, name string) bool {
 	return ok && named.Obj().Name() == name && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == kernelsPath
 }
 
+func isHandle(t types.Type) bool { return isKernels(t, "Group") || isKernels(t, "Item") }
+
 func (l *lowerer) show(t types.Type) string {
 	return types.TypeString(t, func(p *types.Package) string {
 		if p == l.Root.Types {
@@ -88,7 +91,7 @@ func (l *lowerer) show(t types.Type) string {
 
 // count returns the number of t's leaves, and refuses a type that kernels cannot have.
 func (l *lowerer) count(t types.Type) int {
-	if isKernels(t, "Group") || isKernels(t, "Item") {
+	if isHandle(t) {
 		return 1
 	}
 	if _, ok := types.Unalias(t).(*types.TypeParam); ok {
@@ -169,7 +172,7 @@ func (l *lowerer) slots(t types.Type) []slot {
 }
 
 func (l *lowerer) appendSlots(out []slot, t types.Type, offset int) []slot {
-	if isKernels(t, "Group") || isKernels(t, "Item") {
+	if isHandle(t) {
 		return append(out, slot{kind: static})
 	}
 	switch u := t.Underlying().(type) {
@@ -179,7 +182,7 @@ func (l *lowerer) appendSlots(out []slot, t types.Type, offset int) []slot {
 	case *types.Pointer, *types.Signature:
 		return append(out, slot{kind: static})
 	case *types.Array:
-		for i := range min(int(u.Len()), maxLeaves) {
+		for i := 0; i < int(u.Len()) && l.count(u.Elem()) > 0; i++ {
 			out = l.appendSlots(out, u.Elem(), offset+i*sizeOf(u.Elem()))
 		}
 		return out
@@ -215,8 +218,7 @@ func plain(t types.Type) bool {
 	return false
 }
 
-// resolve puts the current function's type arguments into t. Signatures are
-// left alone, since nothing depends on theirs.
+// resolve puts the current function's type arguments into t.
 func (l *lowerer) resolve(t types.Type) types.Type {
 	if len(l.frame.typeArgs) == 0 {
 		return t
@@ -238,6 +240,8 @@ func (l *lowerer) resolve(t types.Type) types.Type {
 			fields = append(fields, types.NewField(f.Pos(), f.Pkg(), f.Name(), l.resolve(f.Type()), f.Embedded()))
 		}
 		return types.NewStruct(fields, nil)
+	case *types.Signature:
+		return types.NewSignatureType(nil, nil, nil, l.resolveTuple(t.Params()), l.resolveTuple(t.Results()), t.Variadic())
 	case *types.Named:
 		if t.TypeArgs().Len() > 0 {
 			instance, err := types.Instantiate(nil, t.Origin(), l.resolveAll(t.TypeArgs()), false)
@@ -246,6 +250,14 @@ func (l *lowerer) resolve(t types.Type) types.Type {
 		}
 	}
 	return t
+}
+
+func (l *lowerer) resolveTuple(list *types.Tuple) *types.Tuple {
+	var out []*types.Var
+	for _, t := range l.typesOf(list) {
+		out = append(out, types.NewParam(token.NoPos, nil, "", t))
+	}
+	return types.NewTuple(out...)
 }
 
 func (l *lowerer) resolveAll(list *types.TypeList) (out []types.Type) {

@@ -27,6 +27,9 @@ const (
 // symbol matches the names that both PTX and Go allow.
 var symbol = regexp.MustCompile(`^([A-Za-z]\w*|_\w+)$`)
 
+// reserved has those of them that NVIDIA's assembler rejects.
+var reserved = map[string]bool{"WARP_SZ": true, "function_name": true, "inlined_at": true, "A7": true}
+
 func (p *Program) readDirectives() error {
 	var errs []error
 	for _, file := range p.Root.Syntax {
@@ -65,6 +68,9 @@ func (p *Program) readDirective(c *ast.Comment, n ast.Node, seen map[token.Pos]b
 		obj := p.Root.TypesInfo.Defs[name]
 		if obj == nil || !symbol.MatchString(name.Name) || name.Name == "init" || name.Name == "main" {
 			return nil, p.Errorf(name.Pos(), "a kernel or a global needs a name of its own, in ASCII")
+		}
+		if reserved[name.Name] {
+			return nil, p.Errorf(name.Pos(), "NVIDIA's assembler reserves the name %s", name.Name)
 		}
 		if seen[name.Pos()] {
 			return nil, p.Errorf(c.Pos(), "%s is marked twice", name.Name)

@@ -57,6 +57,9 @@ func Load(ctx context.Context, dir, pattern string) (*Program, error) {
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
+	if sizes := p.Root.TypesSizes; sizes != nil && sizes.Sizeof(types.Typ[types.Int]) != 8 {
+		return nil, errors.New("kernels have a 64-bit int, and this GOARCH has not: set GOARCH=amd64 for hoist gen")
+	}
 	return p, p.readDirectives()
 }
 
