@@ -12,7 +12,7 @@ import (
 // JobOptions say where and when a job may run. The zero value suits any job
 // that needs little memory.
 type JobOptions struct {
-	// Name appears in errors and timelines.
+	// Name appears in timelines, and in the errors of jobs that depend on this one.
 	Name     string
 	Priority Priority
 	// Memory declares the bytes that the job takes with [Scratch] and [Output],

@@ -66,8 +66,8 @@ func (q *JobQueue) noteDownLocked() {
 	q.unblockLocked()
 }
 
-// nextLocked starts the task whose turn it is, if any can start.
-func (q *JobQueue) nextLocked() *Job {
+// nextLocked starts the task whose turn it is, if any can start. Its Job is blank, unless that is nil.
+func (q *JobQueue) nextLocked(blank *Job) *Job {
 	if q.queued == 0 || q.running-q.lending >= q.opts.Workers {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (q *JobQueue) nextLocked() *Job {
 			p, full := q.placeLocked(t, t.can&^q.down&^claimed)
 			if p != nil {
 				q.dispatch.took(r)
-				return q.startLocked(t, p)
+				return q.startLocked(t, p, blank)
 			}
 			claimed |= full
 			t.class.passed = true
@@ -223,7 +223,7 @@ func (p *post) finishedOne(now time.Duration) {
 	}
 }
 
-func (q *JobQueue) startLocked(t *task, p *post) *Job {
+func (q *JobQueue) startLocked(t *task, p *post, j *Job) *Job {
 	q.forgetPassedLocked()
 	q.unlistLocked(t)
 	if p.inFlight == 0 && len(q.posts) > 1 {
@@ -232,7 +232,10 @@ func (q *JobQueue) startLocked(t *task, p *post) *Job {
 	p.inFlight++
 	p.reserved += t.memory
 	q.running++
-	j := &Job{task: t, post: p, crowded: p.inFlight+q.queued >= mergeFrom}
+	if j == nil {
+		j = new(Job)
+	}
+	j.task, j.post, j.crowded = t, p, p.inFlight+q.queued >= mergeFrom
 	t.state = taskRunning
 	t.attempt.Store(j)
 	return j

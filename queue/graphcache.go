@@ -63,6 +63,9 @@ func (s *stream) launchGraphLocked(want *series, seq uint64) bool {
 	err := s.updateLocked(g, want)
 	if err == nil {
 		err = g.Launch()
+	} else if want.owner == nil {
+		// A new graph for every burst would cost more than plain launches.
+		s.graphs.refused.add(want.key)
 	}
 	if s.dev.Check(err) != nil {
 		g.broken = true

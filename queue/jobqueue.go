@@ -59,7 +59,8 @@ type JobQueue struct {
 
 	inbox inbox
 
-	mu hot.Mutex // guards what follows, every post's counts, and every task's state
+	mu hot.Mutex       // guards what follows, every post's counts, and every task's state
+	_  [cacheLine]byte // keeps those who spin on mu from slowing its holder
 	// live holds the admitted tasks that have not resolved, oldest first.
 	live     taskList
 	lastID   uint64

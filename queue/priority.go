@@ -14,11 +14,10 @@ const (
 // rank is a priority as an index, most urgent first.
 type rank uint8
 
-const (
-	// nested is the rank of a task that a running job may be waiting for.
-	nested    rank = 0
-	rankCount      = 4
-)
+// nested is the rank of a task that a running job may be waiting for.
+const nested rank = 0
+
+const rankCount = 4
 
 func (p Priority) rank() rank { return rank(2 - p) }
 

@@ -14,6 +14,8 @@ import (
 type handoff struct {
 	job   atomic.Pointer[Job]
 	yield bool
+	// blank is for the next job, made while the queue is not locked.
+	blank *Job
 }
 
 // unlockAndStart starts every task that can start, and unlocks the queue.
@@ -22,7 +24,7 @@ func (q *JobQueue) unlockAndStart() {
 	fresh := room[:0]
 	for {
 		q.collectLocked()
-		for j := q.nextLocked(); j != nil; j = q.nextLocked() {
+		for j := q.nextLocked(nil); j != nil; j = q.nextLocked(nil) {
 			n := len(q.lingering)
 			if n == 0 {
 				fresh = append(fresh, j)
@@ -59,6 +61,12 @@ func (q *JobQueue) work(j *Job) {
 	h := new(handoff)
 	for j != nil {
 		t := j.task
+		if h.blank == j {
+			h.blank = nil
+		}
+		if h.blank == nil && !q.quiet.Load() {
+			h.blank = new(Job)
+		}
 		if !j.begin() {
 			j = q.abandon(j, h)
 		} else {
@@ -92,7 +100,7 @@ func (q *JobQueue) leaveLocked(j *Job) {
 func (q *JobQueue) nextAndUnlock(h *handoff) (next *Job) {
 	if h != nil {
 		q.collectLocked()
-		if next = q.nextLocked(); next == nil && len(q.lingering) < q.maxLingering && !q.closing {
+		if next = q.nextLocked(h.blank); next == nil && len(q.lingering) < q.maxLingering && !q.closing {
 			q.lingering, next = append(q.lingering, h), lingers
 		}
 	}

@@ -15,12 +15,18 @@ import (
 // Ref is a range of a block, for as long as the block's generation is gen. It
 // is a value, so that making and closing a buffer allocates nothing.
 type Ref struct {
-	owner        *owner
-	gen          uint64
-	offset, size int
-	// borrowed marks a range whose Close is someone else's business.
-	borrowed bool
+	// With no more than four fields, the compiler keeps a Ref in registers.
+	owner *owner
+	gen   uint64
+	size  int
+	// at is twice the offset, plus borrowed.
+	at uint
 }
+
+// borrowed marks a range whose Close is someone else's business.
+const borrowed = 1
+
+func (r Ref) offset() int { return int(r.at >> 1) }
 
 // owner is what a Ref keeps alive: when the collector finds it unreachable,
 // the buffer has leaked and is closed.
@@ -121,7 +127,7 @@ func Wrap(d *device.Device, span driver.Span, readOnly bool, release func()) Ref
 
 // Keeping returns a borrowed r that keeps v reachable. r came from Wrap.
 func (r Ref) Keeping(v any) Ref {
-	r.owner, r.borrowed = &owner{block: r.owner.block, keep: v}, true
+	r.owner, r.at = &owner{block: r.owner.block, keep: v}, r.at|borrowed
 	return r
 }
 
@@ -145,7 +151,7 @@ func (r Ref) Close() error {
 	if r.owner == nil {
 		return nil
 	}
-	if r.borrowed {
+	if r.at&borrowed != 0 {
 		return fmt.Errorf("%w: a view, or a buffer that is only lent, cannot be closed", devices.ErrBadArgument)
 	}
 	b := r.owner.block
@@ -250,7 +256,7 @@ func (r Ref) UsePeer(a *Access) (driver.Span, error) {
 
 // Span returns the memory of r, which is not zero, without reserving it.
 func (r Ref) Span() driver.Span {
-	return driver.Span{Ptr: r.owner.block.Ptr.Add(r.offset), Size: r.size}
+	return driver.Span{Ptr: r.owner.block.Ptr.Add(r.offset()), Size: r.size}
 }
 
 // Hold returns a Ref that stays usable until its Drop, even if r is closed.
@@ -261,7 +267,7 @@ func (r Ref) Hold() (Ref, error) {
 	}
 	b.holds++
 	b.mu.Unlock()
-	r.gen, r.borrowed = held, true
+	r.gen, r.at = held, r.at|borrowed
 	return r, nil
 }
 
@@ -296,13 +302,13 @@ func (r Ref) Slice(offset, size int) Ref {
 	if size == 0 {
 		offset = 0 // a driver refuses the address past a block's end
 	}
-	r.offset, r.size, r.borrowed = r.offset+offset, size, true
+	r.at, r.size = uint(r.offset()+offset)<<1|borrowed, size
 	return r
 }
 
 // Overlaps reports whether r and other, which are not zero, share a byte.
 func (r Ref) Overlaps(other Ref) bool {
-	return r.owner.block == other.owner.block && r.offset < other.offset+other.size && other.offset < r.offset+r.size
+	return r.owner.block == other.owner.block && r.offset() < other.offset()+other.size && other.offset() < r.offset()+r.size
 }
 
 // Size is in bytes.
