@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/hoist-gpu/hoist/devices"
-	"github.com/hoist-gpu/hoist/internal/testkernels"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
@@ -132,12 +131,12 @@ func (a *actor) adding(dst view, src memory.Buffer[uint32], values []uint32) com
 
 // randomLaunch never waits for staging.
 func (a *actor) randomLaunch() command {
-	v, value := a.view(0), a.rng.Uint32()
+	v, value := a.view(), a.rng.Uint32()
 	c := a.mixing(v, value)
 	switch a.rng.IntN(4) {
 	case 0:
 		p, n := a.program.Load(), len(v.want)
-		c.send = func(s *queue.Stream) error { return s.Launch(p.value.mix, kernels.Over(n), v.Buffer, value, int32(n)) }
+		c.send = func(s *queue.Stream) error { return p.value.Mix(s, kernels.Over(n), v.Buffer, value) }
 		c.shared = []*life{&p.life}
 	case 1:
 		if table := a.table.Load(); len(v.want) <= len(tableWords) {
@@ -164,7 +163,7 @@ func (a *actor) randomCommand(forGraph bool) command {
 			}
 		}
 	case 1:
-		if v, value := a.view(0), pick(a, []uint32{0, 0x01020102, a.rng.Uint32()}); !forGraph || !v.of.onHost {
+		if v, value := a.view(), pick(a, []uint32{0, 0x01020102, a.rng.Uint32()}); !forGraph || !v.of.onHost {
 			return command{
 				send:  func(s *queue.Stream) error { return queue.Fill(s, v.Buffer, value) },
 				apply: func() { copy(v.want, slices.Repeat([]uint32{value}, len(v.want))) }, buffers: []*buffer{v.of},
@@ -183,7 +182,7 @@ func (a *actor) send(l *lane, c command) {
 func (a *actor) command(l *lane) { a.send(l, a.randomCommand(false)) }
 
 func (a *actor) batch() {
-	l, v := a.lane(), a.view(0)
+	l, v := a.lane(), a.view()
 	a.ok(l.s.Batch(func() error {
 		for range pick(a, []int{4, 8, 1 + a.rng.IntN(80)}) {
 			switch a.rng.IntN(30) {
@@ -192,7 +191,7 @@ func (a *actor) batch() {
 			case 1:
 				a.download(l, v)
 			case 2:
-				v = a.view(0)
+				v = a.view()
 			case 3:
 				if a.oneIn(5) {
 					a.closeBuffer()
@@ -206,7 +205,7 @@ func (a *actor) batch() {
 }
 
 func (a *actor) hostAccess() {
-	v := a.view(0)
+	v := a.view()
 	if !v.of.onHost {
 		return
 	}
@@ -222,7 +221,7 @@ func (a *actor) hostAccess() {
 
 // visitCPU sends a view to the CPU, mixes it there, and fetches it back.
 func (a *actor) visitCPU() {
-	l, v, value, cpu := a.lane(), a.view(0), a.rng.Uint32(), a.eng.Devices()[len(a.eng.Devices())-1]
+	l, v, value, cpu := a.lane(), a.view(), a.rng.Uint32(), a.eng.Devices()[len(a.eng.Devices())-1]
 	s, err := queue.NewStream(cpu)
 	a.ok(err)
 	defer s.Close()
@@ -275,7 +274,7 @@ var errDeliberate = errors.New("a deliberate failure")
 
 // fault makes a command fail. A later event and one Sync report that, and the stream goes on.
 func (a *actor) fault() {
-	l, v := a.ownLane(), a.view(0)
+	l, v := a.ownLane(), a.view()
 	poke := func(s *queue.Stream) error { return a.k.Poke(s, kernels.Over(1), v.Buffer, int32(len(v.want)), 0) }
 	send, panics := func() error { return poke(l.s) }, true
 	switch a.rng.IntN(5) {
@@ -312,7 +311,7 @@ func (a *actor) fault() {
 
 // badCall is refused, and changes nothing.
 func (a *actor) badCall() {
-	s, v := a.lane().s, a.view(0)
+	s, v := a.lane().s, a.view()
 	if v.of.closed.Load() {
 		return
 	}
@@ -328,19 +327,10 @@ func (a *actor) badCall() {
 	}
 }
 
-// foreign is a program from images that Hoist did not compile.
-type foreign struct {
-	*kernels.Program
-	mix *kernels.Kernel
-}
-
-func (w *world) newProgram() (*common[foreign], error) {
-	p, err := w.eng.LoadSource(testkernels.Source())
-	if err != nil {
-		return nil, err
-	}
-	k, err := p.Kernel("mix_in")
-	return &common[foreign]{value: foreign{p, k}}, err
+// newProgram has an option that changes no result, so as not to share the build of w.k.
+func (w *world) newProgram() (*common[*Kernels], error) {
+	k, err := LoadKernels(w.eng, func(src *kernels.Source) { src.Options = "-cl-mad-enable" })
+	return &common[*Kernels]{value: k}, err
 }
 
 // replaceProgram mostly opens the new one first, so that it shares the old one's build.

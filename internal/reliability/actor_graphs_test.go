@@ -24,7 +24,7 @@ func (g *graph) add(c command) {
 }
 
 func (a *actor) record() {
-	g, first := new(graph), a.mixing(a.view(0), a.rng.Uint32())
+	g, first := new(graph), a.mixing(a.view(), a.rng.Uint32())
 	if first.buffers[0].closed.Load() {
 		return
 	}
@@ -65,7 +65,7 @@ func (a *actor) update() {
 	if len(a.graphs) == 0 {
 		return
 	}
-	g, v, value := pick(a, a.graphs), a.view(0), a.rng.Uint32()
+	g, v, value := pick(a, a.graphs), a.view(), a.rng.Uint32()
 	if a.accepted(func() error { return g.Update(0, kernels.Over(len(v.want)), v.Buffer, value) }, &g.life, &v.of.life) {
 		g.commands[0], v.of.recorded = a.mixing(v, value), true
 	}

@@ -67,11 +67,11 @@ type action struct {
 }
 
 var actions = []action{
-	{60, "allocate", (*actor).allocate},
-	{40, "close a buffer", (*actor).closeBuffer},
+	{70, "allocate", (*actor).allocate},
+	{25, "close a buffer", (*actor).closeBuffer},
 	{20, "pass a buffer", (*actor).pass},
-	{50, "upload", func(a *actor) { a.upload(a.lane(), a.view(0)) }},
-	{90, "download", func(a *actor) { a.download(a.lane(), a.view(0)) }},
+	{50, "upload", func(a *actor) { a.upload(a.lane(), a.view()) }},
+	{90, "download", func(a *actor) { a.download(a.lane(), a.view()) }},
 	{250, "command", func(a *actor) { a.command(a.lane()) }},
 	{20, "host access", (*actor).hostAccess},
 	{20, "visit the CPU", (*actor).visitCPU},
@@ -178,12 +178,19 @@ func (a *actor) newLane() *lane {
 	return &lane{s: s}
 }
 
-// view returns n elements of some buffer, or any number for zero or if it is too short.
-func (a *actor) view(n int) view {
+// buffer is seldom one that is closed.
+func (a *actor) buffer() *buffer {
 	b := pick(a, a.buffers)
-	if n == 0 || n > len(b.want) {
-		n = max(1+a.rng.IntN(len(b.want)), a.rng.IntN(2)*len(b.want))
+	for b.closed.Load() && !a.oneIn(8) {
+		b = pick(a, a.buffers)
 	}
+	return b
+}
+
+// view returns a whole buffer, or a part of one.
+func (a *actor) view() view {
+	b := a.buffer()
+	n := max(1+a.rng.IntN(len(b.want)), a.rng.IntN(2)*len(b.want))
 	from := a.rng.IntN(len(b.want) - n + 1)
 	return a.part(b, from, n)
 }
@@ -199,7 +206,7 @@ func (a *actor) part(b *buffer, from, n int) view {
 
 // pair returns two views of one length that do not overlap, if it finds them.
 func (a *actor) pair() (dst, src view, found bool) {
-	x, y := pick(a, a.buffers), pick(a, a.buffers)
+	x, y := a.buffer(), a.buffer()
 	if x == y {
 		n := len(x.want) / 2
 		return a.part(x, 0, n), a.part(x, n, n), n > 0 && !x.closed.Load()

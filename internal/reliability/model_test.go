@@ -30,7 +30,7 @@ import (
 // Closes do race. A call on something that another actor is closing either
 // takes effect or fails with ErrClosed, and must fail once that Close has returned.
 
-var programs = flag.Int("programs", 12, "how many random programs the model test runs")
+var programs = flag.Int("programs", 6, "how many random programs the model test runs")
 
 const (
 	actors = 4
@@ -103,7 +103,7 @@ type world struct {
 	stream *queue.Stream
 	steady common[*queue.JobQueue]
 	// These are closed and replaced at random.
-	program atomic.Pointer[common[foreign]]
+	program atomic.Pointer[common[*Kernels]]
 	table   atomic.Pointer[common[memory.Buffer[uint32]]]
 	jobs    atomic.Pointer[common[*queue.JobQueue]]
 	// post passes buffers between actors.

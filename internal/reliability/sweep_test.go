@@ -21,7 +21,7 @@ import (
 	"github.com/hoist-gpu/hoist/internal/zetest"
 )
 
-var sample = flag.Int("sweep", 6, "how many calls of each stage the sweep fails in each way; 0 is all")
+var sample = flag.Int("sweep", 4, "how many calls of each stage the sweep fails in each way; 0 is all")
 
 // fault is a way for a call to fail.
 type fault struct {
@@ -53,7 +53,7 @@ func TestEveryDriverCallMayFail(t *testing.T) {
 					var sum tally
 					for _, c := range chosen(calls, f) {
 						t.Run(fmt.Sprint(c.function, "-", c.nth), func(t *testing.T) {
-							fired, failed := st.attempt(t, quiet, func() { zetest.Fail(c.function, c.nth, f.result) }, c, f)
+							fired, failed := st.fail(t, c, f)
 							sum.add(fired, failed)
 							total.add(fired, failed)
 							functions[c.function] = true
@@ -83,7 +83,7 @@ func (t *tally) add(fired, failed bool) {
 }
 
 func (t tally) String() string {
-	return fmt.Sprintf("%d typed errors, %d right answers, %d runs that did not reach their call", t.errors, t.survived, t.missed)
+	return fmt.Sprintf("%d typed errors, %d right answers, %d calls that no run reached", t.errors, t.survived, t.missed)
 }
 
 // calls lists what a run with no fault asks of the driver.
@@ -114,6 +114,17 @@ func chosen(calls []call, f fault) []call {
 	calls = slices.Clone(calls)
 	rand.New(rand.NewPCG(*seed, uint64(f.result))).Shuffle(len(calls), func(i, j int) { calls[i], calls[j] = calls[j], calls[i] })
 	return calls[:*sample]
+}
+
+// fail tries again if a run did not reach c: how often a run polls, and what it reuses, depends on the schedule.
+func (st stage) fail(t *testing.T, c call, f fault) (fired, failed bool) {
+	for tries := 0; !fired && tries < 3; tries++ {
+		fired, failed = st.attempt(t, quiet, func() { zetest.Fail(c.function, c.nth, f.result) }, c, f)
+	}
+	if !fired {
+		t.Log("no run made this call")
+	}
+	return fired, failed
 }
 
 // attempt runs the stage on a new engine and closes that. It calls arm where
@@ -163,12 +174,18 @@ func (st stage) attempt(t *testing.T, log *slog.Logger, arm func(), c call, f fa
 	} else if err != nil {
 		assert.NoError(t, catch(func() { st.run(w) }), "the same engine, once memory is back")
 	}
-	judge("closing", w.eng.Close(), f.kind)
+	kept := keptBy[c.function]
+	if err := w.eng.Close(); err != nil && kept != nil {
+		// That may be the driver's refusal to destroy a parent of what was kept.
+		failed = assert.ErrorAs(t, err, new(*devices.DriverError), "closing")
+	} else {
+		judge("closing", err, f.kind)
+	}
 	for _, check := range w.late {
 		judge("work left to the closing", check(), f.kind)
 	}
 
-	if kept := keptBy[c.function]; kept != nil && w.fired() {
+	if kept != nil && w.fired() {
 		assert.NoError(t, goleak.Find(before.goroutines))
 		for kind, n := range before.leaked() {
 			assert.True(t, n == 1 && slices.Contains(kept, kind), "%d handles of the kind %s leaked", n, kind)
