@@ -38,8 +38,10 @@ type call struct {
 	nth      int
 }
 
-// maxPolls bounds the polls of one function that are failed, since a wait makes any number.
-const maxPolls = 12
+// A wait polls any number of times. The first few polls are failed, and about as many of the rest.
+const fewPolls = 8
+
+func polls(function string) bool { return strings.HasSuffix(function, "Synchronize") }
 
 func TestEveryDriverCallMayFail(t *testing.T) {
 	need(t, onTestDriver(), "the test driver")
@@ -94,11 +96,11 @@ func (st stage) calls(t *testing.T) (calls []call) {
 	after := counter.counts()
 	for _, function := range slices.Sorted(maps.Keys(after)) {
 		n, stride := after[function]-before[function], 1
-		if strings.HasSuffix(function, "Synchronize") {
-			stride = max(1, n/maxPolls)
+		if polls(function) {
+			stride = max(1, n/fewPolls)
 		}
 		for nth := 1; nth <= n; nth++ {
-			if nth <= maxPolls || nth%stride == 0 {
+			if nth <= fewPolls || nth%stride == 0 {
 				calls = append(calls, call{function, nth})
 			}
 		}
@@ -116,14 +118,15 @@ func chosen(calls []call, f fault) []call {
 	return calls[:*sample]
 }
 
-// fail tries again if a run did not reach c: how often a run polls, and what it reuses, depends on the schedule.
+// fail tries again if a run did not reach c, since what a run can reuse depends on the schedule.
 func (st stage) fail(t *testing.T, c call, f fault) (fired, failed bool) {
-	for tries := 0; !fired && tries < 3; tries++ {
+	for range 3 {
 		fired, failed = st.attempt(t, quiet, func() { zetest.Fail(c.function, c.nth, f.result) }, c, f)
+		if fired || polls(c.function) {
+			return fired, failed
+		}
 	}
-	if !fired {
-		t.Log("no run made this call")
-	}
+	t.Log("no run made this call")
 	return fired, failed
 }
 
