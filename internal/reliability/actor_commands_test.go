@@ -301,7 +301,7 @@ func (a *actor) fault() {
 	a.send(l, a.mixing(v, 1))
 	for _, wait := range []func(context.Context) error{a.event(l).Wait, l.s.Sync} {
 		err := wait(a.ctx)
-		if errors.Is(err, devices.ErrClosed) {
+		if errors.Is(err, devices.ErrClosed) || a.lost(err) {
 			a.ok(err)
 		}
 		a.assert(panics && errors.As(err, new(*devices.PanicError)) || !panics && errors.Is(err, errDeliberate), "a fault was reported as %v", err)

@@ -59,7 +59,7 @@ func (a *actor) expectJob(q jobQueue, f *queue.Future[[]uint32], cancelled bool,
 		got, err := f.Wait(a.ctx)
 		closed := q.closing.Load() || a.closing.Load()
 		switch {
-		case errors.Is(err, context.Canceled) && (cancelled || closed), errors.Is(err, devices.ErrClosed) && closed:
+		case errors.Is(err, context.Canceled) && (cancelled || closed), errors.Is(err, devices.ErrClosed) && closed, a.lost(err):
 		case fails != nil:
 			a.assert(fails(err), "a job that fails ended with %v", err)
 		default:

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/zetest"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
@@ -95,6 +96,7 @@ var actions = []action{
 	{5, "replace the queue", (*actor).replaceQueue},
 	{5, "trim", func(a *actor) { a.ok(memory.Trim(a.dev)) }},
 	{2, "close the engine", (*actor).closeEngine},
+	{3, "lose the device", (*actor).loseDevice},
 }
 
 func (a *actor) act() {
@@ -270,6 +272,25 @@ func (a *actor) checkAll() {
 		try(l.last.Wait(a.ctx))
 	}
 	a.assert(a.uncalled.Load() == 0, "%d host functions did not run exactly once", a.uncalled.Load())
+}
+
+// checkAfterLoss is for when the engine has closed. Each download is whole, or
+// lacks some pieces, and none has another's data.
+func (a *actor) checkAfterLoss() {
+	for _, r := range a.unread {
+		for i, got := range r.got {
+			a.assert(got == 0 || got == r.want[i], "element %d of an unfinished download is %#x, want %#x", i, got, r.want[i])
+		}
+	}
+	a.checkJobs()
+	a.assert(a.uncalled.Load() == 0, "%d host functions did not run exactly once", a.uncalled.Load())
+}
+
+// loseDevice has that happen inside one of the driver's next calls.
+func (a *actor) loseDevice() {
+	if nth := 1 + a.rng.IntN(50); a.fragile && !a.losing.Swap(true) {
+		zetest.Fail("", nth, zetest.DeviceLost)
+	}
 }
 
 func (a *actor) replaceStream() {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/internal/zetest"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
@@ -29,6 +30,8 @@ import (
 //
 // Closes do race. A call on something that another actor is closing either
 // takes effect or fails with ErrClosed, and must fail once that Close has returned.
+// Once the test driver has lost the device, any call may fail with ErrDeviceLost,
+// and a wait that succeeds still vouches for its results.
 
 var programs = flag.Int("programs", 6, "how many random programs the model test runs")
 
@@ -47,7 +50,11 @@ func TestRandomProgramsAgreeWithASequentialModel(t *testing.T) {
 			rng := rand.New(rand.NewPCG(*seed+i, actors))
 			w := newWorld(t, randomOptions(rng), &total)
 			defer w.eng.Close()
-			if w.mortal = rng.IntN(3) == 0; w.play(t, *seed+i) && !w.life.closing.Load() {
+			if w.mortal = rng.IntN(3) == 0; onTestDriver() {
+				defer zetest.Restore()
+				w.fragile = rng.IntN(3) == 0
+			}
+			if w.play(t, *seed+i) && !w.closing.Load() && !w.losing.Load() {
 				w.nothingIsLeft(t)
 			}
 			assert.NoError(t, w.eng.Close())
@@ -95,8 +102,9 @@ type world struct {
 	total *totals
 	eng   *engine.Engine
 	dev   devices.Device
-	// mortal lets an actor close the engine.
-	mortal bool
+	// mortal lets an actor close the engine, and fragile lose the device. losing reports that one has.
+	mortal, fragile bool
+	losing          atomic.Bool
 
 	// These last as long as the engine.
 	k      *Kernels
@@ -132,7 +140,7 @@ func (w *world) play(t *testing.T, seed uint64) bool {
 		running.Go(func() { errs[i] = catch(cast[i].act) })
 	}
 	running.Wait()
-	if w.closing.Load() {
+	if w.closing.Load() || w.losing.Load() {
 		require.NoError(t, w.eng.Close())
 	}
 	for len(w.post) > 0 {
@@ -143,10 +151,16 @@ func (w *world) play(t *testing.T, seed uint64) bool {
 		if errors.Is(errs[i], errEngineClosed) {
 			errs[i] = catch(a.checkAll)
 		}
+		if w.lost(errs[i]) {
+			errs[i] = catch(a.checkAfterLoss)
+		}
 		assert.NoError(t, errs[i], "actor %d of seed %d, after: %s", i, seed, strings.Join(a.history[max(0, len(a.history)-20):], ", "))
 	}
 	return !t.Failed()
 }
+
+// lost reports whether err is from a loss of the device that an actor has caused.
+func (w *world) lost(err error) bool { return w.losing.Load() && errors.Is(err, devices.ErrDeviceLost) }
 
 // nothingIsLeft closes what is shared, and waits until no memory is held.
 func (w *world) nothingIsLeft(t *testing.T) {
