@@ -59,7 +59,12 @@ func (l *lowerer) arithmetic(op token.Token, x, y *ir.Value, s slot) *ir.Value {
 	if s.kind == integer && (op == token.QUO || op == token.REM) {
 		return l.wrap(l.divide(operations[op], x, y, s), s)
 	}
-	return l.wrap(l.Binary(operations[op], x, y, s.signed), s)
+	v := l.Binary(operations[op], x, y, s.signed)
+	// Some of package math cancels badly, so that fusing would change many bits from device to device.
+	if s.kind == float && op == token.MUL && l.frame.pkg.PkgPath == "math" {
+		v.Rounded = true
+	}
+	return l.wrap(v, s)
 }
 
 func (l *lowerer) complement(x *ir.Value, s slot) *ir.Value {
@@ -88,19 +93,24 @@ func (l *lowerer) divide(op ir.Op, x, y *ir.Value, s slot) *ir.Value {
 		}
 		return v
 	}
-	narrow := func() *ir.Value {
-		return l.Convert(l.Binary(op, l.Convert(x, ir.I32, false), l.Convert(y, ir.I32, false), false), t, false)
+	narrow := func(by *ir.Value) *ir.Value {
+		return l.Convert(l.Binary(op, l.Convert(x, ir.I32, false), by, false), t, false)
 	}
 	switch {
 	case t == ir.I32:
 		return general()
 	case max(x.Max, y.Max) <= math.MaxUint32:
-		return narrow()
+		return narrow(l.Convert(y, ir.I32, false))
 	case y.Op == ir.Const:
 		return general()
 	}
 	// GPUs divide 64 bits in software, and an int is nearly always small.
-	return l.either(l.Compare(ir.Le, l.Binary(ir.Or, x, y, false), ir.Constant(t, math.MaxUint32), false), t, narrow, general)
+	return l.either(l.Compare(ir.Le, l.Binary(ir.Or, x, y, false), ir.Constant(t, math.MaxInt32), false), t, func() *ir.Value {
+		// Intel's compiler for CPUs divides before it branches, and traps if y's
+		// low half is 0. This makes that 1, and changes no divisor that gets here.
+		low := l.Convert(y, ir.I32, false)
+		return narrow(l.Binary(ir.Or, low, l.Binary(ir.Shr, l.Binary(ir.Sub, low, word(1), false), word(31), false), false))
+	}, general)
 }
 
 // either computes only one of two values.

@@ -1,0 +1,94 @@
+package language
+
+import (
+	_ "embed"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/kernels"
+)
+
+//go:embed failures.go
+var failuresSource string
+
+// failedAt checks that err is a panic at the line of failures.go that ends with the mark.
+func failedAt(t testing.TB, err error, mark string) *devices.PanicError {
+	t.Helper()
+	line := 1 + slices.IndexFunc(strings.Split(failuresSource, "\n"), func(s string) bool { return strings.HasSuffix(strings.TrimSpace(s), "// "+mark) })
+	var failure *devices.PanicError
+	require.ErrorAs(t, err, &failure)
+	require.Regexp(t, fmt.Sprintf(`\bfailures\.go:%d\b`, line), failure.Stack)
+	return failure
+}
+
+func TestAFailedCheckNamesItsLineAndWritesNothing(t *testing.T) {
+	const size, index, bounds = 8, "index out of range", "slice bounds out of range"
+	for _, c := range []struct {
+		mark, reason string
+		kind         int
+		operands     []int
+	}{
+		{"store", index, storeIndex, []int{size, -1, 1 << 32, math.MinInt}},
+		{"load", index, loadIndex, []int{size}},
+		{"array", index, arrayIndex, []int{4, -1}},
+		{"narrow", index, narrowIndex, []int{255}},
+		{"local", index, localIndex, []int{3}},
+		{"high", bounds, sliceHigh, []int{size + 1, -1}},
+		{"low", bounds, sliceLow, []int{size + 1, -1}},
+		{"max", bounds, sliceMax, []int{size + 1, 0}},
+		{"short", "array", shortArray, []int{size - 3}},
+		{"quotient", "integer divide by zero", quotient, []int{0}},
+		{"remainder", "integer divide by zero", remainder, []int{0, 1 << 32}},
+		{"shift", "negative shift amount", shift, []int{-1, math.MinInt}},
+		{"explicit", "gave up", explicit, []int{0}},
+		{"wide", "integer divide by zero", wideDivision, []int{0}},
+		{"wide", "integer overflow", wideDivision, []int{1}},
+		{"other", index, otherPackage, []int{4}},
+	} {
+		t.Run(c.mark, func(t *testing.T) {
+			r := start(t)
+			for _, n := range c.operands {
+				for _, where := range []int{beforeBarriers, betweenBarriers, outsideItemLoops, afterBarriers} {
+					data, finished := upload(r, ramp[int32](size)), upload(r, zeros[int32](3))
+					r.ok(prog.Fail(r.s, kernels.Groups(3).Group(70), where, c.kind, n, data.Buffer, finished.Buffer, kernels.Local[int32](3)))
+					assert.Contains(t, fmt.Sprint(failedAt(t, r.sync(), c.mark).Value), c.reason)
+					assert.EqualValues(t, ramp[int32](size), data.read(r))
+					assert.Equal(t, where == afterBarriers, finished.read(r)[1] == 1, "whether the group went on, from place %d", where)
+				}
+			}
+		})
+	}
+}
+
+func TestValuesAtTheBoundsPassTheChecks(t *testing.T) {
+	for kind, n := range map[int]int{storeIndex: 7, arrayIndex: 3, localIndex: 2, sliceHigh: 8, sliceLow: 8, sliceMax: 8, shortArray: 4, quotient: -1, shift: 99} {
+		for _, where := range []int{betweenBarriers, outsideItemLoops} {
+			agree(t, "Fail", kernels.Groups(3).Group(70), where, kind, n, ramp[int32](8), zeros[int32](3), kernels.Local[int32](3))
+		}
+	}
+}
+
+func TestAFailureListsTheCallsThatLedToIt(t *testing.T) {
+	needGPU(t)
+	r := start(t)
+	data := upload(r, zeros[int32](2)).Buffer
+	r.ok(prog.Fail(r.s, kernels.Groups(2).Group(4), beforeBarriers, otherPackage, 9, data, data, kernels.Local[int32](1)))
+	err := r.sync()
+	assert.ErrorContains(t, err, "kernel Fail")
+	assert.Regexp(t, `^github.com/\S+/geometry/geometry.go:\d+\nfailures.go:\d+\nfailures.go:\d+$`, failedAt(t, err, "other").Stack)
+}
+
+func TestAnUncheckedKernelHasNoChecks(t *testing.T) {
+	needGPU(t)
+	r := start(t)
+	data := upload(r, zeros[int32](3))
+	r.ok(prog.BumpUnchecked(r.s, kernels.Groups(1), 2, must(data.View(0, 1))(t)))
+	assert.Equal(t, []int32{0, 0, 1}, data.read(r))
+}

@@ -1,0 +1,70 @@
+package language
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/memory"
+)
+
+func TestEveryKernelThatTheDeviceCanRunBuilds(t *testing.T) {
+	for _, name := range prog.KernelNames() {
+		_, err := must(prog.Kernel(name))(t).Limits(target)
+		if !target.Info().Float64 && (name == "Floats64" || name == "Maths64") {
+			assert.ErrorIs(t, err, devices.ErrNoImage, name)
+		} else {
+			assert.NoError(t, err, name)
+		}
+	}
+}
+
+func TestFloat64IsAClearErrorWhereItIsLacking(t *testing.T) {
+	need(t, !target.Info().Float64, "a device without float64")
+	lacks := func(err error) {
+		t.Helper()
+		require.ErrorIs(t, err, devices.ErrNoImage)
+		assert.Regexp(t, `(?is)kernel (Floats|Maths)64.*float64`, err.Error())
+	}
+	alone := must(engine.Open(engine.Options{Devices: target.Info().ID, CacheLimit: engine.Off}))(t)
+	defer alone.Close()
+	_, err := LoadKernels(alone)
+	lacks(err)
+
+	r := startOn(t, target)
+	lacks(prog.Build(r.ctx, target))
+	lacks(prog.Maths64(r.s, single, memory.Buffer[[2]float64]{}, memory.Buffer[[53]float64]{}))
+	assert.NoError(t, prog.Build(r.ctx, host))
+	r.ok(prog.UnreadFloat64(r.s, single, 1, upload(r, zeros[int32](1)).Buffer))
+	r.ok(r.sync())
+}
+
+func TestAManifestThatDoesNotFitIsRefused(t *testing.T) {
+	manifest := func(old, replacement string) func(*kernels.Source) {
+		return func(src *kernels.Source) { src.Manifest = strings.Replace(src.Manifest, old, replacement, 1) }
+	}
+	bump := func(f any) func(*kernels.Source) { return func(src *kernels.Source) { src.Funcs["Bump"] = f } }
+	for name, c := range map[string]struct {
+		edit   func(*kernels.Source)
+		advice string
+	}{
+		"later version":   {manifest(`"version": 1`, `"version": 2`), "update Hoist"},
+		"not JSON":        {manifest(`{`, `[`), "cannot be read"},
+		"unknown kernel":  {manifest(`"Bump"`, `"Gone"`), "run hoist gen again"},
+		"checks left out": {manifest(`"checks"`, `"other"`), "run hoist gen again"},
+		"wider element":   {bump(func(kernels.Group, int, []int64) {}), "run hoist gen again"},
+		"one more value":  {bump(func(kernels.Group, int, []int32, int) {}), "run hoist gen again"},
+		"local memory":    {bump(func(kernels.Group, int, kernels.LocalSlice[int32]) {}), "run hoist gen again"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := LoadKernels(eng, c.edit)
+			assert.ErrorIs(t, err, devices.ErrBadImage)
+			assert.ErrorContains(t, err, c.advice)
+		})
+	}
+}
