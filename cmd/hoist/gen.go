@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,7 +23,13 @@ type generation struct {
 	*cobra.Command
 	emit, typeName, pkg string
 	check               bool
-	outputs             []*output
+	stale               []generated
+}
+
+// generated is a file and what it should hold.
+type generated struct {
+	name string
+	data []byte
 }
 
 func genCommand() *cobra.Command {
@@ -56,36 +60,87 @@ func (g *generation) run(args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	var stale []*output
-	var names []string
-	for _, o := range g.outputs {
-		old, err := os.ReadFile(o.name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+	if g.check && len(g.stale) > 0 {
+		var names []string
+		for _, f := range g.stale {
+			names = append(names, f.name)
 		}
-		if err == nil && filepath.Ext(o.name) == ".go" && !bytes.HasPrefix(old, []byte(bindgen.Header)) {
-			return fmt.Errorf("%s was not written by hoist gen: move it, or give the bindings another name with --type", o.name)
-		}
-		if !bytes.Equal(old, o.data) {
-			stale, names = append(stale, o), append(names, o.name)
-		}
-	}
-	if g.check && len(stale) > 0 {
 		return fmt.Errorf("missing or stale, so run go generate: %s", strings.Join(names, ", "))
 	}
-	return writeOutputs(g.OutOrStdout(), stale...)
+	return g.write()
+}
+
+func (g *generation) write() error {
+	var outputs []*output
+	for _, f := range g.stale {
+		if err := os.MkdirAll(filepath.Dir(f.name), 0o777); err != nil {
+			return err
+		}
+		o, err := newOutput(f.name)
+		if err != nil {
+			return err
+		}
+		o.data, outputs = f.data, append(outputs, o)
+	}
+	return writeOutputs(g.OutOrStdout(), outputs...)
 }
 
 func looksLikeImage(name string) bool {
-	return strings.Contains(".spv.ptx.cubin.fatbin.zebin.hoist.", cmp.Or(filepath.Ext(name), "none")+".")
+	return slices.Contains([]string{".spv", ".ptx", ".cubin", ".fatbin", ".zebin", ".hoist"}, filepath.Ext(name))
 }
 
-func (g *generation) add(dir, name string, data []byte) error {
-	o, err := newOutput(filepath.Join(dir, name))
-	if err == nil {
-		o.data, g.outputs = data, append(g.outputs, o)
+// add returns what the file holds now, which is nothing if it is missing.
+func (g *generation) add(name string, data []byte) ([]byte, error) {
+	old, err := os.ReadFile(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if ext := filepath.Ext(name); ext == ".go" || ext == ".ptx" {
+		old = bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")) // as Git leaves them on Windows
+	}
+	if !bytes.Equal(old, data) {
+		g.stale = append(g.stale, generated{name, data})
+	}
+	return old, nil
+}
+
+func inTheWay(name string, why error) error {
+	return fmt.Errorf("%s %w: move it, or choose another name with --type", name, why)
+}
+
+func (g *generation) addBindings(dir, name string, text, packed []byte) error {
+	source, image := bindgen.Files(name)
+	source, image = filepath.Join(dir, source), filepath.Join(dir, image)
+	old, err := g.add(source, text)
+	if err != nil {
+		return err
+	}
+	if len(old) > 0 {
+		if err := bindgen.Replaceable(old, text); err != nil {
+			return inTheWay(source, err)
+		}
+	}
+	oldImage, err := g.add(image, packed)
+	if len(old) == 0 && len(oldImage) > 0 && !bytes.HasPrefix(oldImage, packed[:magicSize]) {
+		return inTheWay(image, bindgen.ErrNotGenerated)
 	}
 	return err
+}
+
+const magicSize = 4
+
+// addEmitted marks the PTX, which then vouches for the SPIR-V beside it.
+func (g *generation) addEmitted(stem string, compiled *compiler.Output) error {
+	oldPTX, ptxErr := g.add(stem+".ptx", append([]byte(bindgen.Header+"\n"), compiled.PTX...))
+	oldSPIRV, spirvErr := g.add(stem+".spv", compiled.SPIRV)
+	switch {
+	case bytes.HasPrefix(oldPTX, []byte(bindgen.Header)):
+	case len(oldPTX) > 0:
+		return inTheWay(stem+".ptx", bindgen.ErrNotGenerated)
+	case len(oldSPIRV) > 0 && !bytes.Equal(oldSPIRV, compiled.SPIRV):
+		return inTheWay(stem+".spv", bindgen.ErrNotGenerated)
+	}
+	return cmp.Or(ptxErr, spirvErr)
 }
 
 func (g *generation) fromPackage(pattern string, isFolder bool) error {
@@ -105,17 +160,10 @@ func (g *generation) fromPackage(pattern string, isFolder bool) error {
 	if err != nil {
 		return err
 	}
-	source, image := bindgen.Files(name)
-	if err := cmp.Or(g.add(compiled.Root.Dir, source, text), g.add(compiled.Root.Dir, image, compiled.Packed)); err != nil || g.emit == "" {
+	if err := g.addBindings(compiled.Root.Dir, name, text, compiled.Packed); err != nil || g.emit == "" {
 		return err
 	}
-	if !g.check {
-		if err := os.MkdirAll(g.emit, 0o777); err != nil {
-			return err
-		}
-	}
-	stem := strings.ToLower(name)
-	return cmp.Or(g.add(g.emit, stem+".spv", compiled.SPIRV), g.add(g.emit, stem+".ptx", compiled.PTX))
+	return g.addEmitted(filepath.Join(g.emit, strings.ToLower(name)), compiled)
 }
 
 func (g *generation) fromImages(paths []string) error {
@@ -127,6 +175,9 @@ func (g *generation) fromImages(paths []string) error {
 	for _, path := range paths {
 		if filepath.Ext(path) == ".go" {
 			return fmt.Errorf("%s is a Go file: name the folder of its package", path)
+		}
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder: give one package, or else only images", path)
 		}
 		_, file, err := readImages(path)
 		if err != nil {
@@ -142,45 +193,13 @@ func (g *generation) fromImages(paths []string) error {
 		return err
 	}
 	name := cmp.Or(g.typeName, bindgen.TypeFor(paths[0]))
-	source, image := bindgen.Files(name)
-	pkg, declared := readFolder(source)
-	if pkg = cmp.Or(g.pkg, os.Getenv("GOPACKAGE"), pkg); pkg == "" {
+	pkg := cmp.Or(g.pkg, bindgen.PackageIn("."), strings.TrimSuffix(os.Getenv("GOPACKAGE"), "_test"))
+	if pkg == "" {
 		return errors.New("the current folder has no Go file to take the package's name from: give --package")
 	}
-	text, err := bindgen.ForImages(pkg, name, all, func(name string) bool { return declared[name] }, leftOut)
+	text, err := bindgen.ForImages(".", pkg, name, all, leftOut)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(g.add(".", source, text), g.add(".", image, packed))
-}
-
-// readFolder returns the current folder's package, and what its files declare, but for own.
-func readFolder(own string) (pkg string, declared map[string]bool) {
-	declared = map[string]bool{}
-	paths, _ := filepath.Glob("*.go") // fails only for a bad pattern
-	for _, path := range paths {
-		file, _ := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-		if file == nil || strings.HasSuffix(path, "_test.go") {
-			continue
-		}
-		if pkg = cmp.Or(pkg, file.Name.Name); path == own {
-			continue
-		}
-		ast.Inspect(file, func(n ast.Node) bool {
-			switch n := n.(type) {
-			case *ast.FuncDecl:
-				declared[n.Name.Name] = declared[n.Name.Name] || n.Recv == nil
-			case *ast.TypeSpec:
-				declared[n.Name.Name] = true
-			case *ast.ValueSpec:
-				for _, name := range n.Names {
-					declared[name.Name] = true
-				}
-			default:
-				return true
-			}
-			return false
-		})
-	}
-	return pkg, declared
+	return g.addBindings(".", name, text, packed)
 }

@@ -20,20 +20,11 @@ func TypeFor(path string) string {
 var byDetail = []images.Format{images.SPIRV, images.Zebin, images.PTX, images.Cubin}
 
 // ForImages returns the bindings of foreign images, as a type of that name in
-// package pkg. It calls skip for each kernel that cannot be launched.
-func ForImages(pkg, name string, all []*images.Image, reserved func(string) bool, skip func(why string)) ([]byte, error) {
-	f, err := newFile(pkg, name, reserved)
+// package pkg, which is in dir. It calls skip for each kernel that cannot be launched.
+func ForImages(dir, pkg, name string, all []*images.Image, skip func(why string)) ([]byte, error) {
+	f, err := newFile(dir, pkg, name)
 	if err != nil {
 		return nil, err
-	}
-	for _, needed := range []string{f.Type, f.Loader()} {
-		if reserved(needed) {
-			return nil, fmt.Errorf("package %s already declares %s: give the bindings another name with --type", pkg, needed)
-		}
-	}
-	// A foreign name has no claim to hide the program's own methods.
-	for _, method := range []string{"Build", "Close", "Kernel", "KernelNames"} {
-		f.members[method] = true
 	}
 	seen := map[string]bool{}
 	for _, img := range slices.SortedStableFunc(slices.Values(all), func(a, b *images.Image) int {
@@ -51,7 +42,8 @@ func ForImages(pkg, name string, all []*images.Image, reserved func(string) bool
 		}
 		for _, g := range img.Globals {
 			if !seen[g.Name] {
-				seen[g.Name], f.Globals = true, append(f.Globals, f.foreignGlobal(g))
+				seen[g.Name] = true
+				f.addGlobal(f.foreignGlobal(g))
 			}
 		}
 	}
@@ -157,7 +149,7 @@ func (f *file) declare(hint, doc, text string) string {
 		}
 	}
 	name := taken.fresh(f.Type + hint)
-	for f.reserved(name) {
+	for f.taken(name) {
 		name = taken.fresh(f.Type + hint)
 	}
 	f.Types = append(f.Types, declared{name, doc, text})

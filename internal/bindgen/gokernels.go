@@ -3,7 +3,6 @@ package bindgen
 import (
 	"fmt"
 	"go/types"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -13,20 +12,9 @@ import (
 // ForPackage returns the bindings of compiled Go kernels, as a type of that name in their package.
 func ForPackage(name string, compiled *compiler.Output) ([]byte, error) {
 	root := compiled.Root
-	own, _ := Files(name)
-	// What an earlier run declared is about to be replaced.
-	declared := func(name string) bool {
-		obj := root.Types.Scope().Lookup(name)
-		return obj != nil && filepath.Base(root.Fset.Position(obj.Pos()).Filename) != own
-	}
-	f, err := newFile(root.Name, name, declared)
+	f, err := newFile(root.Dir, root.Name, name)
 	if err != nil {
 		return nil, err
-	}
-	for _, needed := range []string{f.Type, f.Loader()} {
-		if declared(needed) {
-			return nil, compiled.Errorf(root.Types.Scope().Lookup(needed).Pos(), "the bindings need the name %s: give them another with --type", needed)
-		}
 	}
 	show := func(t types.Type) string {
 		return types.TypeString(t, func(p *types.Package) string {
@@ -44,7 +32,7 @@ func ForPackage(name string, compiled *compiler.Output) ([]byte, error) {
 		if array, ok := types.Unalias(elem).(*types.Array); ok {
 			elem = array.Elem()
 		}
-		f.Globals = append(f.Globals, global{Name: v.Name(), Method: f.members.fresh(v.Name()), Elem: show(elem)})
+		f.addGlobal(global{Name: v.Name(), Method: f.members.fresh(v.Name()), Elem: show(elem)})
 	}
 	if f.Manifest = "`" + compiled.Manifest + "`"; !strconv.CanBackquote(strings.ReplaceAll(compiled.Manifest, "\n", "")) {
 		f.Manifest = strconv.Quote(compiled.Manifest)

@@ -1,0 +1,5 @@
+//go:build ignore
+
+package other
+
+type Kernels int

@@ -1,0 +1,4 @@
+// Package queue has the name of one that bindings import.
+package queue
+
+type Pair[T any] struct{ A, B T }

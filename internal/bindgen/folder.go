@@ -1,0 +1,73 @@
+package bindgen
+
+import (
+	"bytes"
+	"errors"
+	"go/ast"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// ErrNotGenerated completes a sentence about a file of the user's own.
+var ErrNotGenerated = errors.New("was not written by hoist gen")
+
+// Replaceable says why a file that holds old is not to get the bindings in text.
+func Replaceable(old, text []byte) error {
+	ofGoKernels := func(file []byte) bool { return bytes.Contains(file, []byte("\tFuncs: ")) }
+	switch {
+	case !bytes.HasPrefix(old, []byte(Header)):
+		return ErrNotGenerated
+	case ofGoKernels(old) == ofGoKernels(text):
+		return nil
+	case ofGoKernels(old):
+		return errors.New("has the bindings of the package's Go kernels")
+	}
+	return errors.New("has the bindings of foreign images")
+}
+
+// PackageIn returns the name of dir's package, or nothing.
+func PackageIn(dir string) string {
+	pkg, _ := build.ImportDir(dir, 0) // the name is of use even if a file has errors
+	return pkg.Name
+}
+
+// declarations returns the names that package pkg declares, but for those in
+// the file own. Tests and files for other platforms count, since they are
+// compiled with the bindings too.
+func declarations(dir, pkg, own string) map[string]token.Position {
+	found, positions := map[string]token.Position{}, token.NewFileSet()
+	add := func(name *ast.Ident) { found[name.Name] = positions.Position(name.Pos()) }
+	entries, _ := os.ReadDir(dir) // writing to it will tell what is wrong
+	for _, entry := range entries {
+		name := entry.Name()
+		if name == own || filepath.Ext(name) != ".go" || strings.ContainsAny(name[:1], "._") {
+			continue
+		}
+		file, _ := parser.ParseFile(positions, filepath.Join(dir, name), nil, parser.SkipObjectResolution)
+		if file == nil || file.Name.Name != pkg {
+			continue
+		}
+		ast.Inspect(file, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.FuncDecl:
+				if n.Recv == nil {
+					add(n.Name)
+				}
+			case *ast.TypeSpec:
+				add(n.Name)
+			case *ast.ValueSpec:
+				for _, name := range n.Names {
+					add(name)
+				}
+			default:
+				return true
+			}
+			return false
+		})
+	}
+	return found
+}
