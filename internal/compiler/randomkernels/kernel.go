@@ -7,7 +7,7 @@
 //	go run ./internal/compiler/randomkernels/build -seed 1 -n 2000 -o fuzz
 //	HOIST_DEVICE=cuda ./fuzz
 //
-// A kernel depends only on the seed and its number, so -first 17 -n 1 -keep DIR
+// A kernel depends only on the seed and its number, so -only 17 -keep DIR
 // leaves kernel 17 alone in a module, with its SPIR-V and PTX.
 package randomkernels
 

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -24,16 +25,26 @@ import (
 
 // options are the flags.
 type options struct {
-	seed                   uint64
-	first, count, together int
-	out, keep              string
+	seed            uint64
+	count, together int
+	only            []int
+	out, keep       string
 }
 
 func main() {
 	log.SetFlags(0)
 	var o options
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed")
-	flag.IntVar(&o.first, "first", 0, "the number of the first kernel")
+	flag.Func("only", "take the kernels of these `numbers`, such as 17,203, and not the first n", func(list string) error {
+		for text := range strings.SplitSeq(list, ",") {
+			number, err := strconv.ParseUint(text, 10, 31)
+			if err != nil {
+				return err
+			}
+			o.only = append(o.only, int(number))
+		}
+		return nil
+	})
 	flag.IntVar(&o.count, "n", 100, "the number of kernels")
 	flag.IntVar(&o.together, "module", 32, "the number of kernels that a driver builds at once")
 	flag.StringVar(&o.out, "o", "randomkernels", "the program to write")
@@ -51,8 +62,8 @@ const (
 )
 
 func build(ctx context.Context, o options) (err error) {
-	if o.first < 0 || o.count < 1 || o.together < 1 {
-		return errors.New("-n and -module must be positive, and -first not negative")
+	if o.count < 1 || o.together < 1 {
+		return errors.New("-n and -module must be positive")
 	}
 	dir := o.keep
 	if dir != "" {
@@ -97,7 +108,11 @@ func build(ctx context.Context, o options) (err error) {
 // split keeps kernels with float64 apart, since a mixed package has its SPIR-V twice.
 func split(o options) [][]int {
 	byFloat64 := map[bool][]int{}
-	for number := o.first; number < o.first+o.count; number++ {
+	numbers := slices.Compact(slices.Sorted(slices.Values(o.only)))
+	for i := 0; o.only == nil && i < o.count; i++ {
+		numbers = append(numbers, i)
+	}
+	for _, number := range numbers {
 		wide := randomkernels.Generate(o.seed, number).Float64
 		byFloat64[wide] = append(byFloat64[wide], number)
 	}

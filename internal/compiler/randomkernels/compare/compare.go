@@ -88,7 +88,7 @@ func (c *comparison) run(modules []Module, jobs int) (err error) {
 		c.seed, c.device.Devices()[0], c.agreed.Load(), c.failedAlike.Load(), c.differed.Load(), time.Since(start).Round(time.Second))
 	switch {
 	case c.differed.Load() > 0:
-		return fmt.Errorf("to get one alone, build with -seed %d -first NUMBER -n 1 -keep DIR", c.seed)
+		return fmt.Errorf("to get one alone, build with -seed %d -only NUMBER -keep DIR", c.seed)
 	case c.agreed.Load()+c.failedAlike.Load() == 0:
 		return fmt.Errorf("this program has no kernel %d", c.only)
 	}
