@@ -1,0 +1,136 @@
+package release
+
+import (
+	"bytes"
+	"debug/buildinfo"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/zip"
+)
+
+func TestAUserInstallsTheCommandAndRunsAKernel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds Hoist twice")
+	}
+	if _, err := exec.LookPath("git"); err != nil && os.Getenv("HOIST_TEST_STRICT") != "1" {
+		t.Skip("git is not installed")
+	}
+	user := shell{dir: snapshot(t)}.with("GOWORK=off", "GOTOOLCHAIN=local", "CGO_ENABLED=0")
+
+	// The real module cache serves Hoist's requirements, as a proxy. The two routes
+	// share a new cache, to build those once, and differ in version, to share no Hoist.
+	user.run(t, "go", "mod", "download")
+	requirements := fileURL(filepath.Join(strings.TrimSpace(user.run(t, "go", "env", "GOMODCACHE")), "cache", "download"))
+	user = user.with("GOENV=off", "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw", "GOPROXY="+requirements,
+		"GOSUMDB=off", "GOPRIVATE=", "GONOPROXY=", "GOCACHE="+strings.TrimSpace(user.run(t, "go", "env", "GOCACHE")),
+		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+filepath.Join(t.TempDir(), "gitconfig"),
+		"HOIST_DEVICE=host", "HOIST_CACHE_DIR="+t.TempDir())
+
+	t.Run("from a module zip", func(t *testing.T) {
+		const version = "v0.1.0"
+		install(t, user.with("GOPROXY="+proxyOf(t, user.dir, version)+","+requirements), version)
+	})
+	t.Run("from a git URL", func(t *testing.T) {
+		const version = "v0.2.0"
+		user.run(t, "git", "config", "--global", "url."+repositoryOf(t, user, version)+".insteadOf", "https://"+hoist)
+		install(t, user.with("GOPRIVATE="+hoist), version)
+	})
+}
+
+// install does what the README tells a user to.
+func install(t *testing.T, user shell, version string) {
+	bin := t.TempDir()
+	user = user.in(t.TempDir()).with("GOBIN=" + bin)
+	user.run(t, "go", "install", hoist+"/cmd/hoist@"+version)
+	command := program(t, bin, "hoist")
+	info, err := buildinfo.ReadFile(command)
+	require.NoError(t, err)
+	assert.Equal(t, version, info.Main.Version)
+	assert.Contains(t, user.run(t, command, "devices"), "host:0")
+
+	user.run(t, "go", "mod", "init", "example.com/saxpy")
+	for _, name := range []string{"kernel.go", "main.go"} {
+		write(t, filepath.Join(user.dir, name), read(t, "examples/saxpy/"+name))
+	}
+	user.run(t, "go", "get", "-tool", hoist+"/cmd/hoist@"+version)
+	user.run(t, "go", "generate")
+	assert.Contains(t, user.run(t, command, "inspect", "kernels_gen.hoist"), "Saxpy")
+	user.run(t, "go", "install")
+	saxpy := program(t, bin, "saxpy")
+	assert.Contains(t, user.run(t, saxpy), "verified")
+
+	info, err = buildinfo.ReadFile(saxpy)
+	require.NoError(t, err)
+	for _, linked := range info.Deps {
+		assert.Contains(t, append(slices.Clone(libraryModules), hoist), linked.Path)
+	}
+}
+
+// snapshot copies the working tree, committed or not, and returns the copy's folder.
+func snapshot(t *testing.T) string {
+	dir := t.TempDir()
+	for _, name := range files(t) {
+		// Test binaries and profiles are ignored by git, and large. In a linked work tree, .git is a file.
+		if ext := filepath.Ext(name); ext != ".test" && ext != ".prof" && name != ".git" {
+			write(t, filepath.Join(dir, name), read(t, name))
+		}
+	}
+	return dir
+}
+
+// proxyOf returns the URL of a module proxy that has dir as that version of Hoist.
+func proxyOf(t *testing.T, dir, version string) string {
+	var archive bytes.Buffer
+	require.NoError(t, zip.CreateFromDir(&archive, module.Version{Path: hoist, Version: version}, dir))
+	proxy := t.TempDir()
+	for name, text := range map[string]string{
+		"list":            version + "\n",
+		version + ".info": `{"Version": "` + version + `"}`,
+		version + ".mod":  read(t, "go.mod"),
+		version + ".zip":  archive.String(),
+	} {
+		write(t, filepath.Join(proxy, hoist, "@v", name), text)
+	}
+	return fileURL(proxy)
+}
+
+// repositoryOf commits the shell's folder with a tag, and returns the URL of a bare clone.
+func repositoryOf(t *testing.T, tree shell, tag string) string {
+	// Within a hook, variables point git at the real repository.
+	for _, variable := range strings.Fields(tree.run(t, "git", "rev-parse", "--local-env-vars")) {
+		t.Setenv(variable, "")
+		require.NoError(t, os.Unsetenv(variable))
+	}
+	bare := filepath.Join(t.TempDir(), "hoist.git")
+	tree.run(t, "git", "init")
+	tree.run(t, "git", "add", ".")
+	tree.run(t, "git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-m", "Release")
+	tree.run(t, "git", "tag", tag)
+	tree.run(t, "git", "clone", "--bare", ".", bare)
+	return fileURL(bare)
+}
+
+func fileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
+
+// program finds an executable, whose name on Windows has a suffix.
+func program(t *testing.T, dir, name string) string {
+	path, err := exec.LookPath(filepath.Join(dir, name))
+	require.NoError(t, err)
+	return path
+}
+
+func write(t *testing.T, path, text string) {
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o777))
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o666))
+}

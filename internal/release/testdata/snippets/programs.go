@@ -1,0 +1,6 @@
+package main
+
+var (
+	callerSPIRV, librarySPIRV, callerPTX, libraryPTX []byte
+	files                                            [][]byte
+)
