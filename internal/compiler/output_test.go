@@ -50,6 +50,14 @@ func TestTheOutputForTheWholeLanguage(t *testing.T) {
 		require.NoError(t, err)
 		assert.True(t, bytes.Equal(committed, out.Packed), "it is stale: run go generate ./internal/compiler/language")
 	})
+	t.Run("orders atomics only if a result is used", func(t *testing.T) {
+		fenced := map[string]bool{}
+		for entry := range strings.SplitSeq(string(out.PTX), ".entry ") {
+			name, body, _ := strings.Cut(entry, "(")
+			fenced[name] = strings.Contains(body, "fence.")
+		}
+		assert.Subset(t, fenced, map[string]bool{"Contend": true, "Count": false})
+	})
 	file, err := images.Parse(out.Packed)
 	require.NoError(t, err)
 	require.Len(t, file.Images, 3, "SPIR-V, PTX, and SPIR-V without float64")
@@ -58,7 +66,7 @@ func TestTheOutputForTheWholeLanguage(t *testing.T) {
 			if part.Format == images.PTX {
 				accepts(t, part.Data, "ptxas", "-arch=sm_90", "-O0")
 			} else {
-				accepts(t, part.Data, "spirv-val", "--target-env", "opencl2.2")
+				accepts(t, part.Data, "spirv-val", "--target-env", "spv1.2")
 			}
 		})
 	}

@@ -223,3 +223,13 @@ func Contend(g kernels.Group, global []cells, out []results) {
 	seen := [...]int{int(shared.I32), int(shared.U32), int(shared.I64), int(shared.U64), int(shared.TypedI32.Load()), int(arrivals)}
 	*(*[6]int)(out[g.ID()].Values[:]) = seen
 }
+
+// Count uses the result of no atomic.
+//
+//hoist:kernel
+func Count(g kernels.Group, global []cells) {
+	for range g.Items() {
+		atomic.AddInt32(&global[0].I32, 1)
+	}
+	global[0].TypedI64.Add(1)
+}

@@ -32,6 +32,7 @@ func _KernelsSource() kernels.Source {
 			"Alone":             (func(kernels.Group, []int32, []results))(Alone),
 			"AtomicResults":     (func(kernels.Group, []cells, []results))(AtomicResults),
 			"Contend":           (func(kernels.Group, []cells, []results))(Contend),
+			"Count":             (func(kernels.Group, []cells))(Count),
 			"Maths32":           (func(kernels.Group, [][2]float32, [][38]float32))(Maths32),
 			"Maths64":           (func(kernels.Group, [][2]float64, [][53]float64))(Maths64),
 			"Integers":          (func(kernels.Group, []uint64, [][11]integerResults))(Integers),
@@ -60,7 +61,7 @@ func _KernelsSource() kernels.Source {
 // Kernels is a loaded program, with a method for each kernel and global.
 type Kernels struct {
 	*kernels.Program
-	handles [27]*kernels.Kernel
+	handles [28]*kernels.Kernel
 }
 
 // LoadKernels loads the program. Each edit may first change its source, to set options for example.
@@ -74,7 +75,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"Fail", "Bump", "Share", "BumpUnchecked", "Positions", "Transpose", "Scan", "Once", "Alone", "AtomicResults", "Contend", "Maths32", "Maths64", "Integers", "Bits", "Floats32", "Floats64", "Unfused", "UnfusedByWidening", "UnreadFloat64", "Records", "Functions", "Generics", "Arrays", "Flow", "Tables", "Accumulate"} {
+	for i, name := range []string{"Fail", "Bump", "Share", "BumpUnchecked", "Positions", "Transpose", "Scan", "Once", "Alone", "AtomicResults", "Contend", "Count", "Maths32", "Maths64", "Integers", "Bits", "Floats32", "Floats64", "Unfused", "UnfusedByWidening", "UnreadFloat64", "Records", "Functions", "Generics", "Arrays", "Flow", "Tables", "Accumulate"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -138,84 +139,89 @@ func (p *Kernels) Contend(s *queue.Stream, grid kernels.Grid, global memory.Buff
 	return s.Launch(p.handles[10], grid, global, out)
 }
 
+// Count enqueues a launch of the kernel "Count".
+func (p *Kernels) Count(s *queue.Stream, grid kernels.Grid, global memory.Buffer[cells]) error {
+	return s.Launch(p.handles[11], grid, global)
+}
+
 // Maths32 enqueues a launch of the kernel "Maths32".
 func (p *Kernels) Maths32(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[2]float32], out memory.Buffer[[38]float32]) error {
-	return s.Launch(p.handles[11], grid, in, out)
+	return s.Launch(p.handles[12], grid, in, out)
 }
 
 // Maths64 enqueues a launch of the kernel "Maths64".
 func (p *Kernels) Maths64(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[2]float64], out memory.Buffer[[53]float64]) error {
-	return s.Launch(p.handles[12], grid, in, out)
+	return s.Launch(p.handles[13], grid, in, out)
 }
 
 // Integers enqueues a launch of the kernel "Integers".
 func (p *Kernels) Integers(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], out memory.Buffer[[11]integerResults]) error {
-	return s.Launch(p.handles[13], grid, values, out)
+	return s.Launch(p.handles[14], grid, values, out)
 }
 
 // Bits enqueues a launch of the kernel "Bits".
 func (p *Kernels) Bits(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], out memory.Buffer[[40]uint64]) error {
-	return s.Launch(p.handles[14], grid, values, out)
+	return s.Launch(p.handles[15], grid, values, out)
 }
 
 // Floats32 enqueues a launch of the kernel "Floats32".
 func (p *Kernels) Floats32(s *queue.Stream, grid kernels.Grid, values memory.Buffer[float32], integers memory.Buffer[uint64], out memory.Buffer[floatResults[float32]]) error {
-	return s.Launch(p.handles[15], grid, values, integers, out)
+	return s.Launch(p.handles[16], grid, values, integers, out)
 }
 
 // Floats64 enqueues a launch of the kernel "Floats64".
 func (p *Kernels) Floats64(s *queue.Stream, grid kernels.Grid, values memory.Buffer[float64], integers memory.Buffer[uint64], out memory.Buffer[floatResults[float64]]) error {
-	return s.Launch(p.handles[16], grid, values, integers, out)
+	return s.Launch(p.handles[17], grid, values, integers, out)
 }
 
 // Unfused enqueues a launch of the kernel "Unfused".
 func (p *Kernels) Unfused(s *queue.Stream, grid kernels.Grid, x float32, y float32, out memory.Buffer[float32]) error {
-	return s.Launch(p.handles[17], grid, x, y, out)
+	return s.Launch(p.handles[18], grid, x, y, out)
 }
 
 // UnfusedByWidening enqueues a launch of the kernel "UnfusedByWidening".
 func (p *Kernels) UnfusedByWidening(s *queue.Stream, grid kernels.Grid, x float32, y float32, out memory.Buffer[float32]) error {
-	return s.Launch(p.handles[18], grid, x, y, out)
+	return s.Launch(p.handles[19], grid, x, y, out)
 }
 
 // UnreadFloat64 enqueues a launch of the kernel "UnreadFloat64".
 func (p *Kernels) UnreadFloat64(s *queue.Stream, grid kernels.Grid, arg1 float64, out memory.Buffer[int32]) error {
-	return s.Launch(p.handles[19], grid, arg1, out)
+	return s.Launch(p.handles[20], grid, arg1, out)
 }
 
 // Records enqueues a launch of the kernel "Records".
 func (p *Kernels) Records(s *queue.Stream, grid kernels.Grid, on bool, small int8, half uint16, odd [3]uint8, seed record, table [70]int16, all memory.Buffer[record], marks memory.Buffer[bool]) error {
-	return s.Launch(p.handles[20], grid, on, small, half, odd, seed, table, all, marks)
+	return s.Launch(p.handles[21], grid, on, small, half, odd, seed, table, all, marks)
 }
 
 // Functions enqueues a launch of the kernel "Functions".
 func (p *Kernels) Functions(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
-	return s.Launch(p.handles[21], grid, out)
+	return s.Launch(p.handles[22], grid, out)
 }
 
 // Generics enqueues a launch of the kernel "Generics".
 func (p *Kernels) Generics(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
-	return s.Launch(p.handles[22], grid, out)
+	return s.Launch(p.handles[23], grid, out)
 }
 
 // Arrays enqueues a launch of the kernel "Arrays".
 func (p *Kernels) Arrays(s *queue.Stream, grid kernels.Grid, rows memory.Buffer[[3][2]int32], out memory.Buffer[results]) error {
-	return s.Launch(p.handles[23], grid, rows, out)
+	return s.Launch(p.handles[24], grid, rows, out)
 }
 
 // Flow enqueues a launch of the kernel "Flow".
 func (p *Kernels) Flow(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
-	return s.Launch(p.handles[24], grid, out)
+	return s.Launch(p.handles[25], grid, out)
 }
 
 // Tables enqueues a launch of the kernel "Tables".
 func (p *Kernels) Tables(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
-	return s.Launch(p.handles[25], grid, out)
+	return s.Launch(p.handles[26], grid, out)
 }
 
 // Accumulate enqueues a launch of the kernel "Accumulate".
 func (p *Kernels) Accumulate(s *queue.Stream, grid kernels.Grid) error {
-	return s.Launch(p.handles[26], grid)
+	return s.Launch(p.handles[27], grid)
 }
 
 // Scale returns a device's copy of the global "Scale".
@@ -394,6 +400,15 @@ const _KernelsManifest = `{
    "checks": {
     "2559051872": "runtime error: index out of range\ngroups.go:224",
     "630170140": "runtime error: index out of range\ngroups.go:219"
+   }
+  },
+  "Count": {
+   "sizes": [
+    72
+   ],
+   "checks": {
+    "263551299": "runtime error: index out of range\ngroups.go:234",
+    "364217013": "runtime error: index out of range\ngroups.go:232"
    }
   },
   "Fail": {

@@ -127,6 +127,7 @@ func TestEveryAtomicGivesGosResult(t *testing.T) {
 
 func TestAtomicsLoseNoUpdate(t *testing.T) {
 	agree(t, "Contend", kernels.Groups(20).Group(96), zeros[cells](1), zeros[results](20))
+	agree(t, "Count", kernels.Groups(20).Group(96), zeros[cells](1))
 }
 
 func TestGlobalsStartAsDeclaredAndAreSharedWithTheHost(t *testing.T) {

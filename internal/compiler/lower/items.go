@@ -23,6 +23,7 @@ type group struct {
 	// rank numbers the items from 0 to below population, and leads is true for the first.
 	rank, population, leads *ir.Value
 	mailbox                 *ir.Object
+	messages                []message
 	// items is nil outside item loops.
 	items *itemLoop
 }

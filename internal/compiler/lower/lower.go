@@ -160,7 +160,7 @@ func (l *lowerer) lowerKernel(k *source.Kernel) {
 	if 8*len(l.Params) > maxParamBytes {
 		l.refuse(tooManyParams, maxParamBytes)
 	}
-	done := l.Finish()
+	done := l.finish()
 	// A float64 that is never read must not keep the kernel from a device that lacks the type.
 	for _, p := range done.Params {
 		if p.Type == ir.F64 && !done.UsesFloat64() {

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"go/types"
+	"slices"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
 )
@@ -124,14 +125,47 @@ func (l *lowerer) storeMemory(p *place, v value) {
 }
 
 // broadcast has one item compute a value, and gives it to all.
-func (l *lowerer) broadcast(t types.Type, compute func() value) value {
+func (l *lowerer) broadcast(t types.Type, compute func() value) (out value) {
 	if grown := (sizeOf(t)+7)&^7 - l.mailbox.Size; grown > 0 {
 		l.reserve(ir.Local, grown)
 		l.mailbox.Size += grown
 	}
 	addr, slots := l.objectAddress(l.mailbox), l.slots(t)
-	l.If(l.leads, func() { l.writeAll(addr, slots, compute()) })
+	var m message
+	l.If(l.leads, func() {
+		v := compute()
+		m.stores = l.emitted(ir.Store, func() { l.writeAll(addr, slots, v) })
+	})
 	l.barrier()
-	defer l.barrier()
-	return l.readAll(addr, slots)
+	m.loads = l.emitted(ir.Load, func() { out = l.readAll(addr, slots) })
+	l.barrier()
+	l.messages = append(l.messages, m)
+	return out
+}
+
+// message is a value's way through the mailbox.
+type message struct{ stores, loads []*ir.Value }
+
+// emitted returns the instructions of one kind that build appends.
+func (l *lowerer) emitted(op ir.Op, build func()) []*ir.Value {
+	from := len(l.Code)
+	build()
+	return slices.DeleteFunc(slices.Clone(l.Code[from:]), func(v *ir.Value) bool { return v.Op != op })
+}
+
+// finish also drops the messages that nothing reads. One that held an atomic's
+// result would cost a barrier, and make all the kernel's atomics ordered.
+func (l *lowerer) finish() *ir.Kernel {
+	left, unread := map[*ir.Value]bool{}, map[*ir.Value]bool{}
+	for _, v := range l.Finish().Code {
+		left[v] = true
+	}
+	for _, m := range l.messages {
+		read := slices.ContainsFunc(m.loads, func(v *ir.Value) bool { return left[v] })
+		for _, store := range m.stores {
+			unread[store] = !read
+		}
+	}
+	l.Code = slices.DeleteFunc(l.Code, func(v *ir.Value) bool { return unread[v] })
+	return l.Finish()
 }
