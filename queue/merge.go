@@ -3,10 +3,11 @@ package queue
 import (
 	_ "embed"
 	"encoding/binary"
+	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
 
+	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/pool"
@@ -195,25 +196,28 @@ var (
 
 // mover is the kernel that merges copies on one device.
 type mover struct {
-	once  sync.Once
 	ready atomic.Pointer[program.Bound]
+	// skip counts down the calls of get before a build starts.
+	skip atomic.Int64
 }
+
+// moverRetry is how many jobs go unmerged after a build that ran out of memory, before the next.
+const moverRetry = 1024
 
 // get returns nil until the kernel is built, which the first call starts. The
 // device frees it when it closes.
 func (m *mover) get(d *device.Device) *program.Bound {
-	m.once.Do(func() {
-		if d.Traits.GoMemory || d.Enter() != nil {
-			return
+	if bound := m.ready.Load(); bound != nil || d.Traits.GoMemory || m.skip.Add(-1) != -1 || d.Enter() != nil {
+		return bound
+	}
+	d.Go(func() {
+		defer d.Leave()
+		bound, err := d.Config.Programs.(*program.Registry).Builtin(d, "move_many", moverSPIRV, moverPTX)
+		if m.ready.Store(bound); errors.Is(err, devices.ErrOutOfMemory) {
+			m.skip.Store(moverRetry)
+		} else if err != nil && d.Err() == nil {
+			d.Config.Logger.Warn("hoist: small jobs will not be merged", "device", d.Props.ID, "error", err)
 		}
-		d.Go(func() {
-			defer d.Leave()
-			bound, err := d.Config.Programs.(*program.Registry).Builtin(d, "move_many", moverSPIRV, moverPTX)
-			if err != nil && d.Err() == nil {
-				d.Config.Logger.Warn("hoist: small jobs will not be merged", "device", d.Props.ID, "error", err)
-			}
-			m.ready.Store(bound)
-		})
 	})
-	return m.ready.Load()
+	return nil
 }

@@ -200,6 +200,26 @@ func TestExhaustedMemoryComesBackWhenItIsFreed(t *testing.T) {
 	assert.NoError(t, v.eng.Close())
 }
 
+func TestJobsMergeThoughMemoryRanOutAtTheFirstTry(t *testing.T) {
+	need(t, onTestDriver(), "the test driver")
+	defer watchdog(t.Name())()
+	defer takeCensus().verify(t)
+	defer zetest.Restore()
+	v := newVictim(t)
+	defer v.eng.Close()
+	require.NoError(t, v.k.Build(v.ctx, v.dev))
+	zetest.Fail("zeKernelCreate", 1, zetest.OutOfDeviceMemory)
+	assert.NoError(t, catch(func() {
+		q := v.queue(queue.JobQueueOptions{Workers: 1})
+		for !zetest.Fired() {
+			v.atOnce(q, 0)
+		}
+		for merged := false; !merged; {
+			merged = v.merges(q)
+		}
+	}))
+}
+
 func TestACancelledWaitLeavesALongKernelItsMemory(t *testing.T) {
 	needExecution(t)
 	if !inChild(t) {

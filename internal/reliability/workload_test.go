@@ -301,10 +301,15 @@ func (w *work) merging() {
 		time.Sleep(time.Millisecond)
 	}
 	for merged := false; !merged; {
-		copies := zetest.Calls("zeCommandListAppendMemoryCopy")
-		w.atOnce(q, 20)
-		merged = zetest.Calls("zeCommandListAppendMemoryCopy")-copies < 2*crowd || w.fired()
+		merged = w.merges(q) || w.fired()
 	}
+}
+
+// merges runs a crowd of small jobs, and reports whether some shared their copies.
+func (w *work) merges(q *queue.JobQueue) bool {
+	copies := zetest.Calls("zeCommandListAppendMemoryCopy")
+	w.atOnce(q, 20)
+	return zetest.Calls("zeCommandListAppendMemoryCopy")-copies < 2*crowd
 }
 
 // closing leaves the engine with work that nobody has waited for.
