@@ -289,8 +289,11 @@ func (a *actor) fault() {
 	case 3:
 		send = func() error {
 			g, err := queue.NewGraph(a.dev, poke)
+			if err != nil {
+				return err
+			}
 			defer g.Close()
-			return cmp.Or(err, l.s.Replay(g))
+			return l.s.Replay(g)
 		}
 	}
 	if v.of.closed.Load() {

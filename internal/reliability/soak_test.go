@@ -58,7 +58,9 @@ func TestMixedWorkLevelsOff(t *testing.T) {
 			stop()
 			require.True(t, right)
 			rounds++
-			require.NoError(t, memory.Trim(w.dev))
+			for _, dev := range w.eng.Devices() {
+				require.NoError(t, memory.Trim(dev))
+			}
 			runtime.GC()
 			for i, g := range gauges {
 				if now := g.read(); first || now < figures[i][period] {

@@ -1,12 +1,13 @@
 package reliability
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ import (
 	"github.com/hoist-gpu/hoist/internal/zetest"
 )
 
-var sample = flag.Int("sweep", 4, "how many calls of each stage the sweep fails in each way; 0 is all")
+var sample = flag.Int("sweep", 4, "how many calls the sweep fails in each way, of each stage that compiles; 0 is all")
 
 // fault is a way for a call to fail.
 type fault struct {
@@ -53,7 +54,7 @@ func TestEveryDriverCallMayFail(t *testing.T) {
 			for _, f := range faults {
 				t.Run(f.kind.Error(), func(t *testing.T) {
 					var sum tally
-					for _, c := range chosen(calls, f) {
+					for _, c := range st.chosen(calls, f) {
 						t.Run(fmt.Sprint(c.function, "-", c.nth), func(t *testing.T) {
 							fired, failed := st.fail(t, c, f)
 							sum.add(fired, failed)
@@ -109,13 +110,13 @@ func (st stage) calls(t *testing.T) (calls []call) {
 	return calls
 }
 
-func chosen(calls []call, f fault) []call {
-	if *sample == 0 || *sample >= len(calls) {
+// chosen samples by a hash of each call, so that the number of polls does not change the rest.
+func (st stage) chosen(calls []call, f fault) []call {
+	if st.quick || *sample == 0 || *sample >= len(calls) {
 		return calls
 	}
-	calls = slices.Clone(calls)
-	rand.New(rand.NewPCG(*seed, uint64(f.result))).Shuffle(len(calls), func(i, j int) { calls[i], calls[j] = calls[j], calls[i] })
-	return calls[:*sample]
+	rank := func(c call) []byte { return new(sha256.Sum256(fmt.Append(nil, *seed, st.name, f.result, c)))[:] }
+	return slices.SortedFunc(slices.Values(calls), func(a, b call) int { return bytes.Compare(rank(a), rank(b)) })[:*sample]
 }
 
 // fail tries again if a run did not reach c, since what a run can reuse depends on the schedule.

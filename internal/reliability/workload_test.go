@@ -26,14 +26,16 @@ type stage struct {
 	// opens reports that the engine's opening is swept too, built that the
 	// kernels are built beforehand, and caches that builds go to the disk.
 	opens, built, caches bool
+	// quick reports that it compiles nothing, so that no sample need stand in for all its calls.
+	quick bool
 }
 
 var stages = []stage{
-	{name: "opening", run: (*work).roundTrip, opens: true},
+	{name: "opening", run: (*work).roundTrip, opens: true, quick: true},
 	{name: "loading", run: (*work).loading, caches: true},
 	{name: "linking", run: (*work).linking},
-	{name: "memory", run: (*work).memory},
-	{name: "streams", run: (*work).streams},
+	{name: "memory", run: (*work).memory, quick: true},
+	{name: "streams", run: (*work).streams, quick: true},
 	{name: "checks", run: (*work).checks, built: true},
 	{name: "batches", run: (*work).batches, built: true},
 	{name: "graphs", run: (*work).graphs, built: true},
