@@ -40,14 +40,14 @@ func (d *side) run(ctx context.Context, k *randomkernels.Kernel) (*outcome, erro
 	defer s.Close()
 	o := &outcome{results: make([]uint64, (randomkernels.Groups+len(k.Records))*randomkernels.Row), records: slices.Clone(k.Records)}
 	input, inputErr := upload(s, k.Input)
-	defer input.Close()
 	results, resultsErr := upload(s, o.results)
-	defer results.Close()
 	records, recordsErr := upload(s, o.records)
-	defer records.Close()
 	if err := errors.Join(inputErr, resultsErr, recordsErr); err != nil {
 		return nil, err
 	}
+	defer input.Close()
+	defer results.Close()
+	defer records.Close()
 	args := append([]any{input, results, records, kernels.Local[uint32](len(k.Records) / randomkernels.Groups)}, k.Args...)
 	if err = s.Launch(kernel, kernels.Groups(randomkernels.Groups).Group(k.Group[:]...), args...); err == nil {
 		err = errors.Join(queue.Download(s, o.results, results), queue.Download(s, o.records, records), s.Sync(ctx))
