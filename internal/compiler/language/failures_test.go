@@ -19,13 +19,13 @@ import (
 var failuresSource string
 
 // failedAt checks that err is a panic at the line of failures.go that ends with the mark.
-func failedAt(t testing.TB, err error, mark string) *devices.PanicError {
+func failedAt(t testing.TB, err error, mark string) devices.PanicError {
 	t.Helper()
 	line := 1 + slices.IndexFunc(strings.Split(failuresSource, "\n"), func(s string) bool { return strings.HasSuffix(strings.TrimSpace(s), "// "+mark) })
 	var failure *devices.PanicError
 	require.ErrorAs(t, err, &failure)
 	require.Regexp(t, fmt.Sprintf(`\bfailures\.go:%d\b`, line), failure.Stack)
-	return failure
+	return *failure
 }
 
 func TestAFailedCheckNamesItsLineAndWritesNothing(t *testing.T) {

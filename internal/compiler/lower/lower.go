@@ -114,7 +114,7 @@ func (l *lowerer) try(f func(*lowerer)) (err error) {
 }
 
 // refuse ends the attempt with an error at the current position.
-func (l *lowerer) refuse(format string, args ...any) { l.must(l.errorHere(format, args...)) }
+func (l *lowerer) refuse(format string, args ...any) { panic(refusal{l.errorHere(format, args...)}) }
 
 func (l *lowerer) errorHere(format string, args ...any) error {
 	text := fmt.Sprintf(format, args...)
