@@ -1,6 +1,7 @@
 package release
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -176,7 +177,7 @@ func (c checker) check(texts []string) (problems []error) {
 	}
 	config := types.Config{Importer: c, Error: func(err error) {
 		// What is hidden may no longer suit its users, so only the first file's faults count.
-		e := err.(types.Error)
+		e, _ := errors.AsType[types.Error](err)
 		if set.File(e.Pos) == set.File(files[0].Pos()) && !(e.Soft && strings.Contains(e.Msg, "and not used")) {
 			problems = append(problems, err)
 		}
