@@ -317,7 +317,6 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1749984458": "runtime error: index out of range\nkernels.go:40\nentries.go:16",
-    "2232487503": "runtime error: index out of range\nkernels.go:36\nentries.go:16",
     "3839625815": "runtime error: index out of range\nkernels.go:29\nentries.go:16"
    }
   },
@@ -370,12 +369,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1453546963": "runtime error: index out of range\nkernels.go:69\nentries.go:28",
     "1692720848": "runtime error: index out of range\nkernels.go:77\nentries.go:28",
-    "2082289749": "runtime error: index out of range\nkernels.go:67\nentries.go:28",
     "3000918656": "runtime error: index out of range\nkernels.go:60\nentries.go:28",
-    "3297747342": "runtime error: index out of range\nkernels.go:80\nentries.go:28",
-    "573832858": "runtime error: index out of range\nkernels.go:71\nentries.go:28"
+    "3297747342": "runtime error: index out of range\nkernels.go:80\nentries.go:28"
    }
   },
   "scanUnchecked": {

@@ -1,11 +1,15 @@
 package ir
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Builder appends to a kernel, folding what it can. It drops what cannot be reached.
 type Builder struct {
 	Kernel
-	dead bool
+	dead  bool
+	known facts
 }
 
 // Reachable reports whether the next instruction can run.
@@ -56,17 +60,39 @@ func (b *Builder) AddParam(t Type) *Value {
 	return v
 }
 
+// GetUpTo reads a variable. most bounds it, unless it is 0.
+func (b *Builder) GetUpTo(v *Var, most uint64) *Value {
+	for _, k := range b.known {
+		if k.of == v {
+			return Constant(v.Type, k.least)
+		}
+	}
+	return b.Emit(&Value{Op: Get, Type: v.Type, Var: v, Max: most})
+}
+
 // Get reads a variable.
-func (b *Builder) Get(v *Var) *Value { return b.Emit(&Value{Op: Get, Type: v.Type, Var: v}) }
+func (b *Builder) Get(v *Var) *Value { return b.GetUpTo(v, 0) }
 
 // Set writes one.
-func (b *Builder) Set(v *Var, to *Value) { b.Emit(&Value{Op: Set, Var: v, Args: []*Value{to}}) }
+func (b *Builder) Set(v *Var, to *Value) {
+	b.Emit(&Value{Op: Set, Var: v, Args: []*Value{to}})
+	if b.known = b.known.without(func(f fact) bool { return f.of == v }); to.Op == Const {
+		b.known = b.known.with(fact{of: v, least: to.Bits, most: to.Bits})
+	}
+}
+
+// Loop places l, which later code may jump back to. No other label may be jumped back to.
+func (b *Builder) Loop(l *Label) {
+	b.Mark(l)
+	b.known = b.known.without(func(f fact) bool { return f.of != nil })
+}
 
 // Mark places l, and falls into it. If nothing has jumped to l, and nothing
 // falls into it, what follows is unreachable.
 func (b *Builder) Mark(l *Label) {
 	b.Jump(l)
 	if b.dead = !l.reached; l.reached {
+		b.known, l.known = l.known, nil
 		b.Emit(&Value{Op: Mark, Labels: []*Label{l}})
 	}
 }
@@ -90,8 +116,18 @@ func (b *Builder) Branch(cond *Value, yes, no *Label) {
 }
 
 func (b *Builder) leave(v *Value) {
-	for _, l := range v.Labels {
-		l.reached = l.reached || !b.dead
+	for i, l := range v.Labels {
+		known := b.known
+		if v.Op == Branch {
+			known = known.given(v.Args[0], i == 0)
+		}
+		switch {
+		case b.dead:
+		case l.reached:
+			l.known = l.known.without(func(f fact) bool { return !slices.Contains(known, f) })
+		default:
+			l.reached, l.known = true, known
+		}
 	}
 	b.Emit(v)
 	b.dead = true
@@ -113,7 +149,7 @@ func (b *Builder) If(cond *Value, then func()) {
 func (b *Builder) Count(from, limit, step *Value, body func(i *Value)) {
 	counter, top := &Var{I64}, new(Label)
 	b.Set(counter, from)
-	b.Mark(top)
+	b.Loop(top)
 	i := b.Get(counter)
 	b.If(b.Compare(Lt, i, limit, true), func() {
 		body(i)

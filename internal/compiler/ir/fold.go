@@ -1,6 +1,9 @@
 package ir
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // NonNegative reports whether the sign bit of the integer v is known to be clear.
 func (v *Value) NonNegative() bool { return v.Max <= v.Type.mask()>>1 }
@@ -29,8 +32,8 @@ func (b *Builder) Binary(op Op, x, y *Value, signed bool) *Value {
 		}
 	}
 	v := b.Emit(&Value{Op: op, Type: t, Args: []*Value{x, y}, Signed: signed})
-	if !signed || op == Add || op == Mul || op == And || op == Or || op == Xor {
-		v.Max = min(t.mask(), bound(op, x, y))
+	if !signed || op != Div && op != Rem && op != Shr {
+		v.Max = min(t.mask(), b.bound(op, x, y))
 	}
 	return v
 }
@@ -97,15 +100,21 @@ func (b *Builder) withConstant(op Op, x, y *Value, signed bool) *Value {
 }
 
 // bound returns the most that an unsigned operation gives, before wrapping around.
-func bound(op Op, x, y *Value) uint64 {
+func (b *Builder) bound(op Op, x, y *Value) uint64 {
 	const unknown = ^uint64(0)
+	xLeast, xMost := b.known.bounds(x)
+	yLeast, yMost := b.known.bounds(y)
 	switch op {
+	case Sub:
+		if xLeast >= yMost && xMost >= yLeast {
+			return xMost - yLeast
+		}
 	case Add:
-		if sum, carry := bits.Add64(x.Max, y.Max, 0); carry == 0 {
+		if sum, carry := bits.Add64(xMost, yMost, 0); carry == 0 {
 			return sum
 		}
 	case Mul:
-		if high, product := bits.Mul64(x.Max, y.Max); high == 0 {
+		if high, product := bits.Mul64(xMost, yMost); high == 0 {
 			return product
 		}
 	case Shl:
@@ -141,16 +150,18 @@ func (b *Builder) Compare(op Op, x, y *Value, signed bool) *Value {
 			flip := uint64(1) << (x.Type.Bits() - 1)
 			x, y, signed = Constant(x.Type, x.Bits^flip), Constant(x.Type, y.Bits^flip), false
 		}
-		below, above := x.Max < y.constantOr(0), y.Max < x.constantOr(0)
+		xLeast, xMost := b.known.bounds(x)
+		yLeast, yMost := b.known.bounds(y)
+		below, above := xMost < yLeast, yMost < xLeast
 		switch {
 		case x.Op == Const && y.Is(x.Bits):
 			return Truth(op == Eq || op == Le)
 		case (op == Eq || op == Ne) && (below || above):
 			return Truth(op == Ne)
 		case signed || op == Eq || op == Ne:
-		case below, op == Le && x.Max <= y.constantOr(0):
+		case below, op == Le && xMost <= yLeast:
 			return Truth(true)
-		case above, op == Lt && y.Max <= x.constantOr(0):
+		case above, op == Lt && yMost <= xLeast:
 			return Truth(false)
 		}
 	}
@@ -193,6 +204,9 @@ func (b *Builder) Convert(x *Value, to Type, signed bool) *Value {
 		return Constant(to, x.Bits)
 	case x.Op == Convert && x.Args[0].Type == I32 && to == I32:
 		return x.Args[0]
+	case to == I64 && x.Op == Add && x.Args[1].Op == Const && x.Args[0].Max+x.Args[1].Bits <= math.MaxInt32:
+		// An address can then absorb the constant.
+		return b.Binary(Add, b.Convert(x.Args[0], to, false), Constant(to, x.Args[1].Bits), false)
 	case !v.Signed:
 		v.Max = min(x.Max, to.mask())
 	}

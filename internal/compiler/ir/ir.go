@@ -133,7 +133,11 @@ type Value struct {
 type Var struct{ Type Type }
 
 // Label is a place in a kernel. A Mark follows only a Jump, Branch or Return.
-type Label struct{ reached bool }
+type Label struct {
+	reached bool
+	// known is what holds on every way here so far.
+	known facts
+}
 
 // Object is memory with a static size.
 type Object struct {

@@ -5,23 +5,45 @@ import (
 	"go/token"
 	"go/types"
 	"math"
+	"slices"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
 )
 
+// NVIDIA's assembler unrolls nothing, and unrolling removes checks and keeps
+// small arrays in registers.
 const (
-	// A range of up to maxUnrolled steps is unrolled, which keeps small arrays
-	// in registers, unless that makes more than maxCopies of its body.
+	// A loop of up to maxUnrolled steps is unrolled whole, unless that makes more than maxCopies of its body.
 	maxUnrolled = 32
 	maxCopies   = 64
+	// Another range takes stride steps at a time, if its body is short.
+	stride    = 8
+	shortBody = 100
+	// maxPeeled bounds the instructions of a for statement that is unrolled.
+	maxPeeled = 2000
 )
+
+// extent is how much has been built.
+type extent struct{ code, memory int }
+
+func (l *lowerer) extent() extent { return extent{len(l.Code), l.used[ir.Local] + l.used[ir.Private]} }
+
+// outgrows reports whether more than limit instructions, or any memory, came after from.
+func (l *lowerer) outgrows(from extent, limit int) bool {
+	return len(l.Code)-from.code > limit || l.extent().memory > from.memory
+}
+
+// roll has later attempts leave a loop as it is. A stale attempt may have wrong constants, so it proves nothing.
+func (l *lowerer) roll(body *ast.BlockStmt) {
+	if !l.stale || l.onlyRolled {
+		l.rolled[body], l.stale, l.onlyRolled = true, true, true
+	}
+}
 
 func (l *lowerer) forStatement(s *ast.ForStmt, label types.Object) {
 	l.depth++
 	defer func() { l.depth-- }()
-	if l.statement(s.Init, nil); !l.Reachable() {
-		return
-	}
+	l.statement(s.Init, nil)
 	// Each iteration has its own copy of these, so a slice of one must not reach the next.
 	if init, ok := s.Init.(*ast.AssignStmt); ok && init.Tok == token.DEFINE {
 		for _, name := range init.Lhs {
@@ -30,18 +52,36 @@ func (l *lowerer) forStatement(s *ast.ForStmt, label types.Object) {
 			}
 		}
 	}
-	top, body, next, end := new(ir.Label), new(ir.Label), new(ir.Label), new(ir.Label)
-	if l.Mark(top); s.Cond != nil {
-		l.condition(s.Cond, body, end)
+	end := new(ir.Label)
+	defer l.Mark(end)
+	// step reports whether the condition was a constant.
+	step := func() (constant bool) {
+		body, next, before := new(ir.Label), new(ir.Label), len(l.Code)
+		if s.Cond != nil {
+			l.condition(s.Cond, body, end)
+		}
+		constant = !slices.ContainsFunc(l.Code[before:], func(v *ir.Value) bool { return v.Op == ir.Branch })
+		l.Mark(body)
+		l.depth++
+		l.within(target{label: label, end: end, next: next}, s.Body.List)
+		l.depth--
+		l.Mark(next)
+		l.statement(s.Post, nil)
+		return constant
 	}
-	l.Mark(body)
-	l.depth++
-	l.within(target{label: label, end: end, next: next}, s.Body.List)
-	l.depth--
-	l.Mark(next)
-	l.statement(s.Post, nil)
-	l.Jump(top)
-	l.Mark(end)
+	if s.Cond != nil && !l.rolled[s.Body] {
+		for i, start := 0, l.extent(); l.Reachable(); i++ {
+			if !step() || i > maxUnrolled || l.outgrows(start, maxPeeled) {
+				l.roll(s.Body)
+				return // the attempt is stale
+			}
+		}
+	}
+	if top := new(ir.Label); l.Reachable() {
+		l.Loop(top)
+		step()
+		l.Jump(top)
+	}
 }
 
 // bindRange sets a range's variables. element is called if there are two.
@@ -135,17 +175,31 @@ func (l *lowerer) repeat(n *ir.Value, signed bool, label types.Object, body *ast
 	if n.Max <= math.MaxInt32 {
 		n = l.Convert(n, ir.I32, false)
 	}
-	counter, top := l.newVar(n.Type), new(ir.Label)
+	most := n.Max - 1
+	if signed {
+		most = min(most, 1<<(n.Type.Bits()-1)-1)
+	}
+	counter := l.newVar(n.Type)
 	l.Set(counter, ir.Constant(n.Type, 0))
-	l.Mark(top)
-	l.If(l.Compare(ir.Lt, l.Get(counter), n, signed), func() {
-		most := n.Max - 1
-		if signed {
-			most = min(most, 1<<(n.Type.Bits()-1)-1)
+	steps := func(limit *ir.Value, count uint64) {
+		top := new(ir.Label)
+		l.Loop(top)
+		l.If(l.Compare(ir.Lt, l.Get(counter), limit, signed), func() {
+			i, start := l.GetUpTo(counter, max(most, count-1)-(count-1)), l.extent()
+			for k := range count {
+				if once(l.Binary(ir.Add, i, ir.Constant(n.Type, k), false)); count > 1 && l.outgrows(start, shortBody*int(k+1)) {
+					l.roll(body)
+					break
+				}
+			}
+			l.Set(counter, l.Binary(ir.Add, i, ir.Constant(n.Type, count), false))
+			l.Jump(top)
+		})
+	}
+	if l.items != nil && !l.rolled[body] && most >= stride {
+		if steps(l.Binary(ir.And, n, ir.Constant(n.Type, ^uint64(stride-1)), false), stride); n.Op == ir.Const && n.Bits%stride == 0 || l.stale {
+			return
 		}
-		i := l.Emit(&ir.Value{Op: ir.Get, Type: n.Type, Var: counter, Max: most})
-		once(i)
-		l.Set(counter, l.Binary(ir.Add, i, ir.Constant(n.Type, 1), false))
-		l.Jump(top)
-	})
+	}
+	steps(n, 1)
 }

@@ -51,6 +51,10 @@ type lowerer struct {
 	// homes has what attempts have found out about variables. stale is set once this one adds to it.
 	homes map[*types.Var]home
 	stale bool
+	// rolled has the loops that attempts have found too long or too large to unroll.
+	rolled map[*ast.BlockStmt]bool
+	// onlyRolled reports that the attempt is stale for no other reason.
+	onlyRolled bool
 
 	pos   token.Pos
 	frame *frame
@@ -88,9 +92,9 @@ func Package(p *source.Program) (*Result, error) {
 
 // attempt calls f until it finds nothing new about any variable.
 func (m *module) attempt(pos token.Pos, f func(*lowerer)) error {
-	homes := map[*types.Var]home{}
+	homes, rolled := map[*types.Var]home{}, map[*ast.BlockStmt]bool{}
 	for {
-		l := &lowerer{module: m, homes: homes, pos: pos, frame: &frame{pkg: m.Root}, copies: 1, used: map[ir.Type]int{}}
+		l := &lowerer{module: m, homes: homes, rolled: rolled, pos: pos, frame: &frame{pkg: m.Root}, copies: 1, used: map[ir.Type]int{}}
 		if err := l.try(f); !l.stale {
 			return err
 		}

@@ -97,7 +97,7 @@ func (l *lowerer) registers(slots []slot) []*ir.Var {
 
 // move notes that v needs a better home, which the next attempt gives it.
 func (l *lowerer) move(v *variable, to home) {
-	l.homes[v.obj], l.stale = max(l.homes[v.obj], to), true
+	l.homes[v.obj], l.stale, l.onlyRolled = max(l.homes[v.obj], to), true, false
 }
 
 // addressOf returns the address of p, or else ends the attempt.
@@ -131,7 +131,7 @@ func (v *variable) get(l *lowerer, first, count int) value {
 		if reg.Type == ir.Void {
 			reg.Type = ir.Global
 		}
-		out[i].v = l.Emit(&ir.Value{Op: ir.Get, Type: reg.Type, Var: reg, Max: s.most()})
+		out[i].v = l.GetUpTo(reg, s.most())
 		if s.kind == address && reg.Type != ir.Global {
 			out[i].depth = v.depth
 		}

@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
@@ -78,6 +79,14 @@ func (w *writer) compare(v *ir.Value) {
 	}
 	if t.IsFloat() && v.Op == ir.Ne {
 		name = "neu"
+	}
+	if t == ir.I64 && max(v.Args[0].Max, v.Args[1].Max) <= math.MaxUint32 {
+		// The device compares 32 bits at a time.
+		x, y := w.fresh(ir.I32), w.fresh(ir.I32)
+		w.line("cvt.u32.u64 %s, %s", x, w.operand(v.Args[0]))
+		w.line("cvt.u32.u64 %s, %s", y, w.operand(v.Args[1]))
+		w.line("setp.%s.u32 %s, %s, %s", name, w.operand(v), x, y)
+		return
 	}
 	w.plain(v, "setp."+name+"."+numberType(t, v.Signed), v.Args...)
 }

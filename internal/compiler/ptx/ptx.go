@@ -76,9 +76,10 @@ func (w *writer) writeKernel(out *bytes.Buffer) {
 			fmt.Fprintf(out, "\t.%s .align %d .b8 %s[%d];\n", spaces[o.Space], o.Align, w.names[o], o.Size)
 		}
 	}
-	for i, v := range k.Code {
+	code := failuresLast(k.Code)
+	for i, v := range code {
 		// A jump to the next line is left out.
-		if v.Op != ir.Jump || i+1 == len(k.Code) || k.Code[i+1].Labels[0] != v.Labels[0] {
+		if v.Op != ir.Jump || i+1 == len(code) || code[i+1].Labels[0] != v.Labels[0] {
 			w.instruction(v)
 		}
 	}
@@ -89,6 +90,21 @@ func (w *writer) writeKernel(out *bytes.Buffer) {
 	}
 	out.Write(w.body.Bytes())
 	out.WriteString("}\n")
+}
+
+// failuresLast moves the blocks that report a failed check out of the usual path.
+func failuresLast(code []*ir.Value) (usual []*ir.Value) {
+	var failures []*ir.Value
+	to := &usual
+	for i, v := range code {
+		if v.Op == ir.Mark {
+			if to = &usual; code[i+1].Fault {
+				to = &failures
+			}
+		}
+		*to = append(*to, v)
+	}
+	return append(usual, failures...)
 }
 
 const registerLetters = "_prlfdgsm"
