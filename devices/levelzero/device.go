@@ -24,6 +24,7 @@ type device struct {
 	handle   uintptr
 	context  uintptr // zero until acquire
 	subs     []*device
+	broken   bool // it could not be described
 
 	info          devices.Info
 	properties    ze.DeviceProperties
@@ -43,10 +44,10 @@ type engineGroup struct {
 	ze.QueueGroupProperties
 }
 
-func (p *platform) describe(handle uintptr) (*device, error) {
-	d := &device{platform: p, api: p.api, handle: handle}
+func (d *device) describe() error {
+	p, handle := d.platform, d.handle
 	if err := d.readProperties(); err != nil {
-		return nil, err
+		return err
 	}
 	compute := ze.ComputeProperties{Header: ze.Header{Type: ze.TypeComputeProperties}}
 	module := ze.ModuleProperties{Header: ze.Header{Type: ze.TypeModuleProperties}}
@@ -55,7 +56,7 @@ func (p *platform) describe(handle uintptr) (*device, error) {
 		p.api.Do(&ze.Fn.DeviceGetComputeProperties, handle, uintptr(unsafe.Pointer(&compute))),
 		p.api.Do(&ze.Fn.DeviceGetModuleProperties, handle, uintptr(unsafe.Pointer(&module))),
 	); err != nil {
-		return nil, err
+		return err
 	}
 	d.spirv, d.graphs = module.SPIRV, d.graphSupport()
 	props, version := &d.properties, p.properties.Version
@@ -83,7 +84,7 @@ func (p *platform) describe(handle uintptr) (*device, error) {
 	if p.extensions[ze.ExtRelaxedLimits] {
 		d.info.MaxAlloc = max(d.info.MaxAlloc, d.info.Memory)
 	}
-	return d, nil
+	return nil
 }
 
 func versionText(v ze.Version) string {

@@ -14,7 +14,6 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
 	"github.com/hoist-gpu/hoist/internal/ze"
@@ -95,14 +94,14 @@ func open(config driver.Config) ([]driver.Device, error) {
 		found, err := discover(api, config, handle)
 		roots, failure = append(roots, found...), errors.Join(failure, err)
 	}
-	if len(roots) == 0 {
+	if !slices.ContainsFunc(roots, func(d *device) bool { return !d.broken }) {
 		if failure == nil {
 			failure = errors.New("no driver reports a GPU")
 		}
 		return nil, failure
 	}
 	integrated := func(d *device) int {
-		if d.info.Type == devices.Integrated {
+		if d.properties.Flags&ze.DeviceIntegrated != 0 {
 			return 1
 		}
 		return 0
@@ -110,6 +109,10 @@ func open(config driver.Config) ([]driver.Device, error) {
 	slices.SortStableFunc(roots, func(a, b *device) int { return integrated(a) - integrated(b) })
 	var all []driver.Device
 	for i, root := range roots {
+		// It keeps its number, so that asking for it does not give the next GPU.
+		if root.broken {
+			continue
+		}
 		root.info.ID = fmt.Sprintf("%s:%d", Name, i)
 		all = append(all, root)
 		for j, sub := range root.subs {
@@ -132,31 +135,30 @@ func discover(api *ze.Caller, config driver.Config, handle uintptr) (roots []*de
 		return nil, err
 	}
 	for _, handle := range handles {
-		root, err := p.describeTree(handle)
-		if err != nil {
-			failure = errors.Join(failure, err)
-			continue
+		root := &device{platform: p, api: api, handle: handle}
+		err := root.describeTree()
+		root.broken, failure = err != nil, errors.Join(failure, err)
+		if kind := root.properties.DeviceType; kind == ze.DeviceGPU || kind == 0 { // zero if it was not read
+			roots = append(roots, root)
 		}
-		roots = append(roots, root)
 	}
 	return roots, failure
 }
 
-func (p *platform) describeTree(handle uintptr) (*device, error) {
-	root, err := p.describe(handle)
-	if err != nil {
-		return nil, err
+func (d *device) describeTree() error {
+	if err := d.describe(); err != nil {
+		return err
 	}
-	subs, err := children(p.api, &ze.Fn.DeviceGetSubDevices, handle, uintptr(0))
+	subs, err := children(d.api, &ze.Fn.DeviceGetSubDevices, d.handle, uintptr(0))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, handle := range subs {
-		sub, err := p.describe(handle)
-		if err != nil {
-			return nil, err
+		sub := &device{platform: d.platform, api: d.api, handle: handle}
+		if err := sub.describe(); err != nil {
+			return err
 		}
-		root.subs = append(root.subs, sub)
+		d.subs = append(d.subs, sub)
 	}
-	return root, nil
+	return nil
 }
