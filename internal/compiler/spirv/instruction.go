@@ -155,6 +155,8 @@ func (w *writer) control(v *ir.Value, args []uint32) {
 		if w.code.add(opControlBarrier, group, group, w.word(sequential)); len(args) > 0 {
 			w.need(capGroups)
 			w.ids[v] = w.compute(opGroupAny, w.typeOf(ir.Bool), group, args[0])
+			// Without this, Intel's CPU runtime gives wrong values for local arguments afterwards.
+			w.code.add(opControlBarrier, group, group, w.word(sequential))
 		}
 	case ir.Mark:
 		w.code.add(opLabel, w.id(v.Labels[0]))
