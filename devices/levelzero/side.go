@@ -51,7 +51,29 @@ func (s *stream) detourLocked(side *sideList, send func(list, signal, waits uint
 	return nil
 }
 
+// keptDetours is how many finished detours a side list keeps for reuse, after a burst of more.
+const keptDetours = 16
+
+// shed closes the events of finished detours that are too many to keep.
+func (side *sideList) shed() error {
+	for len(side.busy) > keptDetours {
+		if done, err := side.busy[keptDetours].rejoined.Done(); !done {
+			return err
+		}
+		d := side.busy[0]
+		side.busy = slices.Delete(side.busy, 0, 1)
+		side.all = slices.DeleteFunc(side.all, func(e *event) bool { return e == d.reached || e == d.finished || e == d.rejoined })
+		if err := errors.Join(d.reached.Close(), d.finished.Close(), d.rejoined.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (side *sideList) take(dev *device) (detour, error) {
+	if err := side.shed(); err != nil {
+		return detour{}, err
+	}
 	if len(side.busy) > 0 {
 		d := side.busy[0]
 		if done, err := d.rejoined.Done(); err != nil {
