@@ -89,7 +89,7 @@ func (f closerFunc) Close() error { return f() }
 func (r *rig) jobs() *queue.JobQueue {
 	q, err := queue.NewJobQueue([]devices.Device{r.dev}, queue.JobQueueOptions{})
 	r.fail(err)
-	r.closers = append(r.closers, closerFunc(func() error { return q.Close(context.WithoutCancel(r.ctx)) }))
+	r.closers = append(r.closers, closerFunc(func() error { return q.Shutdown(context.WithoutCancel(r.ctx)) }))
 	return q
 }
 

@@ -129,8 +129,8 @@ func cubinKernel(name string, attributes []byte) (Kernel, error) {
 		}
 		switch attribute {
 		case attributeGroupSize:
-			for i := range k.GroupSize {
-				k.GroupSize[i] = int(min(le.Uint32(value[4*i:]), math.MaxInt32))
+			for i := range k.RequiredGroup {
+				k.RequiredGroup[i] = int(min(le.Uint32(value[4*i:]), math.MaxInt32))
 			}
 		case attributeParam:
 			bits := le.Uint32(value[8:])

@@ -53,8 +53,8 @@ type Image struct {
 type Kernel struct {
 	Name   string  `json:"name"`
 	Params []Param `json:"params"`
-	// GroupSize is the only group size that the kernel runs with, or zeros.
-	GroupSize [3]int `json:"groupSize,omitzero"`
+	// RequiredGroup is the only group size that the kernel runs with, or zeros.
+	RequiredGroup [3]int `json:"requiredGroup,omitzero"`
 	// DynamicLocal says whether the kernel uses local memory that has no
 	// parameter and is sized at launch, as CUDA's extern __shared__ is.
 	DynamicLocal Use `json:"dynamicLocal,omitempty"`

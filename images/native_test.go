@@ -42,7 +42,7 @@ func TestZebinWithoutSPIRVIsDescribedFromItsMetadata(t *testing.T) {
 		"walk(list pointer, out pointer)",
 		"nothing()",
 	}, signatures(image))
-	assert.Equal(t, [3]int{64, 2, 1}, kernel(t, image, "reduce").GroupSize)
+	assert.Equal(t, [3]int{64, 2, 1}, kernel(t, image, "reduce").RequiredGroup)
 	assert.Equal(t, []string{"sample(opaque, opaque, pointer)"}, signatures(stripped("texture.zebin")))
 }
 

@@ -52,7 +52,7 @@ func TestHandWrittenPTXAgreesWithItsCubin(t *testing.T) {
 		image := sampleImage(t, name)
 		large := kernel(t, image, "large")
 		assert.Equal(t, "sm_75", image.Arch)
-		assert.Equal(t, [3]int{32, 2, 1}, large.GroupSize)
+		assert.Equal(t, [3]int{32, 2, 1}, large.RequiredGroup)
 		assert.Equal(t, []*Type{{Kind: Bits, Size: 5000, Align: 8}, pointerType(Local), pointerType(Pointer)},
 			[]*Type{large.Params[0].Type, large.Params[1].Type, large.Params[2].Type})
 		assert.ElementsMatch(t, []Global{{Name: "first", Size: 4}, {Name: "second", Size: 12}, {Name: "pair", Size: 8}}, image.Globals)

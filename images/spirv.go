@@ -162,7 +162,7 @@ func (r *spirvReader) describeKernels() {
 	for _, entry := range r.entries {
 		id, name := entry.Args[1], spirv.String(entry.Args[2:])
 		kernels[name] = true
-		r.image.Kernels = append(r.image.Kernels, Kernel{Name: name, Params: r.signature(id, name), GroupSize: groupSizes[id]})
+		r.image.Kernels = append(r.image.Kernels, Kernel{Name: name, Params: r.signature(id, name), RequiredGroup: groupSizes[id]})
 	}
 	r.image.Exports = slices.DeleteFunc(r.image.Exports, func(name string) bool {
 		return kernels[strings.TrimPrefix(name, kernelBodyPrefix)]

@@ -34,8 +34,8 @@ func TestSPIRVTypesAreLaidOutAsInC(t *testing.T) {
 		assert.Equal(t, []int{24, 8, 0, 8, 16}, layout(kernel(t, image, "structs").Params[0].Type), "padded")
 		assert.Equal(t, []int{5, 1, 0, 1}, layout(kernel(t, image, "structs").Params[1].Type), "packed")
 		assert.Equal(t, []int{16, 16}, layout(kernel(t, image, "vectors").Params[1].Type), "vector of three")
-		assert.Equal(t, [3]int{64, 2, 1}, kernel(t, image, "reduce").GroupSize)
-		assert.Zero(t, kernel(t, image, "walk").GroupSize)
+		assert.Equal(t, [3]int{64, 2, 1}, kernel(t, image, "reduce").RequiredGroup)
+		assert.Zero(t, kernel(t, image, "walk").RequiredGroup)
 		assert.True(t, image.Float64)
 		assert.Empty(t, image.Exports, "the bodies of kernels are not exports")
 	}

@@ -82,7 +82,7 @@ func readZebinKernels(f *elffile.File, image *Image) error {
 			return fmt.Errorf("the kernel %.80q has no code", k.Name)
 		}
 		if size := node.Get("execution_env").Get("required_work_group_size").Ints(); len(size) == 3 && slices.Min(size) > 0 {
-			k.GroupSize = [3]int(size)
+			k.RequiredGroup = [3]int(size)
 		}
 		if k.Params, err = zebinParams(node.Get("payload_arguments").Items(), declared[k.Name].Items(), unread); err != nil {
 			return fmt.Errorf("the kernel %.80q %w", k.Name, err)

@@ -25,9 +25,9 @@ type Source struct {
 	Funcs map[string]any
 	// Vars points to the variables that are the CPU's globals, by name.
 	Vars map[string]any
-	// Options go to the driver's compiler. Those that start with two dashes
+	// BuildOptions go to the driver's compiler. Those that start with two dashes
 	// are for CUDA, and the rest for Level Zero.
-	Options string
+	BuildOptions string
 	// Constants sets specialization constants by ID, each to a value of its
 	// type. A program that sets any uses no image but SPIR-V.
 	Constants map[uint32]any

@@ -191,13 +191,16 @@ func (q *JobQueue) Drain(ctx context.Context) error {
 	}
 }
 
-// Close refuses new jobs, waits until those that it has have ended, and frees
+// Close is Shutdown with no deadline.
+func (q *JobQueue) Close() error { return q.Shutdown(context.Background()) }
+
+// Shutdown refuses new jobs, waits until those that it has have ended, and frees
 // the queue's streams and resident data. Running jobs may still submit others.
 //
-// If ctx ends first, Close returns its error at once. Jobs that have not
+// If ctx ends first, Shutdown returns its error at once. Jobs that have not
 // started then fail with [devices.ErrClosed], the contexts of running ones are
-// cancelled, and the rest happens when they have ended. A job must not call Close.
-func (q *JobQueue) Close(ctx context.Context) error {
+// cancelled, and the rest happens when they have ended. A job must not call it.
+func (q *JobQueue) Shutdown(ctx context.Context) error {
 	if !q.made() {
 		return nil
 	}

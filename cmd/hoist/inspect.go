@@ -63,7 +63,7 @@ func printImage(w io.Writer, index int, image *images.Image) {
 	line("link", image.LinkOptions)
 	line("needs", when(image.Float64, "float64"))
 	for _, k := range image.Kernels {
-		size := k.GroupSize
+		size := k.RequiredGroup
 		line("kernel", k.String()+
 			when(size != [3]int{}, fmt.Sprintf(", in groups of %dx%dx%d", size[0], size[1], size[2]))+
 			when(k.DynamicLocal == images.Used, ", with extern __shared__ memory")+

@@ -68,7 +68,7 @@ func (s *service) serve(ctx context.Context, listener net.Listener, grace time.D
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
 	// The server goes first, since its requests still need the queue.
-	return errors.Join(server.Shutdown(ctx), s.jobs.Close(ctx))
+	return errors.Join(server.Shutdown(ctx), s.jobs.Shutdown(ctx))
 }
 
 // makeCatalog stands in for loading real data.

@@ -98,7 +98,7 @@ func TestJobThatFailsFreesItsMemoryAndHarmsNoOther(t *testing.T) {
 			r.noJobIsLeft(q)
 		})
 	}
-	r.ok(q.Close(r.ctx))
+	r.ok(q.Close())
 }
 
 func TestJobThatTookItsFaultFromSyncMaySucceed(t *testing.T) {
@@ -163,7 +163,7 @@ func TestJobQueueRefusesZeroAndNilValues(t *testing.T) {
 		errs = append(errs, errOf(queue.Submit(r.ctx, none, anyJob, emptyJob)), errOf(queue.TrySubmit(r.ctx, none, anyJob, emptyJob)),
 			none.Drain(r.ctx), errOf(queue.NewResident(none, []byte{1})), g.Wait(r.ctx),
 			errOf(collectJobs(queue.Map(r.ctx, none, jobInputs(1), queue.MapOptions[int]{}, doubleJob))))
-		assert.NoError(t, none.Close(r.ctx))
+		assert.NoError(t, none.Shutdown(r.ctx))
 		assert.Zero(t, none.Stats())
 	}
 	for _, f := range []*queue.Future[int]{nil, {}} {
@@ -391,7 +391,7 @@ func (c *watchedJobContext) Done() <-chan struct{} {
 
 func TestJobQueueClosesByItselfOrWithItsEngine(t *testing.T) {
 	for name, closer := range map[string]func(*rig, *queue.JobQueue) func(context.Context) error{
-		"Close":    func(_ *rig, q *queue.JobQueue) func(context.Context) error { return q.Close },
+		"Close":    func(_ *rig, q *queue.JobQueue) func(context.Context) error { return q.Shutdown },
 		"Shutdown": func(r *rig, _ *queue.JobQueue) func(context.Context) error { return r.eng.Shutdown },
 	} {
 		t.Run(name+" finishes what it has", func(t *testing.T) {
@@ -411,7 +411,7 @@ func TestJobQueueClosesByItselfOrWithItsEngine(t *testing.T) {
 			same(r, data, must(must(queued.Wait(cancelled()))(t).Wait(cancelled()))(t))
 			assert.ErrorIs(t, errOf(queue.NewResident(q, data)), devices.ErrClosed)
 			assert.EqualValues(t, 3, r.noJobIsLeft(q).Succeeded)
-			r.ok(q.Close(cancelled()))
+			r.ok(q.Shutdown(cancelled()))
 			_, err := r.eng.NewJobQueue(oneWorker)
 			assert.Equal(t, name == "Shutdown", errors.Is(err, devices.ErrClosed), "%v", err)
 		})

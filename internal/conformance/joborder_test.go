@@ -77,7 +77,7 @@ func TestJobQueueOfOneLosesNoProducerWhenItCloses(t *testing.T) {
 		r.concurrently(17, func(i int) error {
 			if i == 0 {
 				<-enough
-				return q.Close(r.ctx)
+				return q.Shutdown(r.ctx)
 			}
 			for {
 				_, err := queue.Submit(r.ctx, q, anyJob, func(*queue.Job) (int, error) {

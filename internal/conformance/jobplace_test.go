@@ -115,7 +115,7 @@ func TestJobsShareResidentData(t *testing.T) {
 	table = must(queue.NewResident(q, data))(t)
 	same(r, data, jobResult(r, submitJob(r, q, anyJob, read)))
 	assert.Zero(t, jobResult(r, submitJob(r, q, anyJob, must(queue.NewResident(q, []byte{}))(t).On)).Len())
-	r.ok(q.Close(r.ctx))
+	r.ok(q.Shutdown(r.ctx))
 	r.noJobIsLeft(q)
 }
 

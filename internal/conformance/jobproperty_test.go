@@ -174,7 +174,7 @@ func (r *rig) tryRandomJobs(opts queue.JobQueueOptions, copies *atomic.Int64, lo
 	assert.InDelta(r, succeeded, s.Succeeded, float64(tr.children.Load()))
 	assert.Greater(r, succeeded, len(all)/3)
 	assert.Equal(r, !lose, s.Devices[0].Healthy)
-	r.ok(tr.q.Close(r.ctx))
+	r.ok(tr.q.Shutdown(r.ctx))
 }
 
 // HOIST_TEST_SEED picks the jobs. The rig checks for handles and goroutines that are left.

@@ -134,7 +134,7 @@ func TestBuildOptionsAreJoinedAndTranslated(t *testing.T) {
 	r := startWith(t, engine.Options{CacheLimit: engine.Off})
 	file := must(images.Parse(features.Images("form.spv")[0]))(t)
 	file.Images[0].CompileOptions, file.Images[0].LinkOptions = "-DCOMPILE -foffload-fp32-prec-sqrt", "-DLINK"
-	src := kernels.Source{Images: [][]byte{must(images.Pack(file.Images...))(t)}, Options: "-DCALLER --opt-level=1 -foffload-fp32-prec-div"}
+	src := kernels.Source{Images: [][]byte{must(images.Pack(file.Images...))(t)}, BuildOptions: "-DCALLER --opt-level=1 -foffload-fp32-prec-div"}
 	r.ok(must(r.eng.LoadSource(src))(t).Build(r.ctx, r.dev))
 	assert.Equal(t, "-cl-std=CL2.0 -DENGINE -igc_opts 'PartitionUnit=1,SubroutineThreshold=50000' -DCALLER "+
 		"-ze-fp32-correctly-rounded-divide-sqrt -DCOMPILE -DLINK -ze-take-global-address",
@@ -149,7 +149,7 @@ func TestCompilersTakeTheirOptions(t *testing.T) {
 	needGPU(t)
 	r := startWith(t, engine.Options{CacheLimit: engine.Off})
 	load := func(options string) (*kernels.Program, error) {
-		return r.eng.LoadSource(kernels.Source{Images: features.Portable("form"), Options: options})
+		return r.eng.LoadSource(kernels.Source{Images: features.Portable("form"), BuildOptions: options})
 	}
 	r.prog = must(load("-ftarget-compile-fast -foffload-fp32-prec-div --maxrregcount=32 --opt-level=1 --generate-line-info"))(t)
 	out := alloc[uint32](r, 1)

@@ -48,7 +48,7 @@ func TestAProgramIsBuiltOnceHoweverManyAsk(t *testing.T) {
 	assert.Zero(t, r.log.unloads(), "one program still has the build")
 
 	src := testkernels.Source()
-	src.Options = "-ze-opt-disable --opt-level=0"
+	src.BuildOptions = "-ze-opt-disable --opt-level=0"
 	other := must(r.eng.LoadSource(src))(t)
 	r.ok(other.Build(r.ctx, r.dev))
 	assert.Equal(t, 2, r.log.builds(), "other options are another build")

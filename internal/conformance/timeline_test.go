@@ -146,7 +146,7 @@ func TestJobsAreSpansWhoseNamesStayText(t *testing.T) {
 			return 0, failure
 		}))(t)
 	}
-	r.ok(errors.Join(q.Drain(r.ctx), q.Close(r.ctx)))
+	r.ok(errors.Join(q.Drain(r.ctx), q.Shutdown(r.ctx)))
 
 	events := finish()
 	assert.Len(t, traceEventsOf(events, func(e traceEvent) bool { return e.Phase == "X" }), len(names))

@@ -155,8 +155,8 @@ func (p *Program) bind(d *device.Device, name string) (*Bound, error) {
 	if b.native, err = build.kernel(index, name, b.slots); err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", name, err)
 	}
-	if b.build, b.Limits = build, b.native.Limits(); described.GroupSize != [3]int{} {
-		b.Limits.Required = described.GroupSize
+	if b.build, b.Limits = build, b.native.Limits(); described.RequiredGroup != [3]int{} {
+		b.Limits.Required = described.RequiredGroup
 	}
 	return b, nil
 }

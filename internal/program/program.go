@@ -30,12 +30,12 @@ import (
 
 // Source is kernels.Source.
 type Source struct {
-	Images    [][]byte
-	Funcs     map[string]any
-	Vars      map[string]any
-	Options   string
-	Constants map[uint32]any
-	Manifest  string
+	Images       [][]byte
+	Funcs        map[string]any
+	Vars         map[string]any
+	BuildOptions string
+	Constants    map[uint32]any
+	Manifest     string
 }
 
 // Registry holds the parsed files of one engine, by content.
@@ -167,7 +167,7 @@ func (r *Registry) Builtin(d *device.Device, name string, images ...[]byte) (*Bo
 
 func (r *Registry) parse(src Source, options string) (*Program, error) {
 	p := &Program{
-		registry: r, options: strings.TrimSpace(options + " " + src.Options),
+		registry: r, options: strings.TrimSpace(options + " " + src.BuildOptions),
 		funcs: map[string]*goFunc{}, vars: map[string][]byte{}, bindings: map[string][]atomic.Pointer[Bound]{},
 		plans: map[*device.Device]*plan{}, globals: map[globalKey]pool.Ref{},
 	}

@@ -332,7 +332,7 @@ func (a *actor) badCall() {
 
 // newProgram has an option that changes no result, so as not to share the build of w.k.
 func (w *world) newProgram() (*common[*Kernels], error) {
-	k, err := LoadKernels(w.eng, func(src *kernels.Source) { src.Options = "-cl-mad-enable" })
+	k, err := LoadKernels(w.eng, func(src *kernels.Source) { src.BuildOptions = "-cl-mad-enable" })
 	return &common[*Kernels]{value: k}, err
 }
 

@@ -25,9 +25,9 @@ func (a *actor) replaceQueue() {
 	old, abrupt := a.jobs.Swap(q), a.oneIn(2)
 	a.ok(old.end(func() error {
 		if abrupt {
-			_ = old.value.Close(cancelled()) // which fails unless the queue is idle
+			_ = old.value.Shutdown(cancelled()) // which fails unless the queue is idle
 		}
-		return old.value.Close(a.ctx)
+		return old.value.Shutdown(a.ctx)
 	}))
 }
 

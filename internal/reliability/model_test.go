@@ -164,7 +164,7 @@ func (w *world) lost(err error) bool { return w.losing.Load() && errors.Is(err, 
 
 // nothingIsLeft closes what is shared, and waits until no memory is held.
 func (w *world) nothingIsLeft(t *testing.T) {
-	require.NoError(t, errors.Join(w.jobs.Load().value.Close(w.ctx), w.steady.value.Close(w.ctx), w.table.Load().value.Close(), w.stream.Close()))
+	require.NoError(t, errors.Join(w.jobs.Load().value.Shutdown(w.ctx), w.steady.value.Shutdown(w.ctx), w.table.Load().value.Close(), w.stream.Close()))
 	stats := w.steady.value.Stats()
 	assert.Equal(t, stats.Submitted, stats.Succeeded+stats.Failed+stats.Cancelled)
 	assert.EventuallyWithT(t, func(t *assert.CollectT) {

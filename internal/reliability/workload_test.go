@@ -265,7 +265,7 @@ func (w *work) jobs() {
 	}
 	try(err)
 	try(compare(mix(words(100, 8), 8), got))
-	try(q.Close(w.ctx))
+	try(q.Shutdown(w.ctx))
 }
 
 // crowd is enough jobs for a queue to merge them.

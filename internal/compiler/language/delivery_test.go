@@ -187,7 +187,7 @@ func (r *rig) flood(q *queue.JobQueue, jobs int) {
 func TestAFailureReachesOnlyItsJob(t *testing.T) {
 	r := start(t)
 	q := must(eng.NewJobQueue(queue.JobQueueOptions{Streams: 2}))(t)
-	defer func() { assert.NoError(t, q.Close(r.ctx)) }()
+	defer func() { assert.NoError(t, q.Shutdown(r.ctx)) }()
 	const jobs = 300
 	if !zetest.Present() || target.Info().Backend != "levelzero" {
 		// Nothing shows when that is, and it takes well under a second.
