@@ -391,8 +391,8 @@ func (c *watchedJobContext) Done() <-chan struct{} {
 
 func TestJobQueueClosesByItselfOrWithItsEngine(t *testing.T) {
 	for name, closer := range map[string]func(*rig, *queue.JobQueue) func(context.Context) error{
-		"Close":    func(_ *rig, q *queue.JobQueue) func(context.Context) error { return q.Shutdown },
-		"Shutdown": func(r *rig, _ *queue.JobQueue) func(context.Context) error { return r.eng.Shutdown },
+		"the queue":  func(_ *rig, q *queue.JobQueue) func(context.Context) error { return q.Shutdown },
+		"the engine": func(r *rig, _ *queue.JobQueue) func(context.Context) error { return r.eng.Shutdown },
 	} {
 		t.Run(name+" finishes what it has", func(t *testing.T) {
 			r := start(t)
@@ -413,7 +413,7 @@ func TestJobQueueClosesByItselfOrWithItsEngine(t *testing.T) {
 			assert.EqualValues(t, 3, r.noJobIsLeft(q).Succeeded)
 			r.ok(q.Shutdown(cancelled()))
 			_, err := r.eng.NewJobQueue(oneWorker)
-			assert.Equal(t, name == "Shutdown", errors.Is(err, devices.ErrClosed), "%v", err)
+			assert.Equal(t, name == "the engine", errors.Is(err, devices.ErrClosed), "%v", err)
 		})
 		t.Run(name+" gives up with its context", func(t *testing.T) {
 			r := start(t)
