@@ -17,7 +17,7 @@ func (v *Value) signedBits() int64 {
 func (b *Builder) Binary(op Op, x, y *Value, signed bool) *Value {
 	t := x.Type
 	if t.IsFloat() {
-		return b.Op(op, t, x, y)
+		return b.floatBinary(op, x, y)
 	}
 	signed = signed && (!x.NonNegative() || op != Shr && !y.NonNegative())
 	if x.Op == Const && y.Op == Const {

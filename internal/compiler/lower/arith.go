@@ -14,10 +14,10 @@ func (l *lowerer) constant(c constant.Value, s slot) *ir.Value {
 		return ir.Truth(constant.BoolVal(c))
 	case ir.F32:
 		f, _ := constant.Float32Val(constant.ToFloat(c))
-		return floatOf(t, float64(f)+0) // a constant that underflows is not -0
+		return ir.Float(t, float64(f)+0) // a constant that underflows is not -0
 	case ir.F64:
 		f, _ := constant.Float64Val(constant.ToFloat(c))
-		return floatOf(t, f+0)
+		return ir.Float(t, f+0)
 	default:
 		if n, exact := constant.Int64Val(constant.ToInt(c)); exact {
 			return ir.Constant(t, uint64(n))
@@ -25,13 +25,6 @@ func (l *lowerer) constant(c constant.Value, s slot) *ir.Value {
 		n, _ := constant.Uint64Val(constant.ToInt(c))
 		return ir.Constant(t, n)
 	}
-}
-
-func floatOf(t ir.Type, f float64) *ir.Value {
-	if t == ir.F32 {
-		return ir.Constant(t, uint64(math.Float32bits(float32(f))))
-	}
-	return ir.Constant(t, math.Float64bits(f))
 }
 
 // wrap cuts v to an integer narrower than 32 bits, and extends it again.
@@ -196,7 +189,7 @@ func (l *lowerer) convert(x *ir.Value, from, to slot) *ir.Value {
 		// drivers keep an item's arrays in registers.
 		x = l.Convert(x, to.irType(), false)
 		if x.Op == ir.Get || x.Op == ir.Neg || x.Op == ir.Select || x.Op == ir.Load && x.Args[0].Type == ir.Private {
-			x = l.Binary(ir.Mul, x, floatOf(x.Type, 1), false)
+			x = l.Binary(ir.Mul, x, ir.Float(x.Type, 1), false)
 		}
 		x.Rounded = x.Op == ir.Mul
 		return x

@@ -163,7 +163,7 @@ func (l *lowerer) invoke(c *closure, args []value) []value {
 		l.refuse("a kernel cannot use recursion: use a loop")
 	case n > 1:
 		// Pow turns a base of -Inf into -0 and calls itself, so it never gets this deep.
-		return []value{one(floatOf(ir.F64, 0))}
+		return []value{one(ir.Float(ir.F64, 0))}
 	}
 	if l.calls++; len(l.Code)+l.calls > maxInstructions {
 		l.refuse("the kernel has more than %d instructions once its calls are inlined", maxInstructions)

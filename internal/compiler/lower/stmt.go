@@ -171,7 +171,7 @@ func (l *lowerer) step(s *ast.IncDecStmt) {
 	slot := l.scalar(p.typ)
 	by := ir.Constant(slot.irType(), 1)
 	if slot.kind == float {
-		by = floatOf(by.Type, 1)
+		by = ir.Float(by.Type, 1)
 	}
 	l.store(p, one(l.arithmetic(op, l.load(p)[0].v, by, slot)))
 }
