@@ -80,16 +80,16 @@ func (g Grid) Cooperative() Grid {
 	return g
 }
 
-// LocalMemory is an argument that gives each group memory of its own.
-type LocalMemory program.Local
+// LocalMemory is an argument that gives each group some Ts of its own. Make one with [Local].
+type LocalMemory[T any] program.Local
 
 // Local returns the argument for n elements of group-local memory, whose
 // contents start unspecified. It suits a __local pointer of OpenCL C and a
 // [LocalSlice]. For CUDA's extern __shared__ array, pass it after the others.
-func Local[T any](n int) LocalMemory {
+func Local[T any](n int) LocalMemory[T] {
 	size := layout.Size[T]()
 	if n < 0 || n > math.MaxInt/max(1, size) {
-		return LocalMemory(program.LocalOf(-1))
+		return LocalMemory[T](program.LocalOf(-1))
 	}
-	return LocalMemory(program.LocalOf(n * size))
+	return LocalMemory[T](program.LocalOf(n * size))
 }

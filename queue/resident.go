@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/hoist-gpu/hoist/devices"
@@ -45,6 +46,9 @@ func NewResident[T any](q *JobQueue, data []T) (*Resident[T], error) {
 	size, err := pool.SizeOf[T](len(data))
 	if err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(q.posts, func(p *post) bool { return int64(size) <= p.limit }) {
+		return nil, fmt.Errorf("%w: %d bytes of resident data can never fit in the Memory that the queue has on a device", devices.ErrOutOfMemory, size)
 	}
 	r := &resident{q: q, size: int64(size), data: bytes.Clone(layout.Bytes(data)), copies: map[*post]*residentCopy{}}
 	q.mu.Lock()

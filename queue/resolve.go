@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -32,7 +33,9 @@ func (q *JobQueue) abandon(j *Job, h *handoff) *Job {
 // returned takes the result of j's function, and returns the worker's next job.
 func (q *JobQueue) returned(j *Job, err error, h *handoff) *Job {
 	j.task.host = clock() - j.task.started
-	j.err = err
+	if j.err = err; errors.Is(err, devices.ErrNoImage) && len(q.posts) > 1 && !j.task.pinned {
+		j.err = fmt.Errorf("%w (a job goes to a device that runs its JobOptions.Programs, by default all that are open)", err)
+	}
 	s, last := j.seal()
 	if s == nil {
 		j.release()

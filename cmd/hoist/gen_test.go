@@ -146,6 +146,13 @@ func TestGenKeepsFilesThatAreNotItsOwn(t *testing.T) {
 	fail(t, "has the bindings of the package's Go kernels", "gen", u.image("kernels.ptx"))
 }
 
+func TestGenRefusesImagesThatDisagree(t *testing.T) {
+	genNeedsNoDevice(t)
+	u := newUser(t, "")
+	u.write("short.ptx", ".version 7.0\n.target sm_70\n.address_size 64\n.visible .entry saxpy(.param .f32 a) { ret; }\n")
+	fail(t, "disagree about a kernel's parameters", "gen", "--package", "user", u.image("kernels.ptx"), "short.ptx")
+}
+
 func TestGenExplainsMistakes(t *testing.T) {
 	genNeedsNoDevice(t)
 	u := newUser(t, "")
@@ -179,7 +186,7 @@ func TestBindingsOfEveryFormatCompile(t *testing.T) {
 	succeed(t, "gen", filepath.Join(u.Hoist, "internal", "testkernels", "kernels.spv"))
 	require.Contains(t, hoist(t, "gen", u.image("texture.spv")).stderr, "left out kernel sample")
 	u.goTool("vet")
-	require.Contains(t, u.read("signatureszebin_gen.go"), "in memory.Buffer[float32], scratch kernels.LocalMemory, out memory.Buffer[float32]) error")
+	require.Contains(t, u.read("signatureszebin_gen.go"), "in memory.Buffer[float32], scratch kernels.LocalMemory[float32], out memory.Buffer[float32]) error")
 }
 
 func TestForeignBindingsLaunchWithoutAllocating(t *testing.T) {

@@ -17,6 +17,7 @@ var _ImageImage []byte
 func _ImageSource() kernels.Source {
 	return kernels.Source{
 		Images: [][]byte{_ImageImage},
+		Funcs:  map[string]any{},
 	}
 }
 

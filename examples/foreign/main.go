@@ -38,7 +38,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer eng.Close()
-	prog, err := LoadImage(eng, func(src *kernels.Source) { src.Funcs = map[string]any{"saxpy": saxpy} })
+	prog, err := LoadImage(eng, func(src *kernels.Source) { src.Funcs["saxpy"] = saxpy })
 	if err != nil {
 		return err
 	}

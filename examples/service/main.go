@@ -36,12 +36,17 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, addr string, maxJobs int, grace time.Duration) error {
+func run(ctx context.Context, addr string, maxJobs int, grace time.Duration) (err error) {
 	eng, err := engine.Open(engine.Options{})
 	if err != nil {
 		return err
 	}
-	defer eng.Close()
+	defer func() {
+		// Close would wait for ever for a kernel that hangs.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+		defer cancel()
+		err = errors.Join(err, eng.Shutdown(ctx))
+	}()
 	s, err := newService(ctx, eng, queue.JobQueueOptions{MaxJobs: maxJobs}, makeCatalog(4096))
 	if err != nil {
 		return err

@@ -133,6 +133,8 @@ func (f *file) Image() string {
 	return image
 }
 
+func (f *file) local(elem string) string { return f.Hoist("kernels") + ".LocalMemory[" + elem + "]" }
+
 func (f *file) buffer(elem string) string { return f.Hoist("memory") + ".Buffer[" + elem + "]" }
 
 func (f *file) addKernel(k kernel) {

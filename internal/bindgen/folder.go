@@ -17,7 +17,7 @@ var ErrNotGenerated = errors.New("was not written by hoist gen")
 
 // Replaceable says why a file that holds old is not to get the bindings in text.
 func Replaceable(old, text []byte) error {
-	ofGoKernels := func(file []byte) bool { return bytes.Contains(file, []byte("\tFuncs: ")) }
+	ofGoKernels := func(file []byte) bool { return bytes.Contains(file, []byte("\tManifest: ")) }
 	switch {
 	case !bytes.HasPrefix(old, []byte(Header)):
 		return ErrNotGenerated

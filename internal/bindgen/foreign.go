@@ -26,6 +26,9 @@ func ForImages(dir, pkg, name string, all []*images.Image, skip func(why string)
 	if err != nil {
 		return nil, err
 	}
+	if err := formsAgree(all); err != nil {
+		return nil, err
+	}
 	seen := map[string]bool{}
 	for _, img := range slices.SortedStableFunc(slices.Values(all), func(a, b *images.Image) int {
 		return cmp.Compare(slices.Index(byDetail, a.Format), slices.Index(byDetail, b.Format))
@@ -50,13 +53,34 @@ func ForImages(dir, pkg, name string, all []*images.Image, skip func(why string)
 	return f.render()
 }
 
+// formsAgree refuses a kernel that no one method could launch in all its forms.
+func formsAgree(all []*images.Image) error {
+	arguments := func(k images.Kernel) int {
+		if k.DynamicLocal == images.Used {
+			return len(k.Params) + 1
+		}
+		return len(k.Params)
+	}
+	first := map[string]images.Kernel{}
+	for _, img := range all {
+		for _, k := range img.Kernels {
+			if other, ok := first[k.Name]; !ok {
+				first[k.Name] = k
+			} else if arguments(other) != arguments(k) && k.DynamicLocal != images.MaybeUsed && other.DynamicLocal != images.MaybeUsed {
+				return fmt.Errorf("the images disagree about a kernel's parameters: one has %s, and another %s", other, k)
+			}
+		}
+	}
+	return nil
+}
+
 func (f *file) foreignKernel(described images.Kernel) kernel {
 	k := kernel{Name: described.Name, Method: f.members.fresh(identifier(described.Name))}
 	for i, p := range described.Params {
 		k.Params = append(k.Params, param{p.Name, f.paramType(p.Type, fmt.Sprint(k.Method, "Arg", i+1))})
 	}
 	if described.DynamicLocal == images.Used {
-		k.Params = append(k.Params, param{"shared", f.Hoist("kernels") + ".LocalMemory"})
+		k.Params = append(k.Params, param{"shared", f.local("byte")})
 	}
 	return k
 }
@@ -75,8 +99,10 @@ func (f *file) foreignGlobal(described images.Global) global {
 // paramType is as strict as the image allows. Launch checks the rest.
 func (f *file) paramType(t *images.Type, hint string) string {
 	switch {
+	case t.Kind == images.Local && (t.Elem == nil || t.Elem.Kind == images.Bits || t.Elem.Size == 0):
+		return f.local("byte")
 	case t.Kind == images.Local:
-		return f.Hoist("kernels") + ".LocalMemory"
+		return f.local(f.goType(t.Elem, hint))
 	case t.Kind == images.Bits:
 		return "any"
 	case t.Kind != images.Pointer:

@@ -48,7 +48,7 @@ func (f *file) goKernel(fn *types.Func, show func(types.Type) string) kernel {
 		all = append(all, p.Type)
 		if slice, ok := v.Type().Underlying().(*types.Slice); ok {
 			if strings.HasPrefix(types.Unalias(v.Type()).String(), module+"kernels.LocalSlice[") {
-				p.Type = f.Hoist("kernels") + ".LocalMemory"
+				p.Type = f.local(show(slice.Elem()))
 			} else {
 				p.Type = f.buffer(show(slice.Elem()))
 			}

@@ -41,6 +41,7 @@ func TestJobAdmission(t *testing.T) {
 		q := r.jobQueue(queue.JobQueueOptions{Memory: 1000, MaxJobs: 1})
 		_, release := r.blockingJob(q, queue.JobOptions{Memory: 1000})
 		defer release()
+		refused(r, errOf(queue.NewResident(q, make([]byte, 1001))), devices.ErrOutOfMemory, "1001", "never fit")
 		refused(r, errOf(queue.Submit(r.ctx, q, queue.JobOptions{Memory: 1001}, r.forbiddenJob)), devices.ErrOutOfMemory, "1001", "1000")
 		refused(r, errOf(queue.Submit(r.ctx, r.jobQueue(oneWorker), queue.JobOptions{Memory: target.Memory}, r.forbiddenJob)), devices.ErrOutOfMemory)
 	})

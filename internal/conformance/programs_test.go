@@ -78,6 +78,12 @@ func TestAProgramListsAndFindsItsKernels(t *testing.T) {
 	refused(t, errOf(r.prog.Kernel("daxpy")), devices.ErrNotFound, "daxpy", "matmul")
 }
 
+func TestAGoKernelThatMisspellsAnImagesIsRefused(t *testing.T) {
+	src := testkernels.Source()
+	src.Funcs = map[string]any{"MixIn": src.Funcs["mix_in"]}
+	refused(t, errOf(start(t).eng.LoadSource(src)), devices.ErrBadArgument, "MixIn", "mix_in")
+}
+
 func TestLoadCopiesItsImages(t *testing.T) {
 	r := start(t)
 	r.ok(r.prog.Close())

@@ -152,7 +152,7 @@ func (r Ref) Close() error {
 		return nil
 	}
 	if r.at&borrowed != 0 {
-		return fmt.Errorf("%w: a view, or a buffer that is only lent, cannot be closed", devices.ErrBadArgument)
+		return fmt.Errorf("%w: a view, a global, scratch or resident data cannot be closed: its owner releases it", devices.ErrBadArgument)
 	}
 	b := r.owner.block
 	b.mu.Lock()

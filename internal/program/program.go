@@ -203,7 +203,9 @@ func (p *Program) load(src Source) (err error) {
 		if p.funcs[name], err = newGoFunc(f); err != nil {
 			return fmt.Errorf("%w: Go kernel %s: %w", devices.ErrBadArgument, name, err)
 		}
-		p.bindings[name] = nil
+	}
+	if err := p.listFuncs(); err != nil {
+		return err
 	}
 	for name, v := range src.Vars {
 		if p.vars[name], err = goVariable(v); err != nil {
@@ -250,6 +252,25 @@ func (p *Program) listKernels() error {
 			}
 			definedIn[definition{k.Name, target}], p.bindings[k.Name] = img.file, nil
 		}
+	}
+	return nil
+}
+
+// listFuncs refuses a function whose name only resembles a kernel's, as that of
+// a generated method does. It was surely meant as the kernel's form for the CPU.
+func (p *Program) listFuncs() error {
+	plain := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+	lacking := map[string]string{}
+	for name := range p.bindings {
+		if p.funcs[name] == nil {
+			lacking[plain(name)] = name
+		}
+	}
+	for name := range p.funcs {
+		if _, known := p.bindings[name]; !known && lacking[plain(name)] != "" {
+			return fmt.Errorf("%w: the Go kernel %s must have the name of the image's kernel, %s", devices.ErrBadArgument, name, lacking[plain(name)])
+		}
+		p.bindings[name] = nil
 	}
 	return nil
 }

@@ -85,7 +85,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 }
 
 // Fail enqueues a launch of the kernel "Fail".
-func (p *Kernels) Fail(s *queue.Stream, grid kernels.Grid, where int, kind int, n int, data memory.Buffer[int32], finished memory.Buffer[int32], local kernels.LocalMemory) error {
+func (p *Kernels) Fail(s *queue.Stream, grid kernels.Grid, where int, kind int, n int, data memory.Buffer[int32], finished memory.Buffer[int32], local kernels.LocalMemory[int32]) error {
 	return s.Launch(p.handles[0], grid, where, kind, n, data, finished, local)
 }
 
@@ -115,7 +115,7 @@ func (p *Kernels) Transpose(s *queue.Stream, grid kernels.Grid, width int, cells
 }
 
 // Scan enqueues a launch of the kernel "Scan".
-func (p *Kernels) Scan(s *queue.Stream, grid kernels.Grid, data memory.Buffer[int64], from kernels.LocalMemory, to kernels.LocalMemory) error {
+func (p *Kernels) Scan(s *queue.Stream, grid kernels.Grid, data memory.Buffer[int64], from kernels.LocalMemory[int64], to kernels.LocalMemory[int64]) error {
 	return s.Launch(p.handles[6], grid, data, from, to)
 }
 

@@ -78,7 +78,7 @@ func (l *lowerer) noteAccess(addr *ir.Value, slots []slot, how access) {
 		key := [2]int{r.number(addr), base + s.offset}
 		if r.accesses[key] |= how; r.accesses[key] == reads|writes|byAll && l.race == nil {
 			l.race = l.errorHere("items run at the same time, and here they read and write one location: " +
-				"use sync/atomic, or do it outside the item loop, or under if it.Local() == 0")
+				"give each item its own element and combine them afterwards, use sync/atomic, or do it under if it.Local() == 0")
 		}
 	}
 }

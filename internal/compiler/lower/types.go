@@ -202,7 +202,7 @@ func (l *lowerer) appendSlots(out []slot, t types.Type, offset int) []slot {
 // needPlain refuses a type that cannot be in a device's memory.
 func (l *lowerer) needPlain(t types.Type, what string) {
 	if l.count(t); !plain(t) {
-		l.refuse("%s can hold only numbers and bools, and %s holds more", what, l.show(t))
+		l.refuse("%s can hold only numbers and bools, and %s holds more: use an array, or pass a slice as a parameter of its own", what, l.show(t))
 	}
 }
 

@@ -30,6 +30,8 @@ var symbol = regexp.MustCompile(`^([A-Za-z]\w*|_\w+)$`)
 // reserved has those of them that NVIDIA's assembler rejects.
 var reserved = map[string]bool{"WARP_SZ": true, "function_name": true, "inlined_at": true, "A7": true}
 
+var spaced = regexp.MustCompile(`^// +hoist:(kernel|global)( |$)`)
+
 func (p *Program) readDirectives() error {
 	var errs []error
 	for _, file := range p.Root.Syntax {
@@ -52,6 +54,8 @@ func (p *Program) readDirectives() error {
 			for _, c := range group.List {
 				if strings.HasPrefix(c.Text, prefix) {
 					errs = append(errs, p.readDirective(c, marked[group], seen))
+				} else if marked[group] != nil && spaced.MatchString(c.Text) {
+					errs = append(errs, p.Errorf(c.Pos(), "a directive has no space after its slashes"))
 				}
 			}
 		}

@@ -73,3 +73,7 @@ func inside() {
 	var local int
 	_ = local
 }
+
+// want `// hoist` no space after its slashes
+// hoist:kernel
+func Spaced(G) {}

@@ -58,7 +58,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 }
 
 // Mirror enqueues a launch of the kernel "Mirror".
-func (p *Kernels) Mirror(s *queue.Stream, grid kernels.Grid, before int8, step Step, data memory.Buffer[int64], scratch kernels.LocalMemory, scale float32, count bool) error {
+func (p *Kernels) Mirror(s *queue.Stream, grid kernels.Grid, before int8, step Step, data memory.Buffer[int64], scratch kernels.LocalMemory[int64], scale float32, count bool) error {
 	return s.Launch(p.handles[0], grid, before, step, data, scratch, scale, count)
 }
 
