@@ -26,6 +26,8 @@ var duration = flag.Duration("soak", 3*time.Second, "how long the soak runs, at 
 // periods is the number of parts of a soak, each of which has at least one round.
 const periods = 10
 
+const residentGauge = "resident memory, MiB"
+
 // gauge is something that must level off.
 type gauge struct {
 	name string
@@ -78,7 +80,13 @@ func TestMixedWorkLevelsOff(t *testing.T) {
 			fmt.Fprintf(table, "%.4g\t", figure)
 		}
 		fmt.Fprintln(table)
-		assert.LessOrEqual(t, figures[i][periods-1], slices.Max(figures[i][:periods/2])+g.slack, "%s rose in the second half", g.name)
+		slack := g.slack
+		if g.name == residentGauge && onTestDriver() {
+			// There it rises by a step for each new thread, and is flat between those. The next gauge bounds them.
+			const step = 40
+			slack += step * max(0, figures[i+1][periods-1]-figures[i+1][periods/2-1])
+		}
+		assert.LessOrEqual(t, figures[i][periods-1], slices.Max(figures[i][:periods/2])+slack, "%s rose in the second half", g.name)
 	}
 	require.NoError(t, table.Flush())
 	t.Logf("on %s, %d rounds in %v: %v\nthe lowest of each tenth:\n%s", target.ID, rounds, time.Since(begun).Round(time.Second), &total, &text)
@@ -107,7 +115,7 @@ func (w *world) gauges(t *testing.T, calls *callCounter) []gauge {
 	threads := func() float64 { return float64(pprof.Lookup("threadcreate").Count()) }
 	if runtime.GOOS == "linux" {
 		threads = func() float64 { return processStatus(t, "Threads:") }
-		gauges = append(gauges, gauge{"resident memory, MiB", 64, func() float64 { return processStatus(t, "VmRSS:") / 1024 }})
+		gauges = append(gauges, gauge{residentGauge, 64, func() float64 { return processStatus(t, "VmRSS:") / 1024 }})
 	}
 	gauges = append(gauges, gauge{"threads", 2*procs + 16, threads})
 	if onTestDriver() {
