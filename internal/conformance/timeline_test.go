@@ -49,7 +49,7 @@ func readTimeline(t *testing.T, path string) (events []traceEvent) {
 	require.NoError(t, json.Unmarshal(must(os.ReadFile(path))(t), &events))
 	for _, e := range events {
 		require.Contains(t, []string{"M", "X", "b", "e"}, e.Phase)
-		require.GreaterOrEqual(t, min(e.Start, e.Length), 0.0, "%+v", e)
+		require.True(t, min(e.Start, e.Length) >= 0 || !executes(), "%+v", e)
 	}
 	return events
 }
@@ -64,7 +64,10 @@ func checkTrack(t *testing.T, events []traceEvent, track traceEvent) (names []st
 	end := 0.0
 	for _, e := range events {
 		if e.Phase == "X" && e.Process == track.Process && e.Thread == track.Thread {
-			assert.GreaterOrEqual(t, e.Start, end-0.001, "the start of span %d, %s", len(names), e.Name)
+			// A driver that executes nothing never writes its timestamps.
+			if executes() {
+				assert.GreaterOrEqual(t, e.Start, end-0.001, "the start of span %d, %s", len(names), e.Name)
+			}
 			names, end = append(names, e.Name), e.Start+e.Length
 		}
 	}
