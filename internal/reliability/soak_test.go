@@ -26,6 +26,9 @@ var duration = flag.Duration("soak", 3*time.Second, "how long the soak runs, at 
 // periods is the number of parts of a soak, each of which has at least one round.
 const periods = 10
 
+// warmRounds is about how many it takes for caches to fill. A shorter soak finds only gross leaks.
+const warmRounds = 200
+
 const residentGauge = "resident memory, MiB"
 
 // gauge is something that must level off.
@@ -81,6 +84,9 @@ func TestMixedWorkLevelsOff(t *testing.T) {
 		}
 		fmt.Fprintln(table)
 		slack := g.slack
+		if rounds < warmRounds {
+			slack *= 4
+		}
 		if g.name == residentGauge && onTestDriver() {
 			// There it rises by a step for each new thread, and is flat between those. The next gauge bounds them.
 			const step = 40
