@@ -85,7 +85,7 @@ func (b *Bound) setCompiled(f *goFunc) {
 }
 
 func (p *Program) lacks(d *device.Device, name string) error {
-	if f := p.funcs[name]; f == nil || f.compiled == nil || runsGo(d) || p.plan(d).kernels[name].image != nil {
+	if p.funcs[name].compiled == nil || runsGo(d) || p.plan(d).kernels[name].image != nil {
 		return nil
 	}
 	return p.noKernel(d, name)
@@ -93,7 +93,7 @@ func (p *Program) lacks(d *device.Device, name string) error {
 
 // Unrunnable says why none of devs can run one of the compiled Go kernels, if none can.
 func (p *Program) Unrunnable(devs ...*device.Device) error {
-	for _, name := range p.KernelNames() {
+	for _, name := range slices.Sorted(maps.Keys(p.funcs)) {
 		var errs []error
 		for _, d := range devs {
 			errs = append(errs, p.lacks(d, name))
