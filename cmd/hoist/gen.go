@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hoist-gpu/hoist/images"
-	"github.com/hoist-gpu/hoist/internal/bindgen"
 	"github.com/hoist-gpu/hoist/internal/compiler"
+	"github.com/hoist-gpu/hoist/internal/compiler/bindgen"
 )
 
 // generation is one run of hoist gen.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hoist-gpu/hoist/internal/usermodule"
+	"github.com/hoist-gpu/hoist/internal/test/usermodule"
 )
 
 // user is a module of a user's own, which is the current folder.

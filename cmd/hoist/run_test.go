@@ -16,7 +16,7 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/images"
 	"github.com/hoist-gpu/hoist/internal/layout"
-	"github.com/hoist-gpu/hoist/internal/testkernels"
+	"github.com/hoist-gpu/hoist/internal/test/testkernels"
 )
 
 // needGPU returns the device that hoist run should pick.

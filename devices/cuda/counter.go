@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hoist-gpu/hoist/internal/cu"
+	"github.com/hoist-gpu/hoist/devices/cuda/internal/cu"
 	"github.com/hoist-gpu/hoist/internal/driver"
 )
 

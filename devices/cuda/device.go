@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices"
-	"github.com/hoist-gpu/hoist/internal/cu"
+	"github.com/hoist-gpu/hoist/devices/cuda/internal/cu"
 	"github.com/hoist-gpu/hoist/internal/driver"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/hoist-gpu/hoist/internal/cu"
+	"github.com/hoist-gpu/hoist/devices/cuda/internal/cu"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
 )

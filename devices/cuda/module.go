@@ -9,8 +9,8 @@ import (
 	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/devices/cuda/internal/cu"
 	"github.com/hoist-gpu/hoist/images"
-	"github.com/hoist-gpu/hoist/internal/cu"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
 )

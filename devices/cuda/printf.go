@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/hoist-gpu/hoist/devices/cuda/internal/cu"
 	"github.com/hoist-gpu/hoist/images"
-	"github.com/hoist-gpu/hoist/internal/cu"
 	"github.com/hoist-gpu/hoist/internal/ffi"
 )
 

@@ -11,11 +11,11 @@ import (
 	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
 	"github.com/hoist-gpu/hoist/images"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
 	"github.com/hoist-gpu/hoist/internal/intelarch"
-	"github.com/hoist-gpu/hoist/internal/ze"
 )
 
 type device struct {

@@ -14,9 +14,9 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
-	"github.com/hoist-gpu/hoist/internal/ze"
 )
 
 // Name selects this back end.

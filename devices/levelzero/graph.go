@@ -6,9 +6,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
-	"github.com/hoist-gpu/hoist/internal/ze"
 )
 
 // graph is an in-order regular list, which its stream's mutex guards. Its

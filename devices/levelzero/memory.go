@@ -5,9 +5,9 @@ import (
 	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
-	"github.com/hoist-gpu/hoist/internal/ze"
 )
 
 // alignment suits the widest vector type and fill pattern.

@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
-	"github.com/hoist-gpu/hoist/internal/ze"
 )
 
 // platform is one Level Zero driver, and the context that its devices share.

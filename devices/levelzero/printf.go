@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
 	"github.com/hoist-gpu/hoist/images"
-	"github.com/hoist-gpu/hoist/internal/ze"
 )
 
 // prints reports whether img may call printf.

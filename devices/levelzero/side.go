@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hoist-gpu/hoist/internal/ze"
+	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
 )
 
 // sideList takes commands that a stream keeps off its own list. That one waits

@@ -5,9 +5,9 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
-	"github.com/hoist-gpu/hoist/internal/ze"
 )
 
 // stream is an immediate command list. Where the driver has no in-order

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
 	"github.com/hoist-gpu/hoist/internal/ffi"
-	"github.com/hoist-gpu/hoist/internal/ze"
 )
 
 // Timeouts of a host wait.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/images"
 	"github.com/hoist-gpu/hoist/internal/compiler"
-	"github.com/hoist-gpu/hoist/internal/headertest"
+	"github.com/hoist-gpu/hoist/internal/test/headertest"
 )
 
 // committedWith is the Go release whose package math is inlined in the committed image.

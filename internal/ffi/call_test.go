@@ -15,9 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hoist-gpu/hoist/internal/cu"
 	"github.com/hoist-gpu/hoist/internal/ffi"
-	"github.com/hoist-gpu/hoist/internal/ze"
+	"github.com/hoist-gpu/hoist/internal/test/headertest"
 )
 
 func TestArgumentsArriveWholeAndInOrder(t *testing.T) {
@@ -92,15 +91,6 @@ func TestOnlyAFailedPreludeStopsTheCall(t *testing.T) {
 	assert.Equal(t, before+1, ffi.CallWord(&lib.RecordCalls))
 }
 
-// descend calls f with that many more frames on the stack.
-func descend(frames int, f func() uintptr) uintptr {
-	if frames == 0 {
-		return f()
-	}
-	return descend(frames-1, f)
-}
-
-// At some depths the stack grows, and so moves, after the address was taken.
 func TestOutParametersSurviveStackGrowth(t *testing.T) {
 	store := &loadProbe(t).Store
 	for name, call := range map[string]func() uintptr{
@@ -113,25 +103,11 @@ func TestOutParametersSurviveStackGrowth(t *testing.T) {
 			return out
 		},
 		"embedded Call": func() (out uintptr) {
-			new(ze.Caller).Call(store, uintptr(unsafe.Pointer(&out)), 42)
-			return out
-		},
-		"ze.Caller.Do": func() (out uintptr) {
-			_ = new(ze.Caller).Do(store, uintptr(unsafe.Pointer(&out)), 42)
-			return out
-		},
-		"cu.Caller.Do": func() (out uintptr) {
-			_ = new(cu.Caller).Do(store, uintptr(unsafe.Pointer(&out)), 42)
+			new(struct{ caller }).Call(store, uintptr(unsafe.Pointer(&out)), 42)
 			return out
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			got := make(chan uintptr)
-			for frames := range 1000 {
-				go func() { got <- descend(frames, call) }()
-				require.Equal(t, uintptr(42), <-got, "below %d frames", frames)
-			}
-		})
+		t.Run(name, func(t *testing.T) { headertest.AtEveryStackDepth(t, 42, call) })
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hoist-gpu/hoist/internal/ffi"
-	"github.com/hoist-gpu/hoist/internal/headertest"
+	"github.com/hoist-gpu/hoist/internal/test/headertest"
 )
 
 // probe is the library in testdata/probe.c.

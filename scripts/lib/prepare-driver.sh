@@ -117,7 +117,7 @@ prepare_test_driver() {
 	local opencl=$cache/opencl/prefix source sources=()
 	need "${CC:-cc}"
 	say "building the test driver"
-	for source in "$repo"/testdriver/*.c; do
+	for source in "$repo"/internal/test/testdriver/*.c; do
 		[[ $source == */selftest*.c ]] || sources+=("$source")
 	done
 	# The self-test finds the headers beside the driver.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hoist-gpu/hoist/internal/zetest"
+	"github.com/hoist-gpu/hoist/internal/test/zetest"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"

@@ -16,7 +16,7 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/internal/layout"
-	"github.com/hoist-gpu/hoist/internal/zetest"
+	"github.com/hoist-gpu/hoist/internal/test/zetest"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/randomkernels"
-	"github.com/hoist-gpu/hoist/internal/usermodule"
+	"github.com/hoist-gpu/hoist/internal/test/usermodule"
 )
 
 // options are the flags.

@@ -1,0 +1,14 @@
+// Package conformance is the one suite that every back end passes. It uses the
+// public API, on the device that HOIST_DEVICE selects, or else the CPU.
+//
+//	go test ./internal/test/conformance
+//	HOIST_DEVICE=levelzero scripts/with-driver exec go test ./internal/test/conformance
+//	go test -c ./internal/test/conformance && HOIST_DEVICE=cuda ./conformance.test
+//
+// The test binary needs neither Go nor this repository. HOIST_TEST_SEED changes
+// its random data.
+//
+// Every test fails if it leaks a goroutine or if its engine does not close
+// cleanly, and under the test driver also on a leaked handle or a violation.
+// Those counts belong to the process, so no test runs in parallel.
+package conformance

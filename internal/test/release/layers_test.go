@@ -1,0 +1,124 @@
+package release
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// layers is the diagram of docs/architecture.md from the bottom up. A folder
+// stands for those beneath it too, unless they are listed. A package imports
+// only from earlier rows, and from within its own folder.
+var layers = [][]string{
+	{"internal/diskcache", "internal/hot", "internal/intelarch", "internal/manifest", "internal/sealed", "internal/timeline"},
+	{"images"},
+	{"devices", "internal/layout"},
+	{"internal/driver", "internal/guard", "internal/ffi"},
+	{"devices/levelzero", "devices/cuda", "devices/host"},
+	{"internal/device"},
+	{"internal/pool"},
+	{"memory"},
+	{"internal/program"},
+	{"kernels"},
+	{"globals"},
+	{"queue"},
+	{"engine"},
+	{"internal/compiler"},
+	{"internal/compiler/bindgen"},
+	{"bench"},
+	{"cmd", "examples"},
+	// The rest serve only tests.
+	{"internal/test/headertest", "internal/test/testkernels", "internal/test/usermodule", "internal/test/zetest"},
+	{"internal/compiler/language", "internal/compiler/randomkernels", "internal/test/conformance", "internal/test/release", "internal/test/reliability"},
+}
+
+// importers lists, for what the layers alone would leave too open, the only files or folders that import it.
+var importers = map[string][]string{
+	"github.com/ebitengine/purego": {"internal/ffi"},
+	hoist + "/internal/ffi":        {"devices/levelzero", "devices/cuda", "internal/test/zetest"},
+	hoist + "/internal/intelarch":  {"images", "devices/levelzero"},
+	hoist + "/devices/levelzero":   {"engine/select.go", "devices/levelzero"},
+	hoist + "/devices/cuda":        {"engine/select.go", "devices/cuda"},
+	hoist + "/devices/host":        {"engine/select.go"},
+}
+
+// compiler is what hoist gen is made of, which is no part of the library.
+var compiler = []string{"internal/compiler", "internal/compiler/bindgen"}
+
+// layerOf returns the longest folder in layers that holds a package, and its row.
+func layerOf(pkg string) (folder string, row int) {
+	for i, layer := range layers {
+		for _, f := range layer {
+			if within(pkg, f) && len(f) > len(folder) {
+				folder, row = f, i
+			}
+		}
+	}
+	return folder, row
+}
+
+func TestImportsFollowTheLayers(t *testing.T) {
+	for _, s := range sources(t) {
+		folder, row := layerOf(s.folder)
+		if folder == "" {
+			t.Errorf("%s is in no layer: give it one here, and in docs/architecture.md", s.name)
+			continue
+		}
+		for _, imported := range s.imports {
+			if pkg, own := strings.CutPrefix(imported, hoist+"/"); own {
+				if itsFolder, itsRow := layerOf(pkg); itsFolder != folder && itsRow >= row {
+					t.Errorf("%s imports %s, which is not below it", s.name, pkg)
+				}
+			}
+		}
+	}
+}
+
+func TestOnlyBackEndsReachDriversAndOnlyTheEngineListsBackEnds(t *testing.T) {
+	for _, s := range sources(t) {
+		for guarded, allowed := range importers {
+			if !within(s.name, allowed...) && slices.ContainsFunc(s.imports, func(p string) bool { return within(p, guarded) }) {
+				t.Errorf("%s imports %s, which is only for %s", s.name, guarded, strings.Join(allowed, ", "))
+			}
+		}
+	}
+}
+
+func TestTheCommandBenchmarksAndExamplesUseThePublicAPI(t *testing.T) {
+	for _, s := range sources(t) {
+		if !within(s.folder, "cmd", "bench", "examples") {
+			continue
+		}
+		for _, imported := range s.imports {
+			pkg, own := strings.CutPrefix(imported, hoist+"/")
+			if forGen := within(s.folder, "cmd") && slices.Contains(compiler, pkg); own && internal(pkg) && !forGen {
+				t.Errorf("%s imports %s, which users cannot", s.name, pkg)
+			}
+		}
+	}
+}
+
+// libraryModules are all that a program gets by importing the library.
+var libraryModules = []string{
+	"github.com/alitto/pond/v2", "github.com/ebitengine/purego", "github.com/klauspost/compress",
+	"github.com/pierrec/lz4/v4", "golang.org/x/sync", "golang.org/x/sys",
+}
+
+func TestTheLibraryLinksNothingOfTheCompilerOrTheCommand(t *testing.T) {
+	list := append([]string{"list", "-deps", "-f", "{{.ImportPath}} {{with .Module}}{{.Path}}{{end}}"}, publicPackages(t)...)
+	for _, system := range []string{"linux", "windows", "darwin"} {
+		for line := range strings.Lines(checkout.with("GOOS="+system, "CGO_ENABLED=0").run(t, "go", list...)) {
+			pkg, module, _ := strings.Cut(strings.TrimSpace(line), " ")
+			switch module {
+			case "":
+				assert.False(t, within(pkg, "go", "testing"), "on %s the library links %s", system, pkg)
+			case hoist:
+				assert.False(t, within(strings.TrimPrefix(pkg, hoist+"/"), compiler...), "on %s the library links %s", system, pkg)
+			default:
+				assert.Contains(t, libraryModules, module, "on %s the library links %s", system, pkg)
+			}
+		}
+	}
+}

@@ -1,0 +1,179 @@
+package reliability
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/internal/test/zetest"
+	"github.com/hoist-gpu/hoist/memory"
+	"github.com/hoist-gpu/hoist/queue"
+)
+
+// A random program has several actors, each a goroutine with its own seed. An
+// actor applies each call that is accepted to plain slices, at once and in
+// order, and whatever it reads back later must equal them. A buffer has one
+// owner at a time, who orders its uses with events. So results do not depend on
+// the schedule, though the actors share the pool, a stream, programs and queues.
+//
+// Closes do race. A call on something that another actor is closing either
+// takes effect or fails with ErrClosed, and must fail once that Close has returned.
+// Once the test driver has lost the device, any call may fail with ErrDeviceLost,
+// and a wait that succeeds still vouches for its results.
+
+var programs = flag.Int("programs", 6, "how many random programs the model test runs")
+
+const (
+	actors = 4
+	steps  = 250
+)
+
+func TestRandomProgramsAgreeWithASequentialModel(t *testing.T) {
+	needExecution(t)
+	var total totals
+	for i := range uint64(*programs) {
+		t.Run(fmt.Sprint("seed-", *seed+i), func(t *testing.T) {
+			defer watchdog(t.Name())()
+			defer takeCensus().verify(t)
+			rng := rand.New(rand.NewPCG(*seed+i, actors))
+			w := newWorld(t, randomOptions(rng), &total)
+			defer w.eng.Close()
+			if w.mortal = rng.IntN(3) == 0; onTestDriver() {
+				defer zetest.Restore()
+				w.fragile = rng.IntN(3) == 0
+			}
+			if w.play(t, *seed+i) && !w.closing.Load() && !w.losing.Load() {
+				w.nothingIsLeft(t)
+			}
+			assert.NoError(t, w.eng.Close())
+		})
+	}
+	t.Logf("on %s, %d programs: %v", target.ID, *programs, &total)
+}
+
+// randomOptions often makes limits small enough for a short program to reach them.
+func randomOptions(rng *rand.Rand) engine.Options {
+	pick := func(values ...int64) int64 { return values[rng.IntN(len(values))] }
+	pool := engine.PoolOptions{Limit: pick(0, 0, 64<<10, engine.Off)}
+	return engine.Options{
+		Logger: quiet, DevicePool: pool, PinnedPool: pool, SharedPool: pool,
+		StagingChunk: pick(0, chunk), StagingLimit: pick(0, 4*chunk), CopyEngineMin: pick(0, chunk, engine.Off),
+	}
+}
+
+type totals struct{ steps, compared, refused, faults, jobs atomic.Int64 }
+
+func (t *totals) String() string {
+	return fmt.Sprintf("%d steps, %d results compared, %d calls refused after a close, %d faults reported, %d jobs",
+		t.steps.Load(), t.compared.Load(), t.refused.Load(), t.faults.Load(), t.jobs.Load())
+}
+
+// life tells whether something's Close has begun, and whether it has returned.
+type life struct{ closing, closed atomic.Bool }
+
+func (l *life) end(close func() error) error {
+	l.closing.Store(true)
+	defer l.closed.Store(true)
+	return close()
+}
+
+// common is something that any actor may use or close.
+type common[T any] struct {
+	life
+	value T
+}
+
+// world is an engine, and what its actors share.
+type world struct {
+	life
+	ctx   context.Context
+	total *totals
+	eng   *engine.Engine
+	dev   devices.Device
+	// mortal lets an actor close the engine, and fragile lose the device. losing reports that one has.
+	mortal, fragile bool
+	losing          atomic.Bool
+
+	// These last as long as the engine.
+	k      *Kernels
+	stream *queue.Stream
+	steady common[*queue.JobQueue]
+	// These are closed and replaced at random.
+	program atomic.Pointer[common[*Kernels]]
+	table   atomic.Pointer[common[memory.Buffer[uint32]]]
+	jobs    atomic.Pointer[common[*queue.JobQueue]]
+	// post passes buffers between actors.
+	post chan *buffer
+}
+
+func newWorld(t *testing.T, opts engine.Options, total *totals) *world {
+	// Jobs also go to the CPU.
+	opts.Devices = target.ID + ",host"
+	w := &world{ctx: t.Context(), total: total, eng: must(engine.Open(opts))(t), post: make(chan *buffer, actors)}
+	w.dev, w.k, w.stream = w.eng.Devices()[0], must(LoadKernels(w.eng))(t), must(w.eng.NewStream())(t)
+	w.steady.value = must(w.eng.NewJobQueue(queue.JobQueueOptions{}))(t)
+	w.program.Store(must(w.newProgram())(t))
+	w.table.Store(must(w.newTable())(t))
+	w.jobs.Store(must(w.newQueue(1))(t))
+	return w
+}
+
+// play runs one program, and reports whether it went right.
+func (w *world) play(t *testing.T, seed uint64) bool {
+	var cast [actors]*actor
+	var errs [actors]error
+	var running sync.WaitGroup
+	for i := range cast {
+		cast[i] = &actor{world: w, rng: rand.New(rand.NewPCG(seed, uint64(i)))}
+		running.Go(func() { errs[i] = catch(cast[i].act) })
+	}
+	running.Wait()
+	if w.closing.Load() || w.losing.Load() {
+		require.NoError(t, w.eng.Close())
+	}
+	for len(w.post) > 0 {
+		assert.NoError(t, (<-w.post).Close())
+	}
+	for i, a := range cast {
+		// What was accepted before the engine closed has still happened.
+		if errors.Is(errs[i], errEngineClosed) {
+			errs[i] = catch(a.checkAll)
+		}
+		if w.lost(errs[i]) {
+			errs[i] = catch(a.checkAfterLoss)
+		}
+		assert.NoError(t, errs[i], "actor %d of seed %d, after: %s", i, seed, strings.Join(a.history[max(0, len(a.history)-20):], ", "))
+	}
+	return !t.Failed()
+}
+
+// lost reports whether err is from a loss of the device that an actor has caused.
+func (w *world) lost(err error) bool { return w.losing.Load() && errors.Is(err, devices.ErrDeviceLost) }
+
+// nothingIsLeft closes what is shared, and waits until no memory is held.
+func (w *world) nothingIsLeft(t *testing.T) {
+	require.NoError(t, errors.Join(w.jobs.Load().value.Shutdown(w.ctx), w.steady.value.Shutdown(w.ctx), w.table.Load().value.Close(), w.stream.Close()))
+	stats := w.steady.value.Stats()
+	assert.Equal(t, stats.Submitted, stats.Succeeded+stats.Failed+stats.Cancelled)
+	assert.EventuallyWithT(t, func(t *assert.CollectT) {
+		for _, dev := range w.eng.Devices() {
+			u, err := memory.UsageOf(dev)
+			assert.NoError(t, err)
+			for _, p := range []memory.PoolUsage{u.Device, u.Pinned, u.Shared} {
+				assert.Zero(t, p.InUse+p.Pending, "%s: %+v", dev, u)
+			}
+		}
+	}, patience/2, time.Millisecond)
+}
