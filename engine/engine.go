@@ -27,7 +27,7 @@ import (
 // Engine is a set of open devices. It is safe for concurrent use. A process
 // may have several, which share no buffers or programs.
 type Engine struct {
-	config   *device.Config
+	shared   *device.Engine
 	devices  []*device.Device
 	absent   map[string]error
 	programs *program.Registry
@@ -46,17 +46,20 @@ func Open(opts Options) (*Engine, error) {
 	}
 	timelineAsked := opts.Timeline != ""
 	opts.fromEnvironment()
-	e := &Engine{config: opts.config(), closed: make(chan struct{})}
-	chosen, absent, err := choose(opts.Devices, opts.driverConfig())
+	terms, err := parseSelection(opts.Devices)
 	if err != nil {
 		return nil, err
 	}
-	e.absent, e.config.Devices = absent, len(chosen)
-	for i, d := range chosen {
-		e.devices = append(e.devices, device.New(d, e.config, i))
+	chosen, absent, err := choose(terms, opts.driverConfig())
+	if err != nil {
+		return nil, err
 	}
-	e.programs = program.NewRegistry(e.config)
-	e.config.Programs = e.programs
+	shared := opts.shared(len(chosen))
+	e := &Engine{shared: shared, absent: absent, closed: make(chan struct{})}
+	for i, d := range chosen {
+		e.devices = append(e.devices, device.New(d, shared, i))
+	}
+	e.programs = program.NewRegistry(shared, e.devices)
 	if err := e.startTimeline(opts.Timeline); err != nil && timelineAsked {
 		return nil, errors.Join(fmt.Errorf("%w: Options.Timeline: %w", devices.ErrBadArgument, err), e.Close())
 	} else if err != nil {
@@ -69,19 +72,19 @@ func (e *Engine) startTimeline(path string) (err error) {
 	if path == "" {
 		return nil
 	}
-	if e.config.Timeline, err = timeline.Create(path); err != nil {
+	if e.shared.Timeline, err = timeline.Create(path); err != nil {
 		return err
 	}
-	e.config.Timeline.NameProcess(0, "jobs that never started")
+	e.shared.Timeline.NameProcess(0, "jobs that never started")
 	for _, d := range e.devices {
-		e.config.Timeline.NameProcess(d.Index+1, d.String())
+		e.shared.Timeline.NameProcess(d.Index+1, d.String())
 	}
 	return nil
 }
 
 var errNoEngine = fmt.Errorf("%w: the engine is nil, or not one from Open", devices.ErrBadArgument)
 
-func (e *Engine) opened() bool { return e != nil && e.config != nil }
+func (e *Engine) opened() bool { return e != nil && e.shared != nil }
 
 // Devices returns the engine's devices in the order in which they were
 // selected, or else best first: discrete GPUs, integrated ones, the CPU.
@@ -146,8 +149,8 @@ func (e *Engine) LoadSource(src kernels.Source) (*kernels.Program, error) {
 func (e *Engine) SetThreadLimit(n int) error {
 	err := e.checkLimit(n)
 	if err == nil {
-		e.config.ThreadLimit.Store(int64(max(0, n)))
-		e.config.LimitChanges.Add(1)
+		e.shared.Limits.Threads.Store(int64(max(0, n)))
+		e.shared.Limits.Changes.Add(1)
 	}
 	return err
 }
@@ -156,8 +159,8 @@ func (e *Engine) SetThreadLimit(n int) error {
 func (e *Engine) SetTeamLimit(n int) error {
 	err := e.checkLimit(n)
 	if err == nil {
-		e.config.TeamLimit.Store(int64(max(0, n)))
-		e.config.LimitChanges.Add(1)
+		e.shared.Limits.Teams.Store(int64(max(0, n)))
+		e.shared.Limits.Changes.Add(1)
 	}
 	return err
 }
@@ -187,7 +190,7 @@ func (e *Engine) Shutdown(ctx context.Context) error {
 	}
 	e.shutdown.Do(func() {
 		idle := true
-		e.users = e.config.Users.Close()
+		e.users = e.shared.Users.Close()
 		for _, u := range e.users {
 			idle = u.Stop() && idle
 		}
@@ -226,7 +229,7 @@ func (e *Engine) close() {
 	for _, d := range e.devices {
 		e.closeErr = errors.Join(e.closeErr, d.Close())
 	}
-	if e.config.Timeline != nil {
-		e.closeErr = errors.Join(e.closeErr, e.config.Timeline.Close())
+	if e.shared.Timeline != nil {
+		e.closeErr = errors.Join(e.closeErr, e.shared.Timeline.Close())
 	}
 }

@@ -143,8 +143,16 @@ func (o *Options) check() error {
 	return nil
 }
 
-func (o *Options) config() *device.Config {
-	c := &device.Config{
+// shared returns the state that an engine of that many devices starts with.
+func (o *Options) shared(devices int) *device.Engine {
+	e := &device.Engine{Config: o.config(), Devices: devices}
+	e.Limits.Threads.Store(int64(max(0, o.ThreadLimit)))
+	e.Limits.Teams.Store(int64(max(0, o.TeamLimit)))
+	return e
+}
+
+func (o *Options) config() device.Config {
+	c := device.Config{
 		Logger: o.Logger, WaitEach: o.Mode == Sync,
 		StagingLimit: int(cmp.Or(o.StagingLimit, 64<<20)),
 		BuildOptions: o.BuildOptions, CacheDir: o.CacheDir, CacheLimit: cmp.Or(o.CacheLimit, 1<<30),
@@ -154,8 +162,6 @@ func (o *Options) config() *device.Config {
 	c.Pools[driver.DeviceMemory] = device.PoolConfig(o.DevicePool)
 	c.Pools[driver.PinnedMemory] = device.PoolConfig(o.PinnedPool)
 	c.Pools[driver.SharedMemory] = device.PoolConfig(o.SharedPool)
-	c.ThreadLimit.Store(int64(max(0, o.ThreadLimit)))
-	c.TeamLimit.Store(int64(max(0, o.TeamLimit)))
 	if base, err := os.UserCacheDir(); err == nil && c.CacheDir == "" {
 		c.CacheDir = filepath.Join(base, "hoist")
 	}

@@ -95,16 +95,18 @@ func TestAnInvalidVariableIsIgnoredWithAWarning(t *testing.T) {
 func TestOptionsReachTheDevices(t *testing.T) {
 	opts := everything
 	opts.Logger = slog.New(slog.DiscardHandler)
-	c := opts.config()
+	e := opts.shared(1)
+	c := e.Config
 	assert.True(t, c.WaitEach)
 	assert.Equal(t, []device.PoolConfig{{Limit: 1 << 30, MaxBlock: 2 << 20}, {Limit: Off, MaxBlock: 3 << 10}, {Limit: Off, MaxBlock: 5}}, c.Pools[:])
 	assert.Equal(t, []int{16 << 10, 1 << 20, 8 << 20, 7}, []int{c.StagingChunk, c.StagingLimit, c.HeapSize, opts.driverConfig().CopyEngineMin})
-	assert.Equal(t, []int64{1 << 40, 64, 9}, []int64{c.CacheLimit, c.ThreadLimit.Load(), c.TeamLimit.Load()})
+	assert.Equal(t, []int64{1 << 40, 64, 9}, []int64{c.CacheLimit, e.Limits.Threads.Load(), e.Limits.Teams.Load()})
 	assert.Equal(t, []string{"-DName", "Cache"}, []string{c.BuildOptions, c.CacheDir})
 
-	c = (&Options{CacheDir: "Cache", CacheLimit: Off, OpenMPHeap: Off, ThreadLimit: Off, TeamLimit: Off, StagingLimit: 8192}).config()
+	e = (&Options{CacheDir: "Cache", CacheLimit: Off, OpenMPHeap: Off, ThreadLimit: Off, TeamLimit: Off, StagingLimit: 8192}).shared(1)
+	c = e.Config
 	assert.Empty(t, c.CacheDir)
-	assert.Equal(t, []int64{0, 0, 0}, []int64{int64(c.HeapSize), c.ThreadLimit.Load(), c.TeamLimit.Load()})
+	assert.Equal(t, []int64{0, 0, 0}, []int64{int64(c.HeapSize), e.Limits.Threads.Load(), e.Limits.Teams.Load()})
 	assert.Equal(t, 8192, c.StagingChunk, "a chunk fits the limit")
 }
 

@@ -22,12 +22,8 @@ var typeOrder = []devices.Type{devices.Discrete, devices.Integrated, devices.CPU
 
 var devicePath = regexp.MustCompile(`^\d+(\.\d+)?$`)
 
-// choose opens only the back ends that the selection names, or all if it is blank.
-func choose(selection string, config driver.Config) (chosen []driver.Device, absent map[string]error, err error) {
-	terms, err := parseSelection(selection)
-	if err != nil {
-		return nil, nil, err
-	}
+// choose opens only the back ends that a selection's terms name, or all if there are none.
+func choose(terms []string, config driver.Config) (chosen []driver.Device, absent map[string]error, err error) {
 	automatic := len(terms) == 0
 	if automatic {
 		terms = backends

@@ -52,7 +52,7 @@ func (s *stream) runOnHost(c *command) {
 		if err != nil {
 			c.scope.Fault(c.seq, c.failed(err))
 		}
-		if w := s.dev.Config.Timeline; w != nil {
+		if w := s.dev.Engine.Timeline; w != nil {
 			sp := newSpan(c)
 			w.Span(s.track, sp.category, sp.name, start, clock(), sp.args)
 		}

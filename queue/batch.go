@@ -43,7 +43,7 @@ func (s *Stream) Batch(f func() error) error {
 
 // mayGather reports false where each command must be seen on its own.
 func (s *stream) mayGather() bool {
-	return !s.dev.Config.WaitEach && s.dev.Config.Timeline == nil && s.recording == nil
+	return !s.dev.Config.WaitEach && s.dev.Engine.Timeline == nil && s.recording == nil
 }
 
 const (

@@ -107,7 +107,7 @@ func (s *stream) readCodesLocked(upTo uint64) {
 		word := k.word(seq).Bytes(codeSize)
 		if code := binary.LittleEndian.Uint32(word); code != 0 {
 			clear(word)
-			scope.Fault(seq, s.dev.Config.Checks.Failure(code))
+			scope.Fault(seq, s.dev.Engine.Checks.Failure(code))
 		}
 	}
 }

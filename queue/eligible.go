@@ -83,7 +83,7 @@ func (q *JobQueue) thatRun(prog *program.Program, among deviceSet) (deviceSet, e
 // runningOpenPrograms guesses for a job that names no program. Where no device
 // runs them all, it keeps to those that suit the programs loaded first.
 func (q *JobQueue) runningOpenPrograms() deviceSet {
-	registry := q.config.Programs.(*program.Registry)
+	registry := program.RegistryOf(q.posts[0].dev)
 	changes := registry.Changes()
 	if last := q.eligible.last.Load(); last != nil && last.changes == changes {
 		return last.set

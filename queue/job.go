@@ -100,7 +100,7 @@ func (j *Job) Stream() *Stream {
 		return &j.stream
 	}
 	d := j.post.dev
-	if j.crowded && !d.Config.WaitEach && d.Config.Timeline == nil {
+	if j.crowded && !d.Config.WaitEach && d.Engine.Timeline == nil {
 		if j.scope.mover = schedulerOf(d).mover.get(d); j.scope.mover != nil {
 			j.scope.gathers = 1
 		}

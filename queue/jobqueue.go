@@ -41,7 +41,7 @@ type JobQueueOptions struct {
 // [Submit], [Map] and [NewGroup] give it work.
 type JobQueue struct {
 	opts   JobQueueOptions
-	config *device.Config
+	config *device.Engine
 	posts  []*post
 	all    deviceSet
 	// totalMemory is the sum of the posts' limits.
@@ -135,7 +135,7 @@ func (q *JobQueue) addDevice(dev devices.Device) error {
 	if err != nil {
 		return err
 	}
-	if q.config = cmp.Or(q.config, d.Config); d.Config != q.config {
+	if q.config = cmp.Or(q.config, d.Engine); d.Engine != q.config {
 		return fmt.Errorf("%w: a job queue's devices must be of one engine", devices.ErrBadArgument)
 	}
 	if q.postOf(d) != nil {

@@ -212,7 +212,7 @@ func (m *mover) get(d *device.Device) *program.Bound {
 	}
 	d.Go(func() {
 		defer d.Leave()
-		bound, err := d.Config.Programs.(*program.Registry).Builtin(d, "move_many", moverSPIRV, moverPTX)
+		bound, err := program.RegistryOf(d).Builtin(d, "move_many", moverSPIRV, moverPTX)
 		if m.ready.Store(bound); errors.Is(err, devices.ErrOutOfMemory) {
 			m.skip.Store(moverRetry)
 		} else if err != nil && d.Err() == nil {

@@ -41,7 +41,7 @@ func (s *Stream) copyPeer(dst, src pool.Ref) error {
 		return fmt.Errorf("copy: %w: neither buffer belongs to %s, the stream's device", devices.ErrBadArgument, own.Props.ID)
 	}
 	other := far.Device()
-	if other.Config != own.Config {
+	if other.Engine != own.Engine {
 		return fmt.Errorf("copy: %w", far.Foreign(own))
 	}
 	if err := other.Err(); err != nil {

@@ -25,7 +25,7 @@ type scheduler struct {
 }
 
 func schedulerOf(d *device.Device) *scheduler {
-	return device.PartOf(d, device.SchedulerPart, func(d *device.Device) *scheduler {
+	return device.PartOf(d, device.StreamsPart, func(d *device.Device) *scheduler {
 		return &scheduler{dev: d, events: eventPool{dev: d}, kicked: make(chan struct{}, 1)}
 	})
 }

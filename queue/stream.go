@@ -99,11 +99,11 @@ func newStream(d *device.Device) (*stream, error) {
 	}
 	s := &stream{dev: d, sched: schedulerOf(d)}
 	s.Stream, s.access.Device, s.access.Point.Timeline = s, d, &s.Timeline
-	if w := d.Config.Timeline; w != nil {
+	if w := d.Engine.Timeline; w != nil {
 		s.track = w.NewTrack(d.Index+1, "stream")
 	}
 	var err error
-	if s.native, err = d.Driver.NewStream(s); err == nil {
+	if s.native, err = d.Driver.NewStream(driver.StreamOptions{Observer: s}); err == nil {
 		s.counter, _ = s.native.(driver.Counter)
 		if err = d.Register(&s.Timeline); err != nil {
 			d.Freed(s.native.Close())

@@ -102,7 +102,7 @@ func (s *Stream) begin() error {
 			limit = maxBacklog
 		}
 		if last-core.Completed.Load() < limit {
-			core.Accepted.Store(last + 1)
+			core.Accept(last + 1)
 			core.access.Point.Seq, core.access.After, core.access.Inherited = last+1, core.access.After[:0], false
 			return nil
 		}
@@ -203,7 +203,7 @@ func (s *stream) issueLocked(c *command, deferred bool) error {
 		s.markBeforeLocked(c.seq)
 	}
 	err := s.dev.Lost()
-	if err == nil && s.dev.Config.Timeline != nil {
+	if err == nil && s.dev.Engine.Timeline != nil {
 		err = s.dev.Check(s.sendTimedLocked(c))
 	} else if err == nil {
 		err = s.dev.Check(s.sendLocked(c))

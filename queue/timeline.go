@@ -64,7 +64,7 @@ func (s *stream) settleSpan(sp *span) {
 		end, endErr := sp.end.Time()
 		if s.dev.Check(cmp.Or(startErr, endErr)) == nil {
 			offset := s.sched.clock.offset(sp.sent - start)
-			s.dev.Config.Timeline.Span(s.track, sp.category, sp.name, start+offset, end+offset, sp.args)
+			s.dev.Engine.Timeline.Span(s.track, sp.category, sp.name, start+offset, end+offset, sp.args)
 		}
 	}
 	for _, event := range []*nativeEvent{sp.start, sp.end} {

@@ -99,7 +99,7 @@ func (s *Stream) upload(dst pool.Ref, src []byte) error {
 	}
 	defer core.dev.Leave()
 	// The timeline shows only commands.
-	if core.dev.Traits.GoMemory && len(src) > 0 && core.dev.Config.Timeline == nil {
+	if core.dev.Traits.GoMemory && len(src) > 0 && core.dev.Engine.Timeline == nil {
 		if done, err := s.uploadIfIdle(dst, src); done {
 			return err
 		}

@@ -26,7 +26,7 @@ type stream struct {
 	submit, poll ffi.Block
 }
 
-func (d *device) NewStream(driver.Observer) (driver.Stream, error) {
+func (d *device) NewStream(driver.StreamOptions) (driver.Stream, error) {
 	api, err := d.context()
 	if err != nil {
 		return nil, err

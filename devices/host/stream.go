@@ -24,8 +24,8 @@ type stream struct {
 	stopped sync.Cond // running became false
 }
 
-func (d *device) NewStream(o driver.Observer) (driver.Stream, error) {
-	s := &stream{dev: d, observer: o}
+func (d *device) NewStream(o driver.StreamOptions) (driver.Stream, error) {
+	s := &stream{dev: d, observer: o.Observer}
 	s.stopped.L = &s.mu
 	return s, nil
 }

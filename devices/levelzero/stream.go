@@ -48,7 +48,7 @@ type fixedArgs struct {
 	_      uint64 // and the allocator aligns to that only a multiple of it
 }
 
-func (d *device) NewStream(driver.Observer) (driver.Stream, error) {
+func (d *device) NewStream(driver.StreamOptions) (driver.Stream, error) {
 	if err := d.acquire(); err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ package device
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,47 +15,14 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/sealed"
-	"github.com/hoist-gpu/hoist/internal/timeline"
 )
-
-// Config is an engine's settings, with every default filled in. Its devices
-// share one, so its address also tells which engine a device belongs to.
-type Config struct {
-	Logger   *slog.Logger
-	WaitEach bool
-	// Timeline is nil unless one is written. Device i is its process i+1.
-	Timeline *timeline.Writer
-	Pools    [driver.MemoryKinds]PoolConfig
-	// StagingChunk is the size of the pieces in which a Go slice travels, and
-	// StagingLimit bounds those that one stream has under way in each direction.
-	StagingChunk, StagingLimit int
-	// BuildOptions come before those of every program.
-	BuildOptions string
-	// CacheDir holds up to CacheLimit bytes of native binaries. Empty means no cache.
-	CacheDir   string
-	CacheLimit int64
-	// HeapSize is that of each OpenMP module's dynamic heap.
-	HeapSize int
-	// Programs is the engine's *program.Registry.
-	Programs any
-	Users    Users
-	Checks   Checks
-	// Devices counts the engine's devices.
-	Devices int
-	// ThreadLimit and TeamLimit are zero if there is none.
-	ThreadLimit, TeamLimit atomic.Int64
-	// LimitChanges is increased after either has changed.
-	LimitChanges atomic.Uint32
-}
-
-// PoolConfig bounds the idle memory of one kind that a device keeps. Zero is
-// the default, and a negative number is none.
-type PoolConfig struct{ Limit, MaxBlock int64 }
 
 // Device implements devices.Device.
 type Device struct {
 	sealed.Mark
 	Driver driver.Device
+	Engine *Engine
+	// Config points to the settings in Engine.
 	Config *Config
 	// Index is the device's place in its engine's list.
 	Index  int
@@ -82,9 +48,9 @@ type Device struct {
 }
 
 // New wraps a back end's device.
-func New(d driver.Device, config *Config, index int) *Device {
+func New(d driver.Device, engine *Engine, index int) *Device {
 	return &Device{
-		Driver: d, Config: config, Index: index, Props: d.Info(), Traits: d.Traits(),
+		Driver: d, Engine: engine, Config: &engine.Config, Index: index, Props: d.Info(), Traits: d.Traits(),
 		Workers: pond.NewPool(0, pond.WithoutPanicRecovery()), left: make(chan struct{}, 1),
 	}
 }
@@ -179,7 +145,7 @@ type PartSlot int
 
 // The slots.
 const (
-	SchedulerPart PartSlot = iota
+	StreamsPart PartSlot = iota
 	BuildsPart
 	PoolPart
 	partSlots

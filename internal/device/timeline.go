@@ -45,6 +45,9 @@ type Point struct {
 // Done reports whether the command is known to have finished.
 func (p Point) Done() bool { return p.Timeline == nil || p.Timeline.Completed.Load() >= p.Seq }
 
+// Accept numbers the stream's next command. One goroutine calls it at a time.
+func (t *Timeline) Accept(seq uint64) { t.Accepted.Store(seq) }
+
 // Tail returns the last command.
 func (t *Timeline) Tail() Point { return Point{t, t.Accepted.Load()} }
 

@@ -41,7 +41,7 @@ type Device interface {
 	Build(b *Build) (Module, error)
 	Alloc(kind MemoryKind, size int) (Ptr, error)
 	Free(kind MemoryKind, p Ptr, size int) error
-	NewStream(o Observer) (Stream, error)
+	NewStream(o StreamOptions) (Stream, error)
 	NewEvent(timed bool) (Event, error)
 	Close() error
 }
@@ -58,7 +58,11 @@ type Traits struct {
 	// FreeStalls reports that freeing memory or a module waits for every
 	// running kernel, and holds up other threads' calls meanwhile.
 	FreeStalls bool
-	Graphs     GraphSupport
+	// Queues is how many hardware queues the device's busy streams share, or
+	// zero if there is no such limit. While all are taken, one more stream waits
+	// behind another's commands, whatever its priority.
+	Queues int
+	Graphs GraphSupport
 	// GroupItems is the size of work-group to choose, other things being equal.
 	GroupItems int
 	// EUs counts execution units, and ThreadsPerEU their hardware threads.

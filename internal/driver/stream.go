@@ -25,6 +25,19 @@ type Stream interface {
 	Close() error
 }
 
+// StreamOptions say what kind of stream to make.
+type StreamOptions struct {
+	Observer Observer
+	// HighPriority asks that the device take this stream's commands before those
+	// of other streams. A device that has no priorities ignores it.
+	HighPriority bool
+	// SameQueueAs, if set, is an open stream of the same priority, whose hardware
+	// queue the new one is to use, so that it takes none of Traits.Queues. Either
+	// stream's commands may then wait for the other's, and either may be closed
+	// first. A device with no limit on its queues ignores it.
+	SameQueueAs Stream
+}
+
 // Counter is a Stream with a cheaper sign of progress than events.
 type Counter interface {
 	// Signal makes Reached return n once the commands so far have finished.

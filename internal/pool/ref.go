@@ -224,7 +224,7 @@ func (r Ref) Use(a *Access) (driver.Span, error) {
 
 // Foreign is the error for using r, which is not zero, on another device.
 func (r Ref) Foreign(d *device.Device) error {
-	if r.Device().Config != d.Config {
+	if r.Device().Engine != d.Engine {
 		return fmt.Errorf("%w: the buffer belongs to %s of another engine", devices.ErrBadArgument, r.Device().Props.ID)
 	}
 	return fmt.Errorf("%w: the buffer belongs to %s, not to %s", devices.ErrBadArgument, r.Device().Props.ID, d.Props.ID)

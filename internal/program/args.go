@@ -116,7 +116,7 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 		}
 	}
 	s := &l.shapes[b.id%uint32(len(l.shapes))]
-	if s.bound != b || s.local != local || s.spec != grid.spec || s.limits != b.dev.Config.LimitChanges.Load() {
+	if s.bound != b || s.local != local || s.spec != grid.spec || s.limits != b.dev.Engine.Limits.Changes.Load() {
 		if err := s.find(b, &grid.spec, local); err != nil {
 			return err
 		}

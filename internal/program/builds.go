@@ -19,6 +19,7 @@ import (
 // builds is what one device has built.
 type builds struct {
 	dev      *device.Device
+	registry *Registry
 	building singleflight.Group
 	freeing  sync.WaitGroup
 

@@ -27,7 +27,7 @@ func (p *Program) readManifest(text string) error {
 		if f == nil || !p.matches(name, f) {
 			return fmt.Errorf("%w: kernel %s has changed since it was compiled: run hoist gen again", devices.ErrBadImage, name)
 		}
-		p.registry.config.Checks.Add(name, compiled.Checks)
+		p.registry.engine.Checks.Add(name, compiled.Checks)
 	}
 	return nil
 }

@@ -57,13 +57,13 @@ type shape struct {
 	bound        *Bound
 	spec         Spec
 	local        int
-	limits       uint32 // Config.LimitChanges
+	limits       uint32 // Limits.Changes of the engine
 	groups, size [3]uint32
 }
 
 // find leaves s as it was if it fails.
 func (s *shape) find(b *Bound, g *Spec, local int) error {
-	found := shape{bound: b, spec: *g, local: local, limits: b.dev.Config.LimitChanges.Load()}
+	found := shape{bound: b, spec: *g, local: local, limits: b.dev.Engine.Limits.Changes.Load()}
 	groups, size, err := b.geometry(g)
 	if err != nil {
 		return b.refuse(err)
@@ -99,8 +99,8 @@ func (b *Bound) geometry(g *Spec) (groups, size [3]int, err error) {
 	case g.Extent[0]|g.Extent[1]|g.Extent[2] < 0:
 		return groups, size, fmt.Errorf("the grid %v is negative", g.Extent)
 	}
-	config, info := b.dev.Config, &b.dev.Props
-	limit := cmp.Or(g.ThreadLimit, int(config.ThreadLimit.Load()))
+	limits, info := &b.dev.Engine.Limits, &b.dev.Props
+	limit := cmp.Or(g.ThreadLimit, int(limits.Threads.Load()))
 	groups, size = g.Extent, g.Group
 	if size[0] == 0 {
 		size = b.Limits.Required
@@ -120,7 +120,7 @@ func (b *Bound) geometry(g *Spec) (groups, size [3]int, err error) {
 		if groups[0] = teams; !given {
 			size = [3]int{threads, 1, 1}
 		}
-		if most := cmp.Or(g.TeamLimit, int(config.TeamLimit.Load())); most > 0 {
+		if most := cmp.Or(g.TeamLimit, int(limits.Teams.Load())); most > 0 {
 			groups[0] = min(teams, most)
 		}
 	case g.TeamLimit > 0:
@@ -177,7 +177,7 @@ func (b *Bound) Preferred() int {
 	if r := b.Limits.Required; r[0] != 0 {
 		return r[0] * r[1] * r[2]
 	}
-	return b.preferred(int(b.dev.Config.ThreadLimit.Load()))
+	return b.preferred(int(b.dev.Engine.Limits.Threads.Load()))
 }
 
 func floorPow2(n int) int { return 1 << (bits.Len(uint(max(n, 1))) - 1) }

@@ -54,9 +54,9 @@ func (b *build) fillOne(image, declared int) error {
 		return err
 	}
 	data := programData{
-		Initialized: 1, Devices: int32(d.Config.Devices), Device: int32(d.Index),
+		Initialized: 1, Devices: int32(d.Engine.Devices), Device: int32(d.Index),
 		EUs: uint32(d.Traits.EUs), ThreadsPerEU: uint32(d.Traits.ThreadsPerEU),
-		ThreadLimit: int32(min(d.Config.ThreadLimit.Load(), math.MaxInt32)),
+		ThreadLimit: int32(min(d.Engine.Limits.Threads.Load(), math.MaxInt32)),
 	}
 	// The heap has no allocator that two blocks could share, so the first gets it.
 	if size := d.Config.HeapSize; size > 0 && b.heap == nil && target.Size >= heapFieldsEnd {
@@ -76,7 +76,7 @@ func (b *build) fillOne(image, declared int) error {
 		return err
 	}
 	// Only a device that runs Go needs an observer, and it builds no images.
-	stream, err := d.Driver.NewStream(nil)
+	stream, err := d.Driver.NewStream(driver.StreamOptions{})
 	if err != nil {
 		return err
 	}

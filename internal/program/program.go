@@ -40,7 +40,7 @@ type Source struct {
 
 // Registry holds the parsed files of one engine, by content.
 type Registry struct {
-	config  *device.Config
+	engine  *device.Engine
 	closed  atomic.Bool
 	parsing singleflight.Group
 
@@ -66,10 +66,17 @@ type image struct {
 	index int
 }
 
-// NewRegistry returns an empty registry for the engine that has config.
-func NewRegistry(config *device.Config) *Registry {
-	return &Registry{config: config, files: map[digest]*file{}}
+// NewRegistry returns an empty registry for an engine and all of its devices.
+func NewRegistry(engine *device.Engine, devs []*device.Device) *Registry {
+	r := &Registry{engine: engine, files: map[digest]*file{}}
+	for _, d := range devs {
+		buildsOf(d).registry = r
+	}
+	return r
 }
+
+// RegistryOf returns the registry of d's engine.
+func RegistryOf(d *device.Device) *Registry { return buildsOf(d).registry }
 
 // Close makes every program closed. The devices free what was built.
 func (r *Registry) Close() { r.closed.Store(true) }
@@ -145,7 +152,7 @@ type Program struct {
 
 // Load checks and parses src.
 func (r *Registry) Load(src Source) (*Program, error) {
-	p, err := r.parse(src, r.config.BuildOptions)
+	p, err := r.parse(src, r.engine.Config.BuildOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -213,7 +220,7 @@ func (p *Program) load(src Source) (err error) {
 		}
 	}
 	for name := range p.bindings {
-		p.bindings[name] = make([]atomic.Pointer[Bound], p.registry.config.Devices)
+		p.bindings[name] = make([]atomic.Pointer[Bound], p.registry.engine.Devices)
 	}
 	if src.Manifest != "" {
 		if err := p.readManifest(src.Manifest); err != nil {
@@ -328,7 +335,7 @@ func (p *Program) check(d *device.Device) error {
 	if err := p.Err(); err != nil {
 		return err
 	}
-	if d.Config != p.registry.config {
+	if d.Engine != p.registry.engine {
 		return fmt.Errorf("%w: the program was loaded by another engine than that of %s", devices.ErrBadArgument, d.Props.ID)
 	}
 	return nil
