@@ -43,7 +43,7 @@ func (d *device) Info() devices.Info { return d.info }
 
 func (d *device) Traits() driver.Traits {
 	return driver.Traits{
-		MaxFill: 4, FreeStalls: true, GroupItems: 256,
+		MaxFill: 4, FreeStalls: true, Queues: hardwareQueues, GroupItems: 256,
 		Graphs: driver.GraphSupport{Native: hasGraphs(), Updates: hasGraphs(), Overlaps: true},
 		EUs:    d.info.ComputeUnits, ThreadsPerEU: d.info.ThreadsPerUnit,
 	}

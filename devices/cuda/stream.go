@@ -3,7 +3,6 @@ package cuda
 import (
 	"encoding/binary"
 	"errors"
-	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices/cuda/internal/cu"
 	"github.com/hoist-gpu/hoist/internal/driver"
@@ -13,7 +12,8 @@ import (
 type stream struct {
 	dev    *device
 	api    *cu.Caller
-	handle uintptr
+	queue  *queue
+	handle uintptr // the queue's, copied because every command needs it
 	args   ffi.Scratch
 	// placed is the kernel whose arguments the table of args points to.
 	placed *kernel
@@ -26,15 +26,16 @@ type stream struct {
 	submit, poll ffi.Block
 }
 
-func (d *device) NewStream(driver.StreamOptions) (driver.Stream, error) {
+func (d *device) NewStream(o driver.StreamOptions) (driver.Stream, error) {
 	api, err := d.context()
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{dev: d, api: api}
-	if err := api.Do(&cu.Fn.StreamCreate, uintptr(unsafe.Pointer(&s.handle)), cu.StreamNonBlocking); err != nil {
+	q, err := queueFor(api, o)
+	if err != nil {
 		return nil, err
 	}
+	s := &stream{dev: d, api: api, queue: q, handle: q.handle}
 	s.config.Stream, s.configAddr = s.handle, ffi.Pin(&s.pins, &s.config)
 	s.nodeAddr = ffi.Pin(&s.pins, &s.node)
 	if !d.counts {
@@ -114,6 +115,8 @@ func (s *stream) Wait(e driver.Event) error {
 	return s.do(&cu.Fn.StreamWaitEvent, s.handle, e.(*event).handle, 0)
 }
 
+// Idle counts the commands of every stream on the same queue, since the driver
+// cannot tell them apart.
 func (s *stream) Idle() (bool, error) { return s.dev.query(&s.poll, &cu.Fn.StreamQuery, s.handle) }
 
 func (d *device) query(b *ffi.Block, p *ffi.Proc, handle uintptr) (bool, error) {
@@ -125,8 +128,9 @@ func (d *device) query(b *ffi.Block, p *ffi.Proc, handle uintptr) (bool, error) 
 	return result == cu.Success, result.Err(p)
 }
 
+// Close also waits for what other streams have put on the same queue so far.
 func (s *stream) Close() error {
 	s.args.Close()
 	s.pins.Unpin()
-	return errors.Join(s.do(&cu.Fn.StreamSynchronize, s.handle), s.do(&cu.Fn.StreamDestroy, s.handle))
+	return errors.Join(s.do(&cu.Fn.StreamSynchronize, s.handle), s.queue.release(s.api))
 }

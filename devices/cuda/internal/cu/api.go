@@ -26,6 +26,9 @@ type Procs struct {
 	PrimaryCtxRelease ffi.Proc `c:"cuDevicePrimaryCtxRelease_v2"`
 	CtxSetCurrent     ffi.Proc `c:"cuCtxSetCurrent"`
 
+	CtxGetStreamPriorityRange ffi.Proc `c:"cuCtxGetStreamPriorityRange"`
+	StreamCreateWithPriority  ffi.Proc `c:"cuStreamCreateWithPriority"`
+
 	MemGetInfo      ffi.Proc `c:"cuMemGetInfo_v2"`
 	MemAlloc        ffi.Proc `c:"cuMemAlloc_v2"`
 	MemAllocManaged ffi.Proc `c:"cuMemAllocManaged"`
