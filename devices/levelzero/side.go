@@ -26,7 +26,7 @@ type detour struct{ reached, finished, rejoined *event }
 // appends it, with an event to signal and an array of one event to wait for.
 func (s *stream) detourLocked(side *sideList, send func(list, signal, waits uintptr) error) error {
 	if side.list == 0 {
-		list, err := s.dev.newList(side.engines)
+		list, err := s.dev.newList(side.engines, s.priority)
 		if err != nil {
 			return err
 		}

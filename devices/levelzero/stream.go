@@ -15,6 +15,9 @@ import (
 type stream struct {
 	dev *device
 	id  uint32
+	// priority is that of the list and of the side lists. A graph has none of
+	// its own, because it runs on the stream's list.
+	priority uint32
 
 	mu    sync.Mutex // guards the lists, and what follows
 	list  uintptr
@@ -48,11 +51,14 @@ type fixedArgs struct {
 	_      uint64 // and the allocator aligns to that only a multiple of it
 }
 
-func (d *device) NewStream(driver.StreamOptions) (driver.Stream, error) {
+func (d *device) NewStream(o driver.StreamOptions) (driver.Stream, error) {
 	if err := d.acquire(); err != nil {
 		return nil, err
 	}
-	s := &stream{dev: d, id: d.streams.Add(1) - 1, fixed: new(fixedArgs)}
+	s := &stream{dev: d, id: d.streams.Add(1) - 1, priority: ze.PriorityNormal, fixed: new(fixedArgs)}
+	if o.HighPriority {
+		s.priority = ze.PriorityHigh
+	}
 	s.copier.engines, s.cooperative.engines = &d.copy, &d.compute
 	var err error
 	if !d.platform.listSync {
@@ -60,15 +66,18 @@ func (d *device) NewStream(driver.StreamOptions) (driver.Stream, error) {
 			return nil, err
 		}
 	}
-	if s.list, err = d.newList(&d.compute); err != nil {
+	if s.list, err = d.newList(&d.compute, s.priority); err != nil {
 		return nil, errors.Join(err, s.closeProbe())
 	}
 	s.fixedAddr = ffi.Pin(&s.pins, s.fixed)
 	return s, nil
 }
 
-func (d *device) newList(group *engineGroup) (list uintptr, err error) {
-	desc := ze.QueueDesc{Header: ze.Header{Type: ze.TypeQueueDesc}, Ordinal: group.ordinal, Mode: ze.QueueAsynchronous}
+// newList makes an immediate list. It needs no second try at normal priority:
+// the specification has no error for a priority that an engine lacks, and
+// Intel's driver then gives the list the engine's ordinary context.
+func (d *device) newList(group *engineGroup, priority uint32) (list uintptr, err error) {
+	desc := ze.QueueDesc{Header: ze.Header{Type: ze.TypeQueueDesc}, Ordinal: group.ordinal, Mode: ze.QueueAsynchronous, Priority: priority}
 	if d.platform.inOrder {
 		desc.Flags = ze.QueueInOrder
 	}

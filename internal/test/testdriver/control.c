@@ -143,6 +143,11 @@ int64_t zetest_live(const char *kind) {
 	return all ? total : -1;
 }
 
+int64_t zetest_live_with_priority(uint32_t priority) {
+	LOCKED();
+	return priority < PRIORITIES ? live_by_priority[priority] : -1;
+}
+
 int64_t zetest_calls(const char *function) {
 	LOCKED();
 	int64_t total = 0;

@@ -30,6 +30,10 @@ void zetest_restore(void);
 // or "memory"; "" for all together; "bytes" for the size of all allocations. -1 for another word.
 int64_t zetest_live(const char *kind);
 
+// Live queues and immediate lists that were made with a ze_command_queue_priority_t. -1 for a
+// number that is no priority.
+int64_t zetest_live_with_priority(uint32_t priority);
+
 // Calls of a function that have reached the driver; "" for all functions.
 int64_t zetest_calls(const char *function);
 

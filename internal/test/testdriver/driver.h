@@ -35,6 +35,7 @@
 #define SUBGROUP_SIZE 16u
 // The CPU runtime never promises that two groups run at the same time.
 #define MAX_COOPERATIVE_GROUPS 1u
+#define PRIORITIES 3u
 #define TICK_NS 52
 #define KERNEL_TIMER_BITS 32
 #define GLOBAL_TIMER_BITS 36
@@ -134,6 +135,7 @@ struct stream {
 struct list {
 	struct object o;
 	uint32_t ordinal;
+	uint32_t priority; // of a queue or an immediate list
 	bool immediate, in_order, synchronous, closed, is_mutable;
 	bool updated;         // since it was last closed
 	struct stream stream; // a regular list only records in it
@@ -337,6 +339,9 @@ ze_result_t host_wait(
 void waiters_wake(void);
 
 // list.c
+
+// The live queues and immediate lists of each ze_command_queue_priority_t.
+extern int64_t live_by_priority[PRIORITIES];
 
 ze_result_t list_wait(struct list *list, uint64_t timeout);
 

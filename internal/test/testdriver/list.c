@@ -1,6 +1,8 @@
 // Command lists and queues, and the replay of regular lists.
 #include "driver.h"
 
+int64_t live_by_priority[PRIORITIES];
+
 static ze_result_t list_new(enum kind kind, ze_context_handle_t hcontext,
 	ze_device_handle_t hdevice, uint32_t ordinal, struct list **out) {
 	GET(object, context, hcontext, CONTEXT);
@@ -23,12 +25,14 @@ static ze_result_t queue_new(enum kind kind, ze_context_handle_t context, ze_dev
 	                 (config.api >= API(14) ? QUEUE_COPY_OFFLOAD : 0);
 	if (desc->flags & ~known)
 		return ERR(INVALID_ENUMERATION);
-	REQUIRE(
-		desc->mode <= 2 && desc->priority <= 2, INVALID_ENUMERATION, "unknown mode or priority");
+	REQUIRE(desc->mode <= 2 && desc->priority < PRIORITIES, INVALID_ENUMERATION,
+		"unknown mode or priority");
 	REQUIRE(!desc->index, INVALID_ARGUMENT, "the group has no queue %u", desc->index);
 	struct list *list;
 	TRY(list_new(kind, context, device, desc->ordinal, &list));
 	list->immediate = true;
+	list->priority = desc->priority;
+	live_by_priority[list->priority]++;
 	list->in_order = kind == LIST && desc->flags & QUEUE_IN_ORDER;
 	list->synchronous = desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
 	list->stream.engine = engine_of(list->o.device, list->ordinal);
@@ -88,6 +92,8 @@ ze_result_t zeCommandListDestroy(ze_command_list_handle_t h) {
 	GET(list, list, h, LIST);
 	ALONE(h, "list");
 	TRY(list_clear(list));
+	if (list->immediate)
+		live_by_priority[list->priority]--;
 	object_free(&list->o);
 	return OK;
 }
@@ -96,6 +102,7 @@ ze_result_t zeCommandQueueDestroy(ze_command_queue_handle_t h) {
 	ENTER(NAMED_ONLY, h);
 	GET(list, queue, h, QUEUE);
 	TRY(list_clear(queue));
+	live_by_priority[queue->priority]--;
 	object_free(&queue->o);
 	return OK;
 }

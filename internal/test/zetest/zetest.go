@@ -19,20 +19,27 @@ const (
 	Unknown           = 0x7ffffffe // ZE_RESULT_ERROR_UNKNOWN
 )
 
+// Priorities for [LiveWithPriority].
+const (
+	NormalPriority = 0 // ZE_COMMAND_QUEUE_PRIORITY_NORMAL
+	HighPriority   = 2 // ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH
+)
+
 // AllDevices makes [Lose] lose every device.
 const AllDevices = -1
 
 type procs struct {
-	Stall          ffi.Proc `c:"zetest_stall"`
-	Fail           ffi.Proc `c:"zetest_fail"`
-	Fired          ffi.Proc `c:"zetest_fired"`
-	Lose           ffi.Proc `c:"zetest_lose"`
-	Restore        ffi.Proc `c:"zetest_restore"`
-	Live           ffi.Proc `c:"zetest_live"`
-	Calls          ffi.Proc `c:"zetest_calls"`
-	Violations     ffi.Proc `c:"zetest_violations"`
-	LastViolation  ffi.Proc `c:"zetest_last_violation"`
-	LastBuildFlags ffi.Proc `c:"zetest_last_build_flags"`
+	Stall            ffi.Proc `c:"zetest_stall"`
+	Fail             ffi.Proc `c:"zetest_fail"`
+	Fired            ffi.Proc `c:"zetest_fired"`
+	Lose             ffi.Proc `c:"zetest_lose"`
+	Restore          ffi.Proc `c:"zetest_restore"`
+	Live             ffi.Proc `c:"zetest_live"`
+	LiveWithPriority ffi.Proc `c:"zetest_live_with_priority"`
+	Calls            ffi.Proc `c:"zetest_calls"`
+	Violations       ffi.Proc `c:"zetest_violations"`
+	LastViolation    ffi.Proc `c:"zetest_last_violation"`
+	LastBuildFlags   ffi.Proc `c:"zetest_last_build_flags"`
 }
 
 var library = os.Getenv("HOIST_TEST_DRIVER_LIB")
@@ -87,6 +94,16 @@ func Live(kind string) int {
 	n := count(&fn().Live, kind)
 	if n < 0 {
 		panic("zetest: no kind of handle is called " + kind)
+	}
+	return n
+}
+
+// LiveWithPriority counts the queues and immediate lists that were made with a
+// priority. A number that is no priority panics, since its count would never change.
+func LiveWithPriority(priority uint32) int {
+	n := int(ffi.CallWord(&fn().LiveWithPriority, uintptr(priority)))
+	if n < 0 {
+		panic("zetest: there is no such priority")
 	}
 	return n
 }
