@@ -152,7 +152,7 @@ func TestTheScriptComparesWithCOnLevelZero(t *testing.T) {
 		t.Skip("needs scripts/with-driver exec or exec-old")
 	}
 	script := exec.CommandContext(t.Context(), "./run", "--device", "levelzero:1", "--json", "--samples", "2", "--sample-time", "1ms",
-		"--cases", "^(launch|submit|round-trip|event|goroutines/2|batch|alloc|.*/4KiB)")
+		"--cases", "^(launch|submit|round-trip|event|goroutines/2|batch|alloc|job-urgent|.*/4KiB)")
 	var stderr bytes.Buffer
 	script.Stderr = &stderr
 	out, err := script.Output()

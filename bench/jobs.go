@@ -20,6 +20,7 @@ func jobCases() []benchCase {
 			prepare: func(r *rig) (operation, error) { return manyJobs(r, 4<<10, max(1, runtime.GOMAXPROCS(0)/4), 512) }},
 		{name: "job-pipeline/16MiB", what: job + ", among many", bytes: 16 << 20, unit: 32,
 			prepare: func(r *rig) (operation, error) { return manyJobs(r, 16<<20, 1, 8) }},
+		{name: "job-urgent", what: "a small High job and a wait for it, while Low jobs fill the device", unit: urgentUnit, prepare: urgentJobs},
 	}
 }
 

@@ -31,3 +31,16 @@ kernel void linger(global uint *state, uint steps) {
         x = (x ^ x >> 15) * 2654435761u + 1;
     *state = x;
 }
+
+// Keeps every item busy for a time that grows with rounds. A round maps different numbers to
+// different numbers, so just one item ends on the mark, and that one counts the launch.
+kernel void churn(global uint *count, uint rounds, uint mark) {
+    uint x = get_global_id(0) + 1;
+    for (uint i = 0; i < rounds; i++) {
+        x ^= x << 13;
+        x ^= x >> 17;
+        x ^= x << 5;
+    }
+    if (x == mark)
+        *count += 1;
+}

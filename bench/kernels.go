@@ -17,7 +17,7 @@ var (
 
 var source = kernels.Source{
 	Images: [][]byte{spirv, ptx},
-	Funcs:  map[string]any{"tick": tick, "tick4": tick4, "offset": offset, "saxpy": saxpy, "linger": linger},
+	Funcs:  map[string]any{"tick": tick, "tick4": tick4, "offset": offset, "saxpy": saxpy, "linger": linger, "churn": churn},
 }
 
 // warp is the grid of a kernel that does next to nothing.
@@ -55,4 +55,23 @@ func linger(_ kernels.Group, state []uint32, steps uint32) {
 		x = (x^x>>15)*2654435761 + 1
 	}
 	state[0] = x
+}
+
+func churn(g kernels.Group, count []uint32, rounds, mark uint32) {
+	for it := range g.Items() {
+		if churned(it.Global(), rounds) == mark {
+			count[0]++
+		}
+	}
+}
+
+// churned returns the number that an item of churn ends on.
+func churned(item int, rounds uint32) uint32 {
+	x := uint32(item) + 1
+	for range rounds {
+		x ^= x << 13
+		x ^= x >> 17
+		x ^= x << 5
+	}
+	return x
 }

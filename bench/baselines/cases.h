@@ -8,8 +8,8 @@
 
 #include "serve.h"
 
-enum kernel { TICK, TICK4, OFFSET, KERNELS };
-static const char *const kernel_names[KERNELS] = {"tick", "tick4", "offset"};
+enum kernel { TICK, TICK4, OFFSET, CHURN, KERNELS };
+static const char *const kernel_names[KERNELS] = {"tick", "tick4", "offset", "churn"};
 
 // Every kernel takes a pointer, and then two or three words.
 struct arguments {
@@ -18,7 +18,7 @@ struct arguments {
 };
 
 static inline uint32_t words_of(enum kernel k) { return k == TICK4 ? 3 : 2; }
-static inline uint32_t group_size_of(enum kernel k) { return k == OFFSET ? 256 : 32; }
+static inline uint32_t group_size_of(enum kernel k) { return k == OFFSET || k == CHURN ? 256 : 32; }
 
 // A stream runs its commands in order.
 static void open_stream(struct stream *);

@@ -6,6 +6,7 @@ struct stream {
 };
 
 #include "cases.h"
+#include "urgent.h"
 
 static CUdevice device;
 static CUcontext context;
@@ -94,6 +95,34 @@ static int64_t allocate_from_pool(long n, size_t size) {
     return took;
 }
 
+static void open_urgent_stream(struct stream *s) {
+    int least, greatest;
+    CHECK(cuCtxGetStreamPriorityRange(&least, &greatest));
+    CHECK(cuStreamCreateWithPriority(&s->handle, CU_STREAM_NON_BLOCKING, greatest));
+}
+
+static uint32_t compute_units(void) {
+    int count;
+    CHECK(cuDeviceGetAttribute(&count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device));
+    return (uint32_t)count;
+}
+
+static CUevent flood_events[FLOOD_DEPTH];
+
+// The flood's thread sleeps while it waits, so that it keeps out of the urgent thread's way.
+static void open_flood_events(void) {
+    for (int i = 0; i < FLOOD_DEPTH; i++)
+        CHECK(cuEventCreate(&flood_events[i], CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC));
+}
+
+static void close_flood_events(void) {
+    for (int i = 0; i < FLOOD_DEPTH; i++)
+        CHECK(cuEventDestroy(flood_events[i]));
+}
+
+static void record_flood_event(struct stream *s, int i) { CHECK(cuEventRecord(flood_events[i], s->handle)); }
+static void wait_for_flood_event(int i) { CHECK(cuEventSynchronize(flood_events[i])); }
+
 int main(int argc, char **argv) {
     CUmodule module;
     size_t size;
@@ -105,6 +134,13 @@ int main(int argc, char **argv) {
     CHECK(cuModuleLoadData(&module, read_file(argv[1], &size)));
     for (int k = 0; k < KERNELS; k++)
         CHECK(cuModuleGetFunction(&functions[k], module, kernel_names[k]));
-    serve_cases((struct benchmark[]){{"event", with_events}, {"graph", replay}, {"alloc", allocate_from_pool}, {0}});
+    serve_cases((struct benchmark[]){
+        {"event", with_events},
+        {"graph", replay},
+        {"alloc", allocate_from_pool},
+        {"job-urgent", urgent_launches},
+        {0},
+    });
+    close_urgent();
     return 0;
 }

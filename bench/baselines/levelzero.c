@@ -16,12 +16,13 @@ struct instance {
 // An immediate command list. It has kernel handles of its own, so that threads share none.
 struct stream {
     ze_command_list_handle_t list;
-    struct instance kernels[3];
+    struct instance kernels[4];
     bool needs_barrier;
     ze_event_handle_t done; // if the driver cannot wait for a list
 };
 
 #include "cases.h"
+#include "urgent.h"
 
 enum {
     QUEUE_IN_ORDER = 2,
@@ -66,9 +67,9 @@ static ze_event_handle_t new_event(ze_event_pool_handle_t pool, uint32_t index) 
     return event;
 }
 
-static void open_on(struct stream *s, uint32_t group) {
+static void open_on(struct stream *s, uint32_t group, ze_command_queue_priority_t priority) {
     static uint32_t opened;
-    ze_command_queue_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .ordinal = group,
+    ze_command_queue_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .ordinal = group, .priority = priority,
                                     .flags = in_order ? QUEUE_IN_ORDER : 0, .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
     CHECK(zeCommandListCreateImmediate(context, device, &desc, &s->list));
     if (!synchronize_list)
@@ -79,7 +80,8 @@ static void open_on(struct stream *s, uint32_t group) {
     }
 }
 
-static void open_stream(struct stream *s) { open_on(s, compute_group); }
+static void open_stream(struct stream *s) { open_on(s, compute_group, ZE_COMMAND_QUEUE_PRIORITY_NORMAL); }
+static void open_urgent_stream(struct stream *s) { open_on(s, compute_group, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH); }
 static void enter_thread(void) {}
 
 static void close_stream(struct stream *s) {
@@ -253,6 +255,35 @@ static int64_t staged_jobs(long n, size_t size) {
     return took;
 }
 
+static uint32_t compute_units(void) {
+    ze_device_properties_t p = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    CHECK(zeDeviceGetProperties(device, &p));
+    uint32_t count = p.numSlices * p.numSubslicesPerSlice;
+    return count ? count : 1;
+}
+
+static ze_event_pool_handle_t flood_pool;
+static ze_event_handle_t flood_events[FLOOD_DEPTH];
+
+static void open_flood_events(void) {
+    flood_pool = new_pool(FLOOD_DEPTH, NULL);
+    for (uint32_t i = 0; i < FLOOD_DEPTH; i++)
+        flood_events[i] = new_event(flood_pool, i);
+}
+
+static void close_flood_events(void) {
+    for (int i = 0; i < FLOOD_DEPTH; i++)
+        CHECK(zeEventDestroy(flood_events[i]));
+    CHECK(zeEventPoolDestroy(flood_pool));
+}
+
+static void record_flood_event(struct stream *s, int i) { barrier(s, flood_events[i]); }
+
+static void wait_for_flood_event(int i) {
+    CHECK(zeEventHostSynchronize(flood_events[i], UINT64_MAX));
+    CHECK(zeEventHostReset(flood_events[i]));
+}
+
 // Hoist numbers the discrete GPUs of all drivers first, and then the integrated ones.
 static void find_device(struct selection want) {
     enum { MOST = 64 };
@@ -331,12 +362,12 @@ int main(int argc, char **argv) {
     ze_module_desc_t source = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC, .format = ZE_MODULE_FORMAT_IL_SPIRV};
     source.pInputModule = (uint8_t *)read_file(argv[1], &source.inputSize);
     CHECK(zeModuleCreate(context, device, &source, &module, NULL));
-    wait_pool = new_pool(LANES + 1, NULL);
+    wait_pool = new_pool(LANES + 2, NULL); // the copier and the urgent stream take one each
     int compute = find_group(true), copy = find_group(false);
     CHECK(compute < 0);
     compute_group = (uint32_t)compute;
     if (copy >= 0)
-        open_on(&copier, (uint32_t)copy);
+        open_on(&copier, (uint32_t)copy, ZE_COMMAND_QUEUE_PRIORITY_NORMAL);
 
     serve_cases((struct benchmark[]){
         {"event", with_events},
@@ -345,9 +376,11 @@ int main(int argc, char **argv) {
         {"download", engine_download},
         {"job-alone", staged_jobs},
         {"job-pipeline", staged_jobs},
+        {"job-urgent", urgent_launches},
         {0},
     });
 
+    close_urgent();
     if (copier.list)
         close_stream(&copier);
     CHECK(zeEventPoolDestroy(wait_pool));
