@@ -51,7 +51,7 @@ func TestTheFloodIsSteadyBeforeUrgentJobsAndGoneAfter(t *testing.T) {
 func TestOnlyTheUrgentJobsAreTimed(t *testing.T) {
 	const jobs = 3
 	r, op := urgentRig(t, tick, churn)
-	defer r.close()
+	defer func() { assert.NoError(t, r.close()) }()
 	r.laps = make([]float64, 0, 2*jobs)
 	require.NoError(t, op(jobs))
 	start := time.Now()
@@ -77,7 +77,7 @@ func TestUrgentJobsAndTheFloodAreBothVerified(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, op := urgentRig(t, pair[0], pair[1])
-			defer r.close()
+			defer func() { assert.NoError(t, r.close()) }()
 			require.NoError(t, op(1))
 			require.ErrorContains(t, r.verify(), "the work was not done")
 		})
