@@ -156,10 +156,11 @@ func (b Buffer[T]) UnsafeSlice() ([]T, error) {
 	if err := onHost(r); err != nil {
 		return nil, err
 	}
-	if err := r.Expose(); err != nil {
+	span, err := r.Expose()
+	if err != nil {
 		return nil, err
 	}
-	return unsafe.Slice((*T)(r.Span().Host), b.Len()), nil
+	return unsafe.Slice((*T)(span.Host), b.Len()), nil
 }
 
 // Address returns the device's address of the first element, to be stored in
@@ -167,8 +168,9 @@ func (b Buffer[T]) UnsafeSlice() ([]T, error) {
 // the buffer open until that kernel has finished. The buffer is no longer
 // closed when it becomes unreachable.
 func (b Buffer[T]) Address() (uint64, error) {
-	if err := b.bytes().Expose(); err != nil {
+	span, err := b.bytes().Expose()
+	if err != nil {
 		return 0, err
 	}
-	return uint64(b.bytes().Span().Addr), nil
+	return uint64(span.Addr), nil
 }

@@ -1,10 +1,6 @@
 package host
 
-import (
-	"fmt"
-
-	"github.com/hoist-gpu/hoist/internal/driver"
-)
+import "github.com/hoist-gpu/hoist/internal/driver"
 
 type kernel struct {
 	dev  *device
@@ -22,6 +18,17 @@ func (k *kernel) Limits() driver.KernelLimits {
 
 func (k *kernel) Resident([3]uint32, int) (int, error) { return k.dev.info.ComputeUnits, nil }
 
+// kernelError names the kernel that panicked. Unlike fmt.Errorf, it makes its text
+// only when asked. The panic's value has methods of the user's, which must not
+// run on a worker, outside the guard.
+type kernelError struct {
+	kernel string
+	cause  error
+}
+
+func (e *kernelError) Error() string { return "kernel " + e.kernel + ": " + e.cause.Error() }
+func (e *kernelError) Unwrap() error { return e.cause }
+
 func (s *stream) Launch(src *driver.Launch) error {
 	l := new(driver.Launch)
 	l.CopyFrom(src)
@@ -38,7 +45,7 @@ func (s *stream) Launch(src *driver.Launch) error {
 	return s.push(func() bool {
 		s.dev.share(nx*ny*nz, start, func(err error) {
 			if err != nil {
-				l.Faults.Fault(l.Seq, fmt.Errorf("kernel %s: %w", k.name, err))
+				l.Faults.Fault(l.Seq, &kernelError{k.name, err})
 			}
 			s.resume()
 		})

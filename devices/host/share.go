@@ -12,7 +12,9 @@ type sharing struct {
 	n, stride int
 	start     func() func(piece int)
 	done      func(error)
-	next      atomic.Int64
+	// next is the first piece that nobody has taken. It is unsigned because it runs
+	// past n, which may be close to the largest int.
+	next atomic.Uint64
 
 	mu sync.Mutex // guards what follows
 	// active counts the goroutines at work. Once it is zero nobody joins, so a
@@ -51,15 +53,16 @@ func (w *sharing) help() {
 func (w *sharing) work() error {
 	var run func(int)
 	for {
-		from := int(w.next.Add(int64(w.stride))) - w.stride
-		if from >= w.n {
+		stride := uint64(w.stride)
+		from := w.next.Add(stride) - stride
+		if from >= uint64(w.n) {
 			return nil
 		}
 		if run == nil {
 			run = w.start()
 		}
-		for i := from; i < min(from+w.stride, w.n); i++ {
-			run(i)
+		for i := from; i < min(from+stride, uint64(w.n)); i++ {
+			run(int(i))
 		}
 	}
 }
@@ -68,12 +71,18 @@ func (w *sharing) leave(err error) {
 	w.mu.Lock()
 	if err != nil && w.err == nil {
 		w.err = err
-		w.next.Store(int64(w.n))
+		w.next.Store(uint64(w.n))
 	}
 	w.active--
 	last := w.active == 0
 	w.mu.Unlock()
-	if last {
-		w.done(w.err)
+	if !last {
+		return
 	}
+	// A helper that is queued behind another kernel still refers to w, and must
+	// not keep this command's buffers from the collector meanwhile.
+	done := w.done
+	w.start = nil
+	w.done = nil
+	done(w.err)
 }

@@ -7,74 +7,107 @@ import (
 )
 
 const (
+	// copyPiece is the number of bytes that a goroutine takes at a time.
 	copyPiece = 128 << 10
-	// sharedCopy is large enough to be worth waking a worker for.
-	sharedCopy = 1 << 20
-	// maxHelpers, with the caller, saturates the memory of the machines measured.
-	maxHelpers = 11
-	// helpFor is how long a helper looks for another copy. A large transfer is a
-	// series of them, and waking a helper takes as long as one does.
-	helpFor = 200 * time.Microsecond
+	// minParallelCopy is large enough to be worth waking a worker for.
+	minParallelCopy = 1 << 20
+	// maxCopyWorkers, with the caller, saturates the memory of the machines measured.
+	maxCopyWorkers = 11
+	// copyWorkerSpin is how long a worker looks for another copy. A large transfer
+	// is a series of them, and waking a worker takes as long as one does.
+	copyWorkerSpin = 200 * time.Microsecond
 )
 
-// crew is the workers that help with a device's copies.
-type crew struct {
-	copies  [8]atomic.Pointer[sharing]
-	helpers atomic.Int32
+// copyWorkers are the goroutines that share a device's large copies on the host.
+type copyWorkers struct {
+	// offered holds the copies under way. One that finds no place is made by its caller alone.
+	offered [8]atomic.Pointer[parallelCopy]
+	running atomic.Int32
 }
 
-// sharing is a copy that is taken piece by piece.
-type sharing struct {
-	dst, src     []byte
-	next, copied atomic.Int64
-}
-
-// work reports whether any piece was left.
-func (s *sharing) work() (worked bool) {
-	for size := int64(len(s.src)); s.next.Load() < size; worked = true {
-		if from := s.next.Add(copyPiece) - copyPiece; from < size {
-			s.copied.Add(int64(copy(s.dst[from:], s.src[from:min(size, from+copyPiece)])))
-		}
-	}
-	return worked
+// parallelCopy is a copy that several goroutines take pieces of.
+type parallelCopy struct {
+	dst, src []byte
+	// taken and copied count bytes. The first may run past the end.
+	taken, copied atomic.Int64
 }
 
 // CopyBytes is copy, shared among workers if there is much to do. The caller
 // has entered the device, and the slices are of one length and do not overlap.
 func (d *Device) CopyBytes(dst, src []byte) {
-	if len(src) < sharedCopy {
+	if len(src) < minParallelCopy {
 		copy(dst, src)
 		return
 	}
-	c, s := &d.crew, &sharing{dst: dst, src: src}
-	for i := range c.copies {
-		if c.copies[i].CompareAndSwap(nil, s) {
-			defer c.copies[i].Store(nil)
-			break
+	c := &parallelCopy{dst: dst, src: src}
+	if place := d.copyWorkers.offer(c); place != nil {
+		defer place.Store(nil)
+		d.startCopyWorkers(min(maxCopyWorkers, runtime.GOMAXPROCS(0)*3/4, len(src)/(2*copyPiece)))
+	}
+	c.copyPieces()
+	c.wait()
+}
+
+// offer shows c to the workers, and returns its place, or nil if none is free.
+func (w *copyWorkers) offer(c *parallelCopy) *atomic.Pointer[parallelCopy] {
+	for i := range w.offered {
+		if w.offered[i].CompareAndSwap(nil, c) {
+			return &w.offered[i]
 		}
 	}
-	wanted := int32(min(maxHelpers, runtime.GOMAXPROCS(0)*3/4, len(src)/(2*copyPiece)))
-	for n := c.helpers.Load(); n < wanted; n = c.helpers.Load() {
-		if c.helpers.CompareAndSwap(n, n+1) {
-			d.Go(c.help)
+	return nil
+}
+
+// startCopyWorkers starts workers until that many are running.
+func (d *Device) startCopyWorkers(wanted int) {
+	w := &d.copyWorkers
+	for {
+		running := w.running.Load()
+		if int(running) >= wanted {
+			return
 		}
-	}
-	s.work()
-	// What is left is a piece in each helper's hands.
-	for start := time.Now(); s.copied.Load() < int64(len(src)); {
-		if time.Since(start) > helpFor {
-			runtime.Gosched()
+		if w.running.CompareAndSwap(running, running+1) {
+			d.Go(w.run)
 		}
 	}
 }
 
-func (c *crew) help() {
-	defer c.helpers.Add(-1)
-	for last := time.Now(); time.Since(last) < helpFor; {
-		for i := range c.copies {
-			if s := c.copies[i].Load(); s != nil && s.work() {
-				last = time.Now()
+// run is one worker. It ends when no copy has come for copyWorkerSpin.
+func (w *copyWorkers) run() {
+	defer w.running.Add(-1)
+	lastWork := time.Now()
+	for time.Since(lastWork) < copyWorkerSpin {
+		for i := range w.offered {
+			if c := w.offered[i].Load(); c != nil && c.copyPieces() {
+				lastWork = time.Now()
 			}
+		}
+	}
+}
+
+// copyPieces takes pieces until none is left, and reports whether it got any.
+func (c *parallelCopy) copyPieces() bool {
+	size := int64(len(c.src))
+	worked := false
+	for c.taken.Load() < size {
+		from := c.taken.Add(copyPiece) - copyPiece
+		if from >= size {
+			break
+		}
+		n := copy(c.dst[from:], c.src[from:min(size, from+copyPiece)])
+		c.copied.Add(int64(n))
+		worked = true
+	}
+	return worked
+}
+
+// wait spins, because all that is left is one piece in each worker's hands. It
+// yields once that has taken so long that a worker must have lost its processor.
+func (c *parallelCopy) wait() {
+	start := time.Now()
+	for c.copied.Load() < int64(len(c.src)) {
+		if time.Since(start) > copyWorkerSpin {
+			runtime.Gosched()
 		}
 	}
 }

@@ -6,6 +6,7 @@ package device
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/guard"
 	"github.com/hoist-gpu/hoist/internal/sealed"
 )
 
@@ -35,16 +37,18 @@ type Device struct {
 	lost    atomic.Bool
 	parts   [partSlots]atomic.Value
 	reaper  reaper
-	crew    crew
+	// copyWorkers help CopyBytes.
+	copyWorkers copyWorkers
 	// left is signalled when entered falls to zero on a device that takes no more work.
 	left    chan struct{}
 	_       [64]byte // keeps what changes off the cache line of what every launch reads
 	entered atomic.Int64
 
-	mu        sync.Mutex // guards what follows, and making a part
-	closing   bool
-	timelines []*Timeline // replaced, never changed
-	leaked    error       // the first failure to free something
+	timelines timelineSet
+
+	mu      sync.Mutex // guards what follows, and making a part; it comes before that of timelines
+	closing bool
+	leaked  error // the first failure to free something
 }
 
 // New wraps a back end's device.
@@ -71,6 +75,9 @@ func (d *Device) Info() devices.Info {
 }
 
 func (d *Device) String() string { return fmt.Sprintf("%s (%s)", d.Props.ID, d.Props.Name) }
+
+// Logger returns the engine's logger, in a form that does not panic.
+func (d *Device) Logger() *slog.Logger { return guard.Logger(d.Config.Logger) }
 
 // Err says why the device takes no more work, if it does not.
 func (d *Device) Err() error {
@@ -102,7 +109,7 @@ func (d *Device) Check(err error) error {
 	}
 	d.mu.Unlock()
 	if first {
-		d.Config.Logger.Error("hoist: device lost", "device", d.Props.ID, "error", err)
+		d.Logger().Error("hoist: device lost", "device", d.Props.ID, "error", err)
 	}
 	return d.Err()
 }
@@ -205,7 +212,7 @@ func (d *Device) Freed(err error) {
 	if d.Check(err) == nil || d.lost.Load() {
 		return
 	}
-	d.Config.Logger.Warn("hoist: cannot free a resource", "device", d.Props.ID, "error", err)
+	d.Logger().Warn("hoist: cannot free a resource", "device", d.Props.ID, "error", err)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.leaked == nil {

@@ -1,18 +1,28 @@
 package device
 
 import (
-	"slices"
 	"sync/atomic"
+
+	"github.com/hoist-gpu/hoist/internal/list"
 )
 
 // Timeline is the progress of one stream, whose commands are numbered from 1.
 type Timeline struct {
-	// Accepted is the number of the last command. It is stored before that
+	// Accepted is the number of the last command. Accept stores it before that
 	// command looks at the buffers and the program that it uses.
 	Accepted atomic.Uint64
 	// Completed is the number of the last command known to have finished.
 	Completed atomic.Uint64
-	Stream    Stream
+	// idle is set while the timeline is registered and is not on its device's
+	// list of busy ones.
+	idle atomic.Bool
+	weak atomic.Pointer[WeakTimeline]
+
+	Stream Stream
+
+	// Register sets set, whose mutex guards the nodes.
+	set                *timelineSet
+	openNode, busyNode list.Node[Timeline]
 }
 
 // Stream is what moves a Timeline on.
@@ -46,62 +56,35 @@ type Point struct {
 func (p Point) Done() bool { return p.Timeline == nil || p.Timeline.Completed.Load() >= p.Seq }
 
 // Accept numbers the stream's next command. One goroutine calls it at a time.
-func (t *Timeline) Accept(seq uint64) { t.Accepted.Store(seq) }
+// [Device.Poll] and [Device.AfterAll] see only commands that were numbered here.
+func (t *Timeline) Accept(seq uint64) {
+	t.Accepted.Store(seq)
+	if t.idle.Load() {
+		t.listAsBusy()
+	}
+}
 
 // Tail returns the last command.
 func (t *Timeline) Tail() Point { return Point{t, t.Accepted.Load()} }
 
-// Register lists the timeline of a stream, which has entered the device. It
-// fails if the device began to close meanwhile.
-func (d *Device) Register(t *Timeline) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.closing {
-		return d.Err()
+// WeakTimeline refers to a timeline until that is unregistered. A timeline is
+// part of its stream, so what may outlive the stream keeps one of these instead.
+type WeakTimeline struct{ timeline atomic.Pointer[Timeline] }
+
+// Weak returns the one WeakTimeline of t.
+func (t *Timeline) Weak() *WeakTimeline {
+	if w := t.weak.Load(); w != nil {
+		return w
 	}
-	d.timelines = append(slices.Clip(d.timelines), t)
-	return nil
+	w := new(WeakTimeline)
+	w.timeline.Store(t)
+	t.weak.CompareAndSwap(nil, w)
+	return t.weak.Load()
 }
 
-// Unregister undoes Register.
-func (d *Device) Unregister(t *Timeline) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.timelines = slices.DeleteFunc(slices.Clone(d.timelines), func(other *Timeline) bool { return other == t })
-}
+// Is reports whether w came from t, which may be nil.
+func (w *WeakTimeline) Is(t *Timeline) bool { return t != nil && t.weak.Load() == w }
 
-// Timelines returns those of the open streams. The caller does not change the list.
-func (d *Device) Timelines() []*Timeline {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.timelines
-}
-
-// Poll polls every stream, and reports whether all are idle.
-func (d *Device) Poll() bool {
-	idle := true
-	for _, t := range d.Timelines() {
-		t.Stream.Poll()
-		idle = idle && t.Tail().Done()
-	}
-	return idle
-}
-
-// AfterAll calls f, which must not block, once the commands so far of every
-// stream have finished.
-func (d *Device) AfterAll(f func()) {
-	var left atomic.Int64
-	left.Store(1)
-	done := WaiterFunc(func() {
-		if left.Add(-1) == 0 {
-			f()
-		}
-	})
-	for _, t := range d.Timelines() {
-		left.Add(1)
-		if !t.Stream.After(t.Accepted.Load(), done, true) {
-			done()
-		}
-	}
-	done()
-}
+// Point returns the command numbered seq. Once the stream has ended, that is a
+// Point which has finished.
+func (w *WeakTimeline) Point(seq uint64) Point { return Point{w.timeline.Load(), seq} }

@@ -3,43 +3,51 @@ package pool
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/internal/device"
 	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/list"
 )
 
 // Block is one allocation of the driver.
 type Block struct {
 	Kind driver.MemoryKind
-	Ptr  driver.Ptr
-	pool *Pool
-	dev  *device.Device
-	size int
-	// release, if set, gives back memory that is not the pool's.
-	release  func()
+	// Ptr is for whoever Get gave the block to, until Put. A Ref may outlive the
+	// memory, and so goes through ptr.
+	Ptr      driver.Ptr
+	dev      *device.Device
 	readOnly bool
 
-	// These are the pool's.
-	state state
-	class *class
-	links [2]struct{ prev, next *Block }
-
-	// mu guards what follows while a buffer has the block. At other times it
-	// belongs to the pool, or to whoever Get gave it to, except for gen.
+	// mu guards gen and freed. It guards the rest of this group while a buffer has
+	// the block. At other times that belongs to the pool, or to the caller of Get.
 	mu sync.Mutex
-	// gen is that of the buffer which has the block. Close moves it on.
-	gen uint64
+	// gen is the generation of the buffer that has the block. Close moves it on.
+	gen  uint64
+	uses uses
+	// inherited, unless zero, is a use by an earlier buffer, for which other streams must wait.
+	inherited use
 	// holds counts those who may use the block even after Close, which sets closed.
 	holds  int
 	closed bool
-	// uses holds the last command of each stream that used the block.
-	uses []device.Point
-	// inherited is a use by an earlier buffer, for which other streams must wait.
-	inherited device.Point
+	freed  bool
 	// owner is kept here between buffers, which holds off its cleanup, and for
 	// a buffer that must outlive its handles.
 	owner   *owner
 	cleanup runtime.Cleanup
+
+	pool *Pool
+	size int
+	// release, if set, gives back memory that is not the pool's.
+	release func()
+
+	// The pool's mutex guards what follows.
+	state state
+	class *class
+	// poolNode is on Pool.blocks, and classNode on its class's free or pending
+	// list. idleNode is on heap.byAge if the block is free, and may be on
+	// Pool.unhurried if it is pending.
+	poolNode, classNode, idleNode list.Node[Block]
 }
 
 type state uint8
@@ -51,80 +59,20 @@ const (
 	gone
 )
 
-// firstUse returns a command that is using the block, or the zero Point.
-func (b *Block) firstUse() device.Point {
-	for _, use := range b.uses {
-		if !use.Done() {
-			return use
-		}
-	}
-	return device.Point{}
+// ptr returns Ptr, whose Host is nil once the memory is gone. It takes no lock.
+func (b *Block) ptr() driver.Ptr {
+	return driver.Ptr{Addr: b.Ptr.Addr, Host: atomic.LoadPointer(&b.Ptr.Host)}
 }
 
-// onlyUser reports whether no stream but t is using the block, and t's last use.
-func (b *Block) onlyUser(t *device.Timeline) (last device.Point, only bool) {
-	for _, use := range b.uses {
-		if use.Timeline == t {
-			last = use
-		} else if !use.Done() {
-			return last, false
-		}
-	}
-	return last, true
+// forgetMemory returns the block's memory, and keeps no pointer to it. On the CPU
+// that is Go memory, which every stale handle would otherwise keep from the collector.
+func (b *Block) forgetMemory() driver.Ptr {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.freed = true
+	b.cleanup.Stop()
+	return driver.Ptr{Addr: b.Ptr.Addr, Host: atomic.SwapPointer(&b.Ptr.Host, nil)}
 }
 
-// useLocked records a command, in the place of its stream's last one or of one that has finished.
-func (b *Block) useLocked(p device.Point) {
-	spare := -1
-	for i, use := range b.uses {
-		if use.Timeline == p.Timeline {
-			b.uses[i].Seq = max(use.Seq, p.Seq)
-			return
-		}
-		if spare < 0 && use.Done() {
-			spare = i
-		}
-	}
-	if spare < 0 {
-		b.uses = append(b.uses, p)
-	} else {
-		b.uses[spare] = p
-	}
-}
-
-// The two lists that a block can be on at once.
-const (
-	classLink = iota
-	ageLink
-)
-
-// list is a doubly linked list of blocks, through one of their links.
-type list struct {
-	link        int
-	first, last *Block
-}
-
-func (l *list) push(b *Block) {
-	b.links[l.link].prev, b.links[l.link].next = l.last, nil
-	if l.last == nil {
-		l.first = b
-	} else {
-		l.last.links[l.link].next = b
-	}
-	l.last = b
-}
-
-func (l *list) remove(b *Block) {
-	prev, next := b.links[l.link].prev, b.links[l.link].next
-	b.links[l.link].prev, b.links[l.link].next = nil, nil
-	if prev == nil {
-		l.first = next
-	} else {
-		prev.links[l.link].next = next
-	}
-	if next == nil {
-		l.last = prev
-	} else {
-		next.links[l.link].prev = prev
-	}
-}
+// free gives the block's memory to the driver.
+func (b *Block) free() error { return b.dev.Driver.Free(b.Kind, b.forgetMemory(), b.size) }

@@ -8,9 +8,9 @@
 package pool
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math/bits"
 	"sync"
 	"time"
 
@@ -18,15 +18,20 @@ import (
 	"github.com/hoist-gpu/hoist/internal/device"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/hot"
+	"github.com/hoist-gpu/hoist/internal/list"
 )
 
 // Pool is the memory of one device.
 type Pool struct {
 	dev *device.Device
 
-	mu     hot.Mutex // guards what follows, and each block's state and links
+	mu     hot.Mutex // guards what follows, and each block's state, class and nodes
 	kinds  [driver.MemoryKinds]heap
-	blocks map[*Block]struct{} // nil once closed
+	closed bool
+	// blocks holds every block that is not gone, for Close.
+	blocks list.List[Block]
+	// unhurried holds the pending blocks whose streams nobody was asked to poll.
+	unhurried list.List[Block]
 	// settled is closed, if set, when a block stops being pending.
 	settled chan struct{}
 	// freeing counts the goroutines that have taken blocks to give to the driver.
@@ -37,9 +42,10 @@ type Pool struct {
 type heap struct {
 	limit, maxBlock int64
 	classes         map[int]*class
-	recent          *class
+	// recent is the class that was last asked for, which spares most lookups.
+	recent *class
 	// byAge links the free blocks, least recently used first.
-	byAge list
+	byAge list.List[Block]
 	Stats
 }
 
@@ -49,17 +55,11 @@ type Stats struct {
 	Hits, Misses        int64
 }
 
-// class holds the blocks of one size, newest last.
-type class struct {
-	size          int
-	free, pending list
-}
-
 // Of returns the pool of d.
 func Of(d *device.Device) *Pool { return device.PartOf(d, device.PoolPart, newPool) }
 
 func newPool(d *device.Device) *Pool {
-	p := &Pool{dev: d, blocks: map[*Block]struct{}{}}
+	p := &Pool{dev: d}
 	defaults := [driver.MemoryKinds]int64{256 << 20, 256 << 20, 256 << 20}
 	if d.Props.Type == devices.Discrete {
 		defaults[driver.DeviceMemory] = max(256<<20, d.Props.Memory/8)
@@ -67,34 +67,16 @@ func newPool(d *device.Device) *Pool {
 	}
 	for kind, config := range d.Config.Pools {
 		h := &p.kinds[kind]
-		h.classes, h.byAge.link = map[int]*class{}, ageLink
-		if h.limit = config.Limit; h.limit == 0 {
-			h.limit = defaults[kind]
-		}
-		if h.maxBlock = config.MaxBlock; h.maxBlock == 0 {
-			h.maxBlock = h.limit
-		}
+		h.classes = map[int]*class{}
+		h.limit = cmp.Or(config.Limit, defaults[kind])
+		h.maxBlock = cmp.Or(config.MaxBlock, h.limit)
 	}
 	return p
 }
 
-const (
-	minBlock = 256
-	page     = 2 << 20
-)
-
-// classSize rounds size up by at most a quarter, and a large one by less.
-func classSize(size int) int {
-	if size <= minBlock {
-		return minBlock
-	}
-	step := min(1<<(bits.Len(uint(size-1))-3), page)
-	return (size + step - 1) &^ (step - 1)
-}
-
 // Get returns a block of at least size bytes, for Put. If stream is not nil,
 // the block may be one that its earlier commands still use. The caller has
-// entered the device.
+// entered the device. If memory has run out, Get waits for up to pendingWait.
 func (p *Pool) Get(kind driver.MemoryKind, size int, stream *device.Timeline) (*Block, error) {
 	d := p.dev
 	if int64(size) > d.Props.MaxAlloc {
@@ -111,23 +93,33 @@ func (p *Pool) Get(kind driver.MemoryKind, size int, stream *device.Timeline) (*
 		return b, nil
 	}
 	b, err := p.allocate(kind, size)
-	for deadline := time.Now().Add(pendingWait); errors.Is(err, devices.ErrOutOfMemory); {
-		d.Poll()
-		if b, _ = p.take(kind, size, stream); b != nil {
+	if errors.Is(err, devices.ErrOutOfMemory) {
+		return p.reclaim(kind, size, stream)
+	}
+	return b, err
+}
+
+// reclaim is Get once the driver has refused. It gives back what is cached, and
+// tries again each time that a closed buffer leaves the device.
+func (p *Pool) reclaim(kind driver.MemoryKind, size int, stream *device.Timeline) (*Block, error) {
+	deadline := time.Now().Add(pendingWait)
+	for {
+		p.dev.Poll()
+		if b, _ := p.take(kind, size, stream); b != nil {
 			return b, nil
 		}
 		settled := p.whenSettled()
 		p.Trim()
-		if b, err = p.allocate(kind, size); !errors.Is(err, devices.ErrOutOfMemory) {
-			break
+		b, err := p.allocate(kind, size)
+		if !errors.Is(err, devices.ErrOutOfMemory) {
+			return b, err
 		}
 		if !waitUntil(settled, deadline) {
 			s := p.Stats()[kind]
 			return nil, fmt.Errorf("allocating %d bytes of %s memory on %s, with %d in buffers and %d in closed ones that commands still use: %w",
-				size, kind, d.Props.ID, s.Live, s.Pending, err)
+				size, kind, p.dev.Props.ID, s.Live, s.Pending, err)
 		}
 	}
-	return b, err
 }
 
 // pendingWait bounds how long an allocation that would fail waits for closed
@@ -151,30 +143,21 @@ func (p *Pool) take(kind driver.MemoryKind, size int, stream *device.Timeline) (
 	h := &p.kinds[kind]
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c := h.recent
-	if c == nil || c.size != size {
-		if c = h.classes[size]; c == nil {
-			return nil, nil
-		}
-		h.recent = c
+	c := h.findClass(size)
+	if c == nil {
+		return nil, nil
 	}
-	b, inherited := c.free.last, device.Point{}
+	b := c.free.Back()
+	var inherited use
 	if b == nil && stream != nil {
-		const lookAt = 16
-		for n, candidate := 0, c.pending.last; b == nil && candidate != nil && n < lookAt; n, candidate = n+1, candidate.links[classLink].prev {
-			if use, only := candidate.onlyUser(stream); only {
-				b, inherited = candidate, use
-			}
-		}
+		b, inherited = c.pendingOn(stream)
 	}
 	if b == nil {
-		if c.pending.first == nil {
-			return nil, nil
-		}
-		return nil, c.pending.first.firstUse().Timeline
+		return nil, c.blocker()
 	}
-	h.unlinkLocked(b)
-	b.state, b.inherited = live, inherited
+	p.unlinkLocked(b)
+	b.state = live
+	b.inherited = inherited
 	h.Live += int64(size)
 	h.Hits++
 	return b, nil
@@ -193,11 +176,8 @@ func (p *Pool) allocate(kind driver.MemoryKind, size int) (*Block, error) {
 	h := &p.kinds[kind]
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if b.class = h.classes[size]; b.class == nil {
-		b.class = &class{size: size}
-		h.classes[size] = b.class
-	}
-	p.blocks[b] = struct{}{}
+	h.joinClass(b)
+	p.blocks.PushBack(b, &b.poolNode)
 	h.Live += int64(size)
 	h.Misses++
 	return b, nil

@@ -87,18 +87,30 @@ func alloc(d *device.Device, kind driver.MemoryKind, size int, stream *device.Ti
 			return Ref{}, err
 		}
 		defer d.Leave()
-		if b, err = p.Get(kind, size, stream); err != nil {
+		b, err = p.Get(kind, size, stream)
+		if err != nil {
 			return Ref{}, err
 		}
 	}
 	o := b.owner
-	if b.owner = nil; o == nil {
-		o = &owner{block: b}
-		b.mu.Lock()
-		b.cleanup = runtime.AddCleanup(o, (*Block).leaked, b)
-		b.mu.Unlock()
+	b.owner = nil
+	if o == nil {
+		o = b.newOwner()
 	}
 	return Ref{owner: o, gen: b.gen, size: size}, nil
+}
+
+// newOwner returns an owner whose loss closes the block's buffer.
+func (b *Block) newOwner() *owner {
+	o := &owner{block: b}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	// The device may have closed since the block was taken. Nothing would then
+	// stop the cleanup, which keeps the block and its device reachable.
+	if !b.freed {
+		b.cleanup = runtime.AddCleanup(o, (*Block).leaked, b)
+	}
+	return o
 }
 
 // SizeOf returns the bytes of n Ts, or why a buffer cannot hold them.
@@ -120,8 +132,13 @@ func SizeOf[T any](n int) (int, error) {
 
 // Wrap makes a buffer of device memory that is not the pool's. release is
 // called once it is closed and idle, unless the device has closed by then.
+// The caller has entered the device.
 func Wrap(d *device.Device, span driver.Span, readOnly bool, release func()) Ref {
-	b := &Block{pool: Of(d), dev: d, Ptr: span.Ptr, size: span.Size, gen: 1, readOnly: readOnly, release: release}
+	p := Of(d)
+	b := &Block{pool: p, dev: d, Ptr: span.Ptr, size: span.Size, gen: 1, readOnly: readOnly, release: release}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.blocks.PushBack(b, &b.poolNode)
 	return Ref{owner: &owner{block: b}, gen: b.gen, size: span.Size}
 }
 
@@ -213,11 +230,11 @@ func (r Ref) Use(a *Access) (driver.Span, error) {
 	}
 	// Most often a buffer stays with one stream.
 	b.mu.Lock()
-	if b.gen != r.gen || len(b.uses) == 0 || b.uses[0].Timeline != a.Point.Timeline || b.inherited.Timeline != nil {
+	if b.gen != r.gen || len(b.uses.list) == 0 || !b.uses.list[0].stream.Is(a.Point.Timeline) || b.inherited.stream != nil {
 		b.mu.Unlock()
 		return r.UsePeer(a)
 	}
-	b.uses[0].Seq = a.Point.Seq
+	b.uses.list[0].seq = a.Point.Seq
 	b.mu.Unlock()
 	return r.Span(), nil // which keeps r.owner alive until here
 }
@@ -244,19 +261,31 @@ func (r Ref) UsePeer(a *Access) (driver.Span, error) {
 	if err != nil {
 		return driver.Span{}, err
 	}
-	if !b.inherited.Done() {
-		if a.Inherited = true; b.inherited.Timeline != a.Point.Timeline {
-			a.After = append(a.After, b.inherited)
-		}
+	if b.inherited.stream != nil {
+		b.followInheritedLocked(a)
 	}
-	b.useLocked(a.Point)
+	b.uses.record(a.Point)
 	b.mu.Unlock()
 	return r.Span(), nil // which keeps r.owner alive until here
 }
 
-// Span returns the memory of r, which is not zero, without reserving it.
+// followInheritedLocked puts a's command behind the earlier buffer's last one.
+func (b *Block) followInheritedLocked(a *Access) {
+	earlier := b.inherited.point()
+	if earlier.Done() {
+		b.inherited = use{}
+		return
+	}
+	a.Inherited = true
+	if earlier.Timeline != a.Point.Timeline {
+		a.After = append(a.After, earlier)
+	}
+}
+
+// Span returns the memory of r, which is not zero, without reserving it. Its Host
+// is valid only while r is held or reserved, and the device is open.
 func (r Ref) Span() driver.Span {
-	return driver.Span{Ptr: r.owner.block.Ptr.Add(r.offset()), Size: r.size}
+	return driver.Span{Ptr: r.owner.block.ptr().Add(r.offset()), Size: r.size}
 }
 
 // Hold returns a Ref that stays usable until its Drop, even if r is closed.
@@ -286,15 +315,18 @@ func (r Ref) Drop() {
 	}
 }
 
-// Expose keeps the buffer open until Close, however unreachable it becomes.
-func (r Ref) Expose() error {
+// Expose returns the memory of r, and keeps the buffer open until Close, however
+// unreachable it becomes.
+func (r Ref) Expose() (driver.Span, error) {
 	b, err := r.lock()
 	if err != nil {
-		return err
+		return driver.Span{}, err
 	}
 	b.owner = r.owner
+	span := r.Span()
 	b.mu.Unlock()
-	return b.pool.dev.Err()
+	// A device refuses work before it frees anything, so a span that is gone comes with an error.
+	return span, b.dev.Err()
 }
 
 // Slice returns a view of size bytes from offset, which lie within r.

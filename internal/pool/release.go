@@ -4,43 +4,57 @@ import (
 	"errors"
 
 	"github.com/hoist-gpu/hoist/internal/device"
+	"github.com/hoist-gpu/hoist/internal/list"
 )
 
 // Put takes back a live block that nobody can use any more.
 func (b *Block) Put() {
 	p := b.pool
 	h := &p.kinds[b.Kind]
-	var busy []device.Point
 	p.mu.Lock()
-	if b.state != live || p.blocks == nil {
+	if b.state != live || p.closed {
 		p.mu.Unlock()
 		return
 	}
 	if b.release == nil {
 		h.Live -= int64(b.size)
 	}
-	if b.firstUse().Done() {
+	if len(b.uses.list) == 0 {
 		p.settleAndUnlock(b)
 		return
 	}
-	// Once the lock is gone, the block may be taken again.
-	var room [4]device.Point
-	busy = append(room[:0], b.uses...)
-	b.state = pending
-	urgent := b.release != nil || p.settled != nil
-	if b.release == nil {
-		b.class.pending.push(b)
-		h.Pending += int64(b.size)
-		// Below the limit, it costs nothing to find out late.
-		urgent = urgent || h.Pending+h.Free > h.limit || int64(b.size) > h.maxBlock
+	// The commands are copied, since the block may be taken again once the lock is gone.
+	commands := b.uses.appendUnfinished(make([]device.Point, 0, fewUses))
+	if len(commands) == 0 {
+		p.settleAndUnlock(b)
+		return
 	}
+	urgent := p.makePendingLocked(b)
 	p.mu.Unlock()
-	b.watch(busy, urgent)
+	b.watch(commands, urgent)
 }
 
-func (b *Block) watch(uses []device.Point, urgent bool) {
-	for _, use := range uses {
-		if !use.Timeline.Stream.After(use.Seq, b, urgent) {
+// makePendingLocked lists b as pending, and reports whether the pool must hear
+// at once when it is idle. Below the limit, it costs nothing to find out late.
+func (p *Pool) makePendingLocked(b *Block) (urgent bool) {
+	b.state = pending
+	if b.release != nil {
+		return true
+	}
+	h := &p.kinds[b.Kind]
+	b.class.pending.PushBack(b, &b.classNode)
+	h.Pending += int64(b.size)
+	if p.settled != nil || h.Pending+h.Free > h.limit || int64(b.size) > h.maxBlock {
+		return true
+	}
+	p.unhurried.PushBack(b, &b.idleNode)
+	return false
+}
+
+// watch has b woken as each of the commands finishes.
+func (b *Block) watch(commands []device.Point, urgent bool) {
+	for _, c := range commands {
+		if !c.Timeline.Stream.After(c.Seq, b, urgent) {
 			b.Wake()
 		}
 	}
@@ -50,12 +64,16 @@ func (b *Block) watch(uses []device.Point, urgent bool) {
 func (b *Block) Wake() {
 	p := b.pool
 	p.mu.Lock()
-	if b.state != pending || !b.firstUse().Done() || p.blocks == nil {
+	if b.state != pending {
+		p.mu.Unlock()
+		return
+	}
+	if _, busy := b.uses.anyUnfinished(); busy {
 		p.mu.Unlock()
 		return
 	}
 	if b.release == nil {
-		p.kinds[b.Kind].unlinkLocked(b)
+		p.unlinkLocked(b)
 	}
 	if p.settled != nil {
 		close(p.settled)
@@ -64,43 +82,66 @@ func (b *Block) Wake() {
 	p.settleAndUnlock(b)
 }
 
-// settleAndUnlock caches an idle block, and gives the driver what is over the limit.
+// settleAndUnlock caches a block that has no uses left, and gives the driver what is over the limit.
 func (p *Pool) settleAndUnlock(b *Block) {
+	b.uses.shrink()
+	b.inherited = use{}
 	if b.release != nil {
-		b.state = gone
+		p.dropLocked(b)
 		p.mu.Unlock()
+		b.forgetMemory()
 		b.release()
 		return
 	}
 	h := &p.kinds[b.Kind]
-	var evicted []*Block
-	clear(b.uses)
-	b.uses, b.inherited = b.uses[:0], device.Point{}
-	if size := int64(b.size); size > h.maxBlock || size > h.limit {
-		evicted = append(evicted, p.dropLocked(b))
-	} else {
-		b.state = free
-		b.class.free.push(b)
-		h.byAge.push(b)
-		h.Free += size
-		evicted = p.evictLocked(h, h.limit, evicted)
+	size := int64(b.size)
+	if size > h.maxBlock || size > h.limit {
+		p.dropLocked(b)
+		p.disposeAndUnlock([]*Block{b})
+		return
 	}
-	p.disposeAndUnlock(evicted)
+	b.state = free
+	b.class.free.PushBack(b, &b.classNode)
+	h.byAge.PushBack(b, &b.idleNode)
+	h.Free += size
+	p.disposeAndUnlock(p.evictLocked(h, h.limit, nil))
 }
 
+// evictLocked drops the least recently used blocks until h caches at most keep
+// bytes, and appends them to evicted.
 func (p *Pool) evictLocked(h *heap, keep int64, evicted []*Block) []*Block {
 	for h.Free > max(keep, 0) {
-		b := h.byAge.first
-		h.unlinkLocked(b)
-		evicted = append(evicted, p.dropLocked(b))
+		b := h.byAge.Front()
+		p.unlinkLocked(b)
+		p.dropLocked(b)
+		evicted = append(evicted, b)
 	}
 	return evicted
 }
 
-func (p *Pool) dropLocked(b *Block) *Block {
+// unlinkLocked takes a free or pending block off the lists of its state.
+func (p *Pool) unlinkLocked(b *Block) {
+	h := &p.kinds[b.Kind]
+	if b.state == free {
+		b.class.free.Remove(&b.classNode)
+		h.byAge.Remove(&b.idleNode)
+		h.Free -= int64(b.size)
+		return
+	}
+	b.class.pending.Remove(&b.classNode)
+	if b.idleNode.Listed() {
+		p.unhurried.Remove(&b.idleNode)
+	}
+	h.Pending -= int64(b.size)
+}
+
+// dropLocked takes an unlinked block out of the pool for good.
+func (p *Pool) dropLocked(b *Block) {
 	b.state = gone
-	delete(p.blocks, b)
-	return b
+	p.blocks.Remove(&b.poolNode)
+	if b.class != nil {
+		p.kinds[b.Kind].leaveClass(b)
+	}
 }
 
 func (p *Pool) disposeAndUnlock(evicted []*Block) {
@@ -116,47 +157,37 @@ func (p *Pool) disposeAndUnlock(evicted []*Block) {
 	}
 }
 
-func (b *Block) free() error {
-	b.mu.Lock()
-	b.cleanup.Stop()
-	b.mu.Unlock()
-	return b.pool.dev.Driver.Free(b.Kind, b.Ptr, b.size)
-}
-
-// unlinkLocked takes a free or pending block off its lists.
-func (h *heap) unlinkLocked(b *Block) {
-	if b.state == pending {
-		b.class.pending.remove(b)
-		h.Pending -= int64(b.size)
-		return
-	}
-	b.class.free.remove(b)
-	h.byAge.remove(b)
-	h.Free -= int64(b.size)
-}
-
 // whenSettled returns a channel that is closed when a pending block becomes
 // free, or nil if none is pending.
 func (p *Pool) whenSettled() <-chan struct{} {
-	waits := map[*Block][]device.Point{}
 	p.mu.Lock()
-	for b := range p.blocks {
-		if b.state == pending {
-			waits[b] = append(waits[b], b.uses...)
-		}
+	if !p.anyPendingLocked() {
+		p.mu.Unlock()
+		return nil
 	}
-	if len(waits) > 0 && p.settled == nil {
+	if p.settled == nil {
 		p.settled = make(chan struct{})
 	}
 	settled := p.settled
-	p.mu.Unlock()
-	if len(waits) == 0 {
-		return nil
+	hurried := make(map[*Block][]device.Point, p.unhurried.Len())
+	for b := range p.unhurried.All {
+		p.unhurried.Remove(&b.idleNode)
+		hurried[b] = b.uses.appendUnfinished(nil)
 	}
-	for b, uses := range waits {
-		b.watch(uses, true)
+	p.mu.Unlock()
+	for b, commands := range hurried {
+		b.watch(commands, true)
 	}
 	return settled
+}
+
+func (p *Pool) anyPendingLocked() bool {
+	for kind := range p.kinds {
+		if p.kinds[kind].Pending > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Trim gives every free block back to the driver. The caller has entered the device.
@@ -171,17 +202,34 @@ func (p *Pool) Trim() {
 }
 
 // Close frees every block, live ones too.
-func (p *Pool) Close() (err error) {
-	p.mu.Lock()
-	blocks := p.blocks
-	p.blocks = nil
-	for kind := range p.kinds {
-		p.kinds[kind] = heap{}
-	}
-	p.mu.Unlock()
+func (p *Pool) Close() error {
+	blocks := p.takeAll()
 	p.freeing.Wait()
-	for b := range blocks {
-		err = errors.Join(err, b.free())
+	var errs []error
+	for _, b := range blocks {
+		if b.release == nil {
+			errs = append(errs, b.free())
+		} else {
+			b.forgetMemory()
+		}
 	}
-	return err
+	return errors.Join(errs...)
+}
+
+// takeAll closes the pool and returns its blocks. None refers to another any
+// more, so a handle that is kept holds only its own.
+func (p *Pool) takeAll() []*Block {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	blocks := make([]*Block, 0, p.blocks.Len())
+	for b := range p.blocks.All {
+		b.classNode = list.Node[Block]{}
+		b.idleNode = list.Node[Block]{}
+		p.dropLocked(b)
+		blocks = append(blocks, b)
+	}
+	p.unhurried = list.List[Block]{}
+	clear(p.kinds[:])
+	return blocks
 }

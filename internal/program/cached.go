@@ -19,7 +19,7 @@ func buildCached(d *device.Device, key digest, spec *driver.Build) (driver.Modul
 	if !ok || !compiles || d.Config.CacheDir == "" {
 		return d.Driver.Build(spec)
 	}
-	log := d.Config.Logger.With("device", d.Props.ID)
+	log := d.Logger().With("device", d.Props.ID)
 	cache := diskcache.Cache{Dir: d.Config.CacheDir, Limit: d.Config.CacheLimit}
 	entry := sha256.Sum256(append(key[:], builder.Fingerprint(spec)...))
 	if native := cache.Get(entry); len(native) == len(spec.Images) {
