@@ -96,9 +96,14 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 		case asBuffer:
 			var span driver.Span
 			if arg.typ != 0 {
+				buffer := *(*pool.Ref)(arg.data)
 				var err error
-				if span, err = (*pool.Ref)(arg.data).Use(a); err != nil || span.Addr&f.misaligned != 0 {
+				span, err = buffer.Use(a)
+				if err != nil || span.Addr&f.misaligned != 0 {
 					return b.wrongBuffer(i, f, err)
+				}
+				if buffer.ReadOnly() && b.writes(i) {
+					return b.wrongArgument(i, errWritesConstant)
 				}
 			}
 			binary.LittleEndian.PutUint64(to, uint64(span.Addr))
@@ -115,8 +120,8 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 			p.putLength(l.Args, (*Local)(arg.data).bytes)
 		}
 	}
-	s := &l.shapes[b.id%uint32(len(l.shapes))]
-	if s.bound != b || s.local != local || s.spec != grid.spec || s.limits != b.dev.Engine.Limits.Changes.Load() {
+	s := &l.shapes[b.id%uint64(len(l.shapes))]
+	if s.kernel != b.id || s.local != local || s.spec != grid.spec || s.limits != b.dev.Engine.Limits.Changes.Load() {
 		if err := s.find(b, &grid.spec, local); err != nil {
 			return err
 		}

@@ -39,8 +39,17 @@ type build struct {
 	// holds has one for all programs and their commands, and one for each hold.
 	holds atomic.Int64
 
-	mu      sync.Mutex // guards kernels, and making one
-	kernels map[kernelKey]driver.Kernel
+	mu      sync.Mutex // guards what follows
+	kernels map[kernelKey]*builtKernel
+	// checks has, by kernel, what the build has added to its engine's Checks.
+	checks map[string]map[uint32]string
+}
+
+// builtKernel has a mutex of its own, because a driver may wait for the device
+// while it makes a kernel, and that must not hold up the module's others.
+type builtKernel struct {
+	mu     sync.Mutex // guards native, and making it
+	native driver.Kernel
 }
 
 type kernelKey struct {
@@ -100,7 +109,7 @@ func (bs *builds) create(key digest, spec *driver.Build) error {
 	if err != nil {
 		return bs.dev.Check(err)
 	}
-	b := &build{owner: bs, key: key, module: module, kernels: map[kernelKey]driver.Kernel{}}
+	b := &build{owner: bs, key: key, module: module, kernels: map[kernelKey]*builtKernel{}, checks: map[string]map[uint32]string{}}
 	if err := b.fillProgramData(spec.Images); err != nil {
 		bs.dev.Dispose(b.free)
 		return bs.dev.Check(err)
@@ -108,7 +117,8 @@ func (bs *builds) create(key digest, spec *driver.Build) error {
 	b.holds.Store(1)
 	bs.mu.Lock()
 	defer bs.mu.Unlock()
-	bs.shared[key], bs.open[b] = b, struct{}{}
+	bs.shared[key] = b
+	bs.open[b] = struct{}{}
 	return nil
 }
 
@@ -150,24 +160,54 @@ func (b *build) drop() {
 }
 
 func (b *build) free() error {
+	b.mu.Lock()
+	checks := b.checks
+	b.checks = nil
+	b.kernels = nil
+	b.mu.Unlock()
+	for kernel, texts := range checks {
+		b.owner.dev.Engine.Checks.Remove(kernel, texts)
+	}
 	if b.heap != nil {
 		b.heap.Put()
 	}
-	return b.module.Close()
+	// A closed global's handle still leads to b, and a module may keep its images.
+	module := b.module
+	b.module = nil
+	return module.Close()
 }
 
+// kernel returns the driver's kernel, making it at first use. The caller holds b.
 func (b *build) kernel(image int, name string, slots []driver.Slot) (driver.Kernel, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	key := kernelKey{image, name}
-	if b.kernels[key] == nil {
-		k, err := b.module.Kernel(image, name, slots)
+	b.mu.Lock()
+	k := b.kernels[key]
+	if k == nil {
+		k = new(builtKernel)
+		b.kernels[key] = k
+	}
+	b.mu.Unlock()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.native == nil {
+		native, err := b.module.Kernel(image, name, slots)
 		if err != nil {
 			return nil, b.owner.dev.Check(err)
 		}
-		b.kernels[key] = k
+		k.native = native
 	}
-	return b.kernels[key], nil
+	return k.native, nil
+}
+
+// explainChecks has the engine know a kernel's failures for as long as the module
+// is loaded, which is until its last launch has finished. The caller holds b.
+func (b *build) explainChecks(kernel string, texts map[uint32]string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.checks[kernel] == nil {
+		b.checks[kernel] = texts
+		b.owner.dev.Engine.Checks.Add(kernel, texts)
+	}
 }
 
 // Close frees every module.

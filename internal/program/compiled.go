@@ -14,26 +14,31 @@ import (
 )
 
 // readManifest ties the Go functions to the images that were compiled from them.
-func (p *Program) readManifest(text string) error {
+func (c *code) readManifest(text string) error {
 	m, err := manifest.Parse(text)
 	if err != nil {
 		return fmt.Errorf("%w: the manifest cannot be read: %w", devices.ErrBadImage, err)
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.Kernels)) {
-		compiled, f := m.Kernels[name], p.funcs[name]
-		if f != nil {
-			f.compiled = &compiled
+	forms := map[string][]images.Kernel{}
+	for _, img := range c.images {
+		for _, k := range img.Kernels {
+			forms[k.Name] = append(forms[k.Name], k)
 		}
-		if f == nil || !p.matches(name, f) {
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Kernels)) {
+		f := c.funcs[name]
+		if f != nil {
+			f.compiled = new(m.Kernels[name])
+		}
+		if f == nil || !f.matches(forms[name]) {
 			return fmt.Errorf("%w: kernel %s has changed since it was compiled: run hoist gen again", devices.ErrBadImage, name)
 		}
-		p.registry.engine.Checks.Add(name, compiled.Checks)
 	}
 	return nil
 }
 
-// matches reports whether every image's kernel takes what a launch of f would give it.
-func (p *Program) matches(name string, f *goFunc) bool {
+// matches reports whether each form of the kernel takes what a launch of f would give it.
+func (f *goFunc) matches(forms []images.Kernel) bool {
 	sized := func(p images.Param, size int) bool {
 		if p.Type.Kind == images.Pointer || p.Type.Kind == images.Local {
 			return p.Type.Elem.Size == size
@@ -48,11 +53,9 @@ func (p *Program) matches(name string, f *goFunc) bool {
 	fits := func(p images.Param, s driver.Slot) bool {
 		return p.Type.Size == s.Size && (p.Type.Kind == images.Local) == (s.Kind == driver.LocalSlot) && (p.Type.Kind != images.Pointer || s.Kind == driver.PointerSlot)
 	}
-	for _, img := range p.images {
-		for _, k := range img.Kernels {
-			if k.Name == name && !slices.EqualFunc(k.Params, b.slots, fits) {
-				return false
-			}
+	for _, k := range forms {
+		if !slices.EqualFunc(k.Params, b.slots, fits) {
+			return false
 		}
 	}
 	return true
@@ -84,19 +87,23 @@ func (b *Bound) setCompiled(f *goFunc) {
 	b.slots = append(b.slots, hidden...)
 }
 
-func (p *Program) lacks(d *device.Device, name string) error {
-	if p.funcs[name].compiled == nil || runsGo(d) || p.plan(d).kernels[name].image != nil {
+func (c *code) lacks(d *device.Device, name string) error {
+	if c.funcs[name].compiled == nil || runsGo(d) || c.plan(d).kernels[name].image != nil {
 		return nil
 	}
-	return p.noKernel(d, name)
+	return c.noKernel(d, name)
 }
 
 // Unrunnable says why none of devs can run one of the compiled Go kernels, if none can.
 func (p *Program) Unrunnable(devs ...*device.Device) error {
-	for _, name := range slices.Sorted(maps.Keys(p.funcs)) {
+	c, err := p.open()
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.funcs)) {
 		var errs []error
 		for _, d := range devs {
-			errs = append(errs, p.lacks(d, name))
+			errs = append(errs, c.lacks(d, name))
 		}
 		if !slices.Contains(errs, nil) {
 			return errors.Join(errs...)
@@ -105,8 +112,8 @@ func (p *Program) Unrunnable(devs ...*device.Device) error {
 	return nil
 }
 
-func (p *Program) noKernel(d *device.Device, name string) error {
-	return p.noImage(d, "kernel "+name, func(img *image) bool {
+func (c *code) noKernel(d *device.Device, name string) error {
+	return c.noImage(d, "kernel "+name, func(img *image) bool {
 		return slices.ContainsFunc(img.Kernels, func(k images.Kernel) bool { return k.Name == name })
 	})
 }

@@ -38,29 +38,23 @@ func pointeeBytes(p reflect.Value) []byte {
 	return unsafe.Slice((*byte)(p.UnsafePointer()), p.Type().Elem().Size())
 }
 
-// GlobalSizes returns the size of a variable in each form that has it.
+// GlobalSizes returns the size of a variable in each form that has it. The caller does not change the list.
 func (p *Program) GlobalSizes(name string) ([]int, error) {
-	if err := p.Err(); err != nil {
+	c, err := p.open()
+	if err != nil {
 		return nil, err
 	}
-	sizes := map[string][]int{}
-	for name, v := range p.vars {
-		sizes[name] = []int{len(v)}
+	sizes, ok := c.globalSizes[name]
+	if !ok {
+		return nil, notFound("global", name, slices.Sorted(maps.Keys(c.globalSizes)))
 	}
-	for _, img := range p.images {
-		for _, g := range img.Globals {
-			sizes[g.Name] = append(sizes[g.Name], g.Size)
-		}
-	}
-	if sizes[name] == nil {
-		return nil, notFound("global", name, slices.Sorted(maps.Keys(sizes)))
-	}
-	return sizes[name], nil
+	return sizes, nil
 }
 
 // Global returns d's copy of a variable that GlobalSizes found. The program closes it.
 func (p *Program) Global(d *device.Device, name string) (pool.Ref, error) {
-	if err := p.enter(d); err != nil {
+	c, err := p.enter(d)
+	if err != nil {
 		return pool.Ref{}, err
 	}
 	defer d.Leave()
@@ -71,29 +65,32 @@ func (p *Program) Global(d *device.Device, name string) (pool.Ref, error) {
 	if ok {
 		return known, nil
 	}
-	fresh, err := p.wrapGlobal(d, name)
+	fresh, err := p.wrapGlobal(c, d, name)
 	if err != nil {
 		return pool.Ref{}, err
 	}
 	p.mu.Lock()
-	if known, ok = p.globals[key]; !ok && !p.closed.Load() {
-		p.globals[key], known, fresh = fresh, fresh, pool.Ref{}
+	known, ok = p.globals[key]
+	if !ok && !p.closed.Load() {
+		p.globals[key] = fresh
+		known = fresh
+		fresh = pool.Ref{} // the program has it now
 	}
 	p.mu.Unlock()
 	return known, errors.Join(fresh.Close(), p.Err())
 }
 
-func (p *Program) wrapGlobal(d *device.Device, name string) (pool.Ref, error) {
-	if v := p.vars[name]; v != nil && runsGo(d) {
+func (p *Program) wrapGlobal(c *code, d *device.Device, name string) (pool.Ref, error) {
+	if v := c.vars[name]; v != nil && runsGo(d) {
 		return pool.Wrap(d, driver.Span{Ptr: driver.GoPtr(v), Size: len(v)}, false, func() {}), nil
 	}
-	s, ok := p.plan(d).globals[name]
+	s, ok := c.plan(d).globals[name]
 	if !ok {
-		return pool.Ref{}, p.noImage(d, "global "+name, func(img *image) bool {
+		return pool.Ref{}, c.noImage(d, "global "+name, func(img *image) bool {
 			return slices.ContainsFunc(img.Globals, func(g images.Global) bool { return g.Name == name })
 		})
 	}
-	b, index, err := p.find(d, s)
+	b, index, err := p.find(c, d, s)
 	if err != nil {
 		return pool.Ref{}, err
 	}
@@ -112,22 +109,24 @@ func (p *Program) wrapGlobal(d *device.Device, name string) (pool.Ref, error) {
 
 // Function returns the address of a function on d.
 func (p *Program) Function(d *device.Device, name string) (uint64, error) {
-	if err := p.enter(d); err != nil {
+	c, err := p.enter(d)
+	if err != nil {
 		return 0, err
 	}
 	defer d.Leave()
-	s, ok := p.plan(d).functions[name]
+	s, ok := c.plan(d).functions[name]
 	if !ok {
 		var all []string
-		for _, img := range p.images {
+		for _, img := range c.images {
 			all = append(all, img.Exports...)
 		}
-		if slices.Sort(all); !slices.Contains(all, name) {
+		slices.Sort(all)
+		if !slices.Contains(all, name) {
 			return 0, notFound("function", name, slices.Compact(all))
 		}
-		return 0, p.noImage(d, "function "+name, func(img *image) bool { return slices.Contains(img.Exports, name) })
+		return 0, c.noImage(d, "function "+name, func(img *image) bool { return slices.Contains(img.Exports, name) })
 	}
-	b, index, err := p.find(d, s)
+	b, index, err := p.find(c, d, s)
 	if err != nil {
 		return 0, err
 	}

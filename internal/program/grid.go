@@ -54,7 +54,7 @@ var flaws = [...]string{
 
 // shape is the geometry that a kernel got for a grid.
 type shape struct {
-	bound        *Bound
+	kernel       uint64 // the id of its Bound
 	spec         Spec
 	local        int
 	limits       uint32 // Limits.Changes of the engine
@@ -63,7 +63,7 @@ type shape struct {
 
 // find leaves s as it was if it fails.
 func (s *shape) find(b *Bound, g *Spec, local int) error {
-	found := shape{bound: b, spec: *g, local: local, limits: b.dev.Engine.Limits.Changes.Load()}
+	found := shape{kernel: b.id, spec: *g, local: local, limits: b.dev.Engine.Limits.Changes.Load()}
 	groups, size, err := b.geometry(g)
 	if err != nil {
 		return b.refuse(err)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/devices"
@@ -43,12 +42,13 @@ type Kernel struct {
 // Kernel finds a kernel in any of the program's forms.
 func (h *Handle) Kernel(name string) (*Kernel, error) {
 	p := h.Program()
-	if err := p.Err(); err != nil {
+	c, err := p.open()
+	if err != nil {
 		return nil, err
 	}
-	bound, ok := p.bindings[name]
+	bound, ok := c.bindings[name]
 	if !ok {
-		return nil, notFound("kernel", name, p.KernelNames())
+		return nil, notFound("kernel", name, p.kernelNames)
 	}
 	return &Kernel{h, name, bound}, nil
 }
@@ -69,7 +69,7 @@ type Bound struct {
 	native  driver.Kernel
 	params  []param
 	size    int    // of the arguments
-	id      uint32 // spreads kernels over a cache
+	id      uint64 // stands for it in caches, which must not keep it alive
 	checked bool   // it reports failed checks
 
 	Name     string
@@ -77,16 +77,20 @@ type Bound struct {
 	build    *build // nil for a Go function
 	slots    []driver.Slot
 	extern   images.Use
-	resident sync.Map // residentKey to int
+	resident residentCache
+	// written reports, for each of params, whether the kernel writes through it.
+	// It reads the image at its first call, which few programs ever make. It is
+	// nil for a Go function, whose device has no constants.
+	written func() []bool
 }
 
 // ID tells kernels apart, until four billion have been bound.
-func (b *Bound) ID() uint32 { return b.id }
+func (b *Bound) ID() uint32 { return uint32(b.id) }
 
 // Native returns the driver's kernel.
 func (b *Bound) Native() driver.Kernel { return b.native }
 
-var lastID atomic.Uint32
+var lastID atomic.Uint64
 
 // Ready is On for a kernel that has been built for d, and otherwise returns nil.
 func (k *Kernel) Ready(d *device.Device) *Bound {
@@ -108,38 +112,47 @@ func (k *Kernel) On(d *device.Device) (*Bound, error) {
 	}
 	defer runtime.KeepAlive(k)
 	p := k.handle.program
-	if err := p.enter(d); err != nil {
-		return nil, err
+	c, err := p.enter(d)
+	if err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", k.name, err)
 	}
 	defer d.Leave()
-	b, err := p.bind(d, k.name)
+	b, err := p.bind(c, d, k.name)
 	if err != nil {
 		return nil, err
+	}
+	// Under the mutex, a program that has closed meanwhile gets no new binding.
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.Err(); err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", k.name, err)
 	}
 	k.bound[d.Index].CompareAndSwap(nil, b)
 	return k.bound[d.Index].Load(), nil
 }
 
-func (p *Program) bind(d *device.Device, name string) (*Bound, error) {
+func (p *Program) bind(c *code, d *device.Device, name string) (*Bound, error) {
 	b := &Bound{Name: name, program: p, dev: d, id: lastID.Add(1)}
-	f := p.funcs[name]
+	f := c.funcs[name]
+	compiled := f != nil && f.compiled != nil
 	if f != nil && runsGo(d) {
 		b.setSignature(f.params, "")
 		b.native = d.Driver.(driver.GoRunner).GoKernel(name, f.binder(b.slots))
-		if b.Limits = b.native.Limits(); f.compiled != nil {
+		b.Limits = b.native.Limits()
+		if compiled {
 			b.Limits.Required = f.compiled.Group
 		}
 		return b, nil
 	}
-	s, ok := p.plan(d).kernels[name]
+	s, ok := c.plan(d).kernels[name]
 	if !ok {
-		return nil, p.noKernel(d, name)
+		return nil, c.noKernel(d, name)
 	}
 	described := &s.image.Kernels[s.index]
 	if i := slices.IndexFunc(described.Params, func(p images.Param) bool { return p.Type.Kind == images.Opaque }); i >= 0 {
 		return nil, fmt.Errorf("%w: parameter %d of kernel %s is a texture, sampler or pipe", devices.ErrUnsupported, i+1, name)
 	}
-	if f != nil && f.compiled != nil {
+	if compiled {
 		b.setCompiled(f)
 	} else {
 		b.setSignature(described.Params, described.DynamicLocal)
@@ -147,17 +160,24 @@ func (p *Program) bind(d *device.Device, name string) (*Bound, error) {
 	if b.size > maxArgBytes {
 		return nil, fmt.Errorf("%w: the parameters of kernel %s take %d bytes, and the limit is %d", devices.ErrUnsupported, name, b.size, maxArgBytes)
 	}
-	build, index, err := p.find(d, s)
+	build, index, err := p.find(c, d, s)
 	if err != nil {
 		return nil, err
 	}
 	defer build.drop()
-	if b.native, err = build.kernel(index, name, b.slots); err != nil {
+	b.native, err = build.kernel(index, name, b.slots)
+	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", name, err)
 	}
-	if b.build, b.Limits = build, b.native.Limits(); described.RequiredGroup != [3]int{} {
+	if b.checked {
+		build.explainChecks(name, f.compiled.Checks)
+	}
+	b.build = build
+	b.Limits = b.native.Limits()
+	if described.RequiredGroup != [3]int{} {
 		b.Limits.Required = described.RequiredGroup
 	}
+	b.setWritten(c, s.image, compiled)
 	return b, nil
 }
 
@@ -207,25 +227,6 @@ func (b *Bound) Drop() {
 	if b.build != nil {
 		b.build.drop()
 	}
-}
-
-type residentKey struct {
-	size  [3]uint32
-	local int
-}
-
-// residentGroups returns how many groups run at once. The caller keeps the module open.
-func (b *Bound) residentGroups(size [3]uint32, local int) (int, error) {
-	key := residentKey{size, local}
-	if n, ok := b.resident.Load(key); ok {
-		return n.(int), nil
-	}
-	n, err := b.native.Resident(size, local)
-	if err != nil {
-		return 0, b.dev.Check(err)
-	}
-	b.resident.Store(key, n)
-	return n, nil
 }
 
 // Occupancy returns how many groups of the given items and local bytes run at once.

@@ -41,24 +41,24 @@ func runsGo(d *device.Device) bool {
 	return ok
 }
 
-func (p *Program) rank(d *device.Device, img *image) (int, error) {
+func (c *code) rank(d *device.Device, img *image) (int, error) {
 	rank, err := d.Driver.Rank(img.Image)
 	switch {
 	case err != nil:
 		return 0, err
 	case img.Float64 && !d.Props.Float64:
 		return 0, errors.New("it uses float64, which the device lacks")
-	case len(p.constants) > 0 && img.Format != images.SPIRV:
+	case len(c.constants) > 0 && img.Format != images.SPIRV:
 		return 0, errors.New("only SPIR-V takes specialization constants")
 	}
 	return rank, nil
 }
 
 // noImage says why d runs none of the images that define something.
-func (p *Program) noImage(d *device.Device, what string, defines func(*image) bool) error {
+func (c *code) noImage(d *device.Device, what string, defines func(*image) bool) error {
 	var reasons []string
-	for _, img := range p.images {
-		if _, err := p.rank(d, img); err != nil && defines(img) {
+	for _, img := range c.images {
+		if _, err := c.rank(d, img); err != nil && defines(img) {
 			reasons = append(reasons, fmt.Sprintf("not as %s: %v", img.target(), err))
 		}
 	}
@@ -68,20 +68,20 @@ func (p *Program) noImage(d *device.Device, what string, defines func(*image) bo
 	return fmt.Errorf("%w: %s cannot run %s: %s", devices.ErrNoImage, d, what, strings.Join(slices.Compact(reasons), "; "))
 }
 
-func (p *Program) plan(d *device.Device) *plan {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.plans[d] == nil {
-		p.plans[d] = p.newPlan(d)
+func (c *code) plan(d *device.Device) *plan {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.plans[d] == nil {
+		c.plans[d] = c.newPlan(d)
 	}
-	return p.plans[d]
+	return c.plans[d]
 }
 
-func (p *Program) newPlan(d *device.Device) *plan {
+func (c *code) newPlan(d *device.Device) *plan {
 	var usable []*image
 	ranks := map[*image]int{}
-	for _, img := range p.images {
-		if rank, err := p.rank(d, img); err == nil {
+	for _, img := range c.images {
+		if rank, err := c.rank(d, img); err == nil {
 			usable, ranks[img] = append(usable, img), rank
 		}
 	}
@@ -164,14 +164,14 @@ func (pl *plan) link(root *image) {
 }
 
 // built returns the build of u, held until its drop. The caller has entered d.
-func (p *Program) built(d *device.Device, u *unit) (*build, error) {
+func (p *Program) built(c *code, d *device.Device, u *unit) (*build, error) {
 	p.mu.Lock()
 	b, err := p.outcomeLocked(u)
 	p.mu.Unlock()
 	if b != nil || err != nil {
 		return b, err
 	}
-	fresh, err := buildsOf(d).acquire(u.images, p.options, p.constants)
+	fresh, err := buildsOf(d).acquire(u.images, c.options, c.constants)
 	if err != nil {
 		err = fmt.Errorf("building for %s: %w", d.Props.ID, err)
 		if !errors.Is(err, devices.ErrBadImage) {
@@ -180,8 +180,11 @@ func (p *Program) built(d *device.Device, u *unit) (*build, error) {
 	}
 	p.mu.Lock()
 	if u.build == nil && u.err == nil && !p.closed.Load() {
-		if u.build, u.err = fresh, err; fresh != nil {
-			p.builds, fresh = append(p.builds, fresh), nil
+		u.build = fresh
+		u.err = err
+		if fresh != nil {
+			p.builds = append(p.builds, fresh)
+			fresh = nil // the program has it now
 		}
 	}
 	b, err = p.outcomeLocked(u)
@@ -204,8 +207,8 @@ func (p *Program) outcomeLocked(u *unit) (*build, error) {
 
 // find returns the build that holds a symbol, held until its drop, and the
 // place of the symbol's image in it.
-func (p *Program) find(d *device.Device, s symbol) (*build, int, error) {
-	u := p.plan(d).unitOf[s.image]
-	b, err := p.built(d, u)
+func (p *Program) find(c *code, d *device.Device, s symbol) (*build, int, error) {
+	u := c.plan(d).unitOf[s.image]
+	b, err := p.built(c, d, u)
 	return b, slices.Index(u.images, s.image), err
 }
