@@ -53,7 +53,9 @@ func lookup[T any](p *kernels.Program, name string, array bool) (*Var[T], error)
 
 // On returns dev's copy of the variable, building its module if need be. The
 // buffer is device memory, and closes with the program. Writing to a constant
-// is an error, since the compiler may have relied on its value.
+// is an error, since the compiler may have relied on its value. So is passing
+// one to a kernel that has a write through that parameter, though in a foreign
+// kernel not every write can be seen.
 func (v *Var[T]) On(dev devices.Device) (memory.Buffer[T], error) {
 	if v == nil {
 		return memory.Buffer[T]{}, fmt.Errorf("%w: the variable is nil", devices.ErrBadArgument)

@@ -89,13 +89,25 @@ func (d *device) Build(*driver.Build) (driver.Module, error) {
 // Alloc counts what it hands out, because the Go runtime ends the process
 // when the system refuses it memory.
 func (d *device) Alloc(_ driver.MemoryKind, size int) (driver.Ptr, error) {
-	if total := allocated.Add(int64(size)); total > d.info.Memory {
-		allocated.Add(-int64(size))
-		return driver.Ptr{}, fmt.Errorf("%w: buffers hold %d of the machine's %d bytes",
-			devices.ErrOutOfMemory, total-int64(size), d.info.Memory)
+	if err := d.reserve(int64(size)); err != nil {
+		return driver.Ptr{}, err
 	}
 	p := driver.GoPtr(make([]byte, size+alignment))
 	return p.Add(int(-p.Addr % alignment)), nil
+}
+
+// reserve never counts a request that it refuses, even for a moment, since that
+// would make other goroutines' requests fail.
+func (d *device) reserve(size int64) error {
+	for {
+		taken := allocated.Load()
+		if size > d.info.Memory-taken {
+			return fmt.Errorf("%w: buffers hold %d of the machine's %d bytes", devices.ErrOutOfMemory, taken, d.info.Memory)
+		}
+		if allocated.CompareAndSwap(taken, taken+size) {
+			return nil
+		}
+	}
 }
 
 func (d *device) Free(_ driver.MemoryKind, _ driver.Ptr, size int) error {

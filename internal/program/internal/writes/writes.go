@@ -58,8 +58,11 @@ func (m *module) writtenBy(in instruction) []uint32 {
 
 // lostBy returns the operands that an instruction may take where no search finds them.
 func (m *module) lostBy(in instruction) []uint32 {
-	if sources(in) != nil {
-		return nil
+	if from := sources(in); from != nil {
+		if _, yieldsPointer := m.pointers[in.operands[1]]; yieldsPointer {
+			return nil
+		}
+		return from
 	}
 	switch in.op {
 	case opStore:
