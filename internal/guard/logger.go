@@ -30,14 +30,18 @@ func (h handler) Handle(ctx context.Context, r slog.Record) error {
 	return h.user.Handle(ctx, r)
 }
 
-func (h handler) WithAttrs(attrs []slog.Attr) (derived slog.Handler) {
-	derived = h // which stands if the user's method panics
-	defer ignorePanic()
-	return handler{h.user.WithAttrs(attrs)}
+func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	h.derive(func() slog.Handler { return h.user.WithAttrs(attrs) })
+	return h
 }
 
-func (h handler) WithGroup(name string) (derived slog.Handler) {
-	derived = h // which stands if the user's method panics
+func (h handler) WithGroup(name string) slog.Handler {
+	h.derive(func() slog.Handler { return h.user.WithGroup(name) })
+	return h
+}
+
+// derive replaces the user's handler with the result of f, unless f panics.
+func (h *handler) derive(f func() slog.Handler) {
 	defer ignorePanic()
-	return handler{h.user.WithGroup(name)}
+	h.user = f()
 }
