@@ -96,7 +96,7 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 		case asBuffer:
 			var span driver.Span
 			if arg.typ != 0 {
-				buffer := *(*pool.Ref)(arg.data)
+				buffer := (*pool.Ref)(arg.data)
 				var err error
 				span, err = buffer.Use(a)
 				if err != nil || span.Addr&f.misaligned != 0 {
