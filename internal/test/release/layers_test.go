@@ -31,6 +31,7 @@ var layers = [][]string{
 	{"cmd", "examples"},
 	// The rest serve only tests.
 	{"internal/test/headertest", "internal/test/testkernels", "internal/test/usermodule", "internal/test/zetest"},
+	{"internal/test/fakedriver"},
 	{"internal/compiler/language", "internal/compiler/randomkernels", "internal/test/conformance", "internal/test/release", "internal/test/reliability"},
 }
 
