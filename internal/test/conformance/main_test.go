@@ -41,6 +41,9 @@ func run(m *testing.M) (err error) {
 	if seed, err = strconv.ParseUint(cmp.Or(os.Getenv("HOIST_TEST_SEED"), "1"), 10, 64); err != nil {
 		return fmt.Errorf("HOIST_TEST_SEED: %w", err)
 	}
+	if err := installFake(); err != nil {
+		return err
+	}
 	cache, err := os.MkdirTemp("", "hoist-conformance")
 	if err != nil {
 		return err

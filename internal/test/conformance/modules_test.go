@@ -146,6 +146,7 @@ func TestBuildOptionsAreJoinedAndTranslated(t *testing.T) {
 }
 
 func TestCompilersTakeTheirOptions(t *testing.T) {
+	needCompiler(t)
 	needGPU(t)
 	r := startWith(t, engine.Options{CacheLimit: engine.Off})
 	load := func(options string) (*kernels.Program, error) {
@@ -162,6 +163,7 @@ func TestCompilersTakeTheirOptions(t *testing.T) {
 }
 
 func TestAFailedBuildCarriesTheWholeLog(t *testing.T) {
+	needCompiler(t)
 	needGPU(t)
 	r := start(t)
 	image, says := features.Images("unbuildable.spv")[0], []string{"first_missing", "last_missing"}

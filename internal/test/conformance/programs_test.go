@@ -146,6 +146,7 @@ func TestDamagedImagesNeverReachTheDriver(t *testing.T) {
 }
 
 func TestAFailedBuildReportsTheDriversCall(t *testing.T) {
+	needCompiler(t)
 	need(t, onTestDriver() || target.Backend == "cuda", "a compiler that can be made to fail")
 	r := startWith(t, engine.Options{CacheLimit: engine.Off})
 	src, call := testkernels.Source(), "zeModuleCreate"

@@ -47,6 +47,9 @@ type rig struct {
 func checkLeaks(t *testing.T) {
 	goroutines := goleak.IgnoreCurrent()
 	t.Cleanup(func() { goleak.VerifyNone(t, goroutines) })
+	if onFake() {
+		t.Cleanup(func() { assert.Empty(t, fake.TakeViolations(), "violations that the fake driver saw") })
+	}
 	if !zetest.Present() {
 		return
 	}

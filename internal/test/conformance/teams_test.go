@@ -202,6 +202,7 @@ func TestCooperativeLaunchesKeepTheirPlaceInTheStream(t *testing.T) {
 
 // A pipe makes C buffer its output, and Go's exit does not flush that.
 func TestWhatAKernelPrintsIsOutAfterSync(t *testing.T) {
+	needCompiler(t)
 	needGPU(t)
 	needExecution(t)
 	if os.Getenv(childVariable) == t.Name() {

@@ -47,7 +47,7 @@ func (d *Driver) Learn(src kernels.Source) {
 type form struct {
 	f      reflect.Value
 	params []param
-	// argBytes is the size of a launch's arguments.
+	// argBytes is the size of the arguments that it reads.
 	argBytes int
 	// checks is the manifest's. If there are any, the last argument is the code word.
 	checks map[uint32]string

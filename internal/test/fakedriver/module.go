@@ -54,7 +54,11 @@ func (m *module) Kernel(_ int, name string, slots []driver.Slot) (driver.Kernel,
 		}
 		size := 0
 		for _, slot := range slots {
-			size = max(size, slot.Offset+wordAligned(slot.Size))
+			k.argBytes = max(k.argBytes, slot.Offset+wordAligned(slot.Size))
+			// No parameter of a Go form stands for this slot.
+			if slot.Kind != driver.ExternSlot {
+				size = k.argBytes
+			}
 		}
 		if size != k.form.argBytes {
 			return fmt.Errorf("%w: its arguments take %d bytes, and those of the fake driver's Go form %d",
@@ -100,6 +104,8 @@ type kernel struct {
 	module *module
 	name   string
 	form   *form
+	// argBytes is the size of a launch's arguments.
+	argBytes int
 }
 
 func (k *kernel) Limits() driver.KernelLimits {

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/devices"
-	"github.com/hoist-gpu/hoist/internal/test/zetest"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
@@ -288,8 +287,8 @@ func (a *actor) checkAfterLoss() {
 
 // loseDevice has that happen inside one of the driver's next calls.
 func (a *actor) loseDevice() {
-	if nth := 1 + a.rng.IntN(50); a.fragile && !a.losing.Swap(true) {
-		zetest.Fail("", nth, zetest.DeviceLost)
+	if nth := 1 + a.rng.IntN(50); a.lose != nil && !a.losing.Swap(true) {
+		a.lose(nth)
 	}
 }
 

@@ -2,10 +2,12 @@ package reliability
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,7 +19,9 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/internal/test/fakedriver"
 	"github.com/hoist-gpu/hoist/internal/test/zetest"
+	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
@@ -30,7 +34,7 @@ import (
 //
 // Closes do race. A call on something that another actor is closing either
 // takes effect or fails with ErrClosed, and must fail once that Close has returned.
-// Once the test driver has lost the device, any call may fail with ErrDeviceLost,
+// Once the driver has lost the device, any call may fail with ErrDeviceLost,
 // and a wait that succeeds still vouches for its results.
 
 var programs = flag.Int("programs", 6, "how many random programs the model test runs")
@@ -42,17 +46,39 @@ const (
 
 func TestRandomProgramsAgreeWithASequentialModel(t *testing.T) {
 	needExecution(t)
+	playPrograms(t, nil)
+}
+
+func TestRandomProgramsAgreeWithTheModelOnTheFakeDriver(t *testing.T) {
+	need(t, target.Backend == "host" && os.Getenv("HOIST_TEST_DRIVER") == "", "only one run, which is the plain one on the CPU")
+	t.Run("counter", func(t *testing.T) { playPrograms(t, &fakedriver.Options{}) })
+	t.Run("events", func(t *testing.T) { playPrograms(t, &fakedriver.Options{NoCounter: true}) })
+}
+
+// playPrograms runs on a fake GPU with the given options, or if they are nil on the target.
+func playPrograms(t *testing.T, fake *fakedriver.Options) {
 	var total totals
+	id := target.ID
 	for i := range uint64(*programs) {
 		t.Run(fmt.Sprint("seed-", *seed+i), func(t *testing.T) {
 			defer watchdog(t.Name())()
 			defer takeCensus().verify(t)
-			rng := rand.New(rand.NewPCG(*seed+i, actors))
-			w := newWorld(t, randomOptions(rng), &total)
-			defer w.eng.Close()
-			if w.mortal = rng.IntN(3) == 0; onTestDriver() {
+			var lose func(nth int)
+			switch {
+			case fake != nil:
+				gpu := useFake(t, *fake)
+				id = gpu.ID()
+				lose = func(nth int) { gpu.Fail(fakedriver.AnyCall, nth, devices.ErrDeviceLost) }
+			case onTestDriver():
 				defer zetest.Restore()
-				w.fragile = rng.IntN(3) == 0
+				lose = func(nth int) { zetest.Fail("", nth, zetest.DeviceLost) }
+			}
+			rng := rand.New(rand.NewPCG(*seed+i, actors))
+			w := newWorldOn(t, id, randomOptions(rng), &total)
+			defer w.eng.Close()
+			w.mortal = rng.IntN(3) == 0
+			if lose != nil && rng.IntN(3) == 0 {
+				w.lose = lose
 			}
 			if w.play(t, *seed+i) && !w.closing.Load() && !w.losing.Load() {
 				w.nothingIsLeft(t)
@@ -60,7 +86,24 @@ func TestRandomProgramsAgreeWithASequentialModel(t *testing.T) {
 			assert.NoError(t, w.eng.Close())
 		})
 	}
-	t.Logf("on %s, %d programs: %v", target.ID, *programs, &total)
+	t.Logf("on %s, %d programs: %v", id, *programs, &total)
+}
+
+// useFake returns a fake GPU that runs this package's kernels.
+func useFake(t *testing.T, options fakedriver.Options) *fakedriver.GPU {
+	src := _KernelsSource()
+	src.Vars["Bias"] = new(uint32) // Earlier programs may have changed the CPU's copy.
+	src.Funcs["Shift"] = func(g kernels.Group, m *fakedriver.Memory, data []uint32) {
+		bias := binary.LittleEndian.Uint32(m.Global("Bias"))
+		for it := range g.Items() {
+			if i := it.Global(); i < len(data) {
+				data[i] += bias
+			}
+		}
+	}
+	fake := fakedriver.Use(t, options)
+	fake.Learn(src)
+	return fake.GPU(0)
 }
 
 // randomOptions often makes limits small enough for a short program to reach them.
@@ -102,9 +145,11 @@ type world struct {
 	total *totals
 	eng   *engine.Engine
 	dev   devices.Device
-	// mortal lets an actor close the engine, and fragile lose the device. losing reports that one has.
-	mortal, fragile bool
-	losing          atomic.Bool
+	// mortal lets an actor close the engine.
+	mortal bool
+	// lose, if set, lets one lose the device in the driver's nth call from now. losing reports that one has.
+	lose   func(nth int)
+	losing atomic.Bool
 
 	// These last as long as the engine.
 	k      *Kernels
@@ -119,8 +164,12 @@ type world struct {
 }
 
 func newWorld(t *testing.T, opts engine.Options, total *totals) *world {
+	return newWorldOn(t, target.ID, opts, total)
+}
+
+func newWorldOn(t *testing.T, id string, opts engine.Options, total *totals) *world {
 	// Jobs also go to the CPU.
-	opts.Devices = target.ID + ",host"
+	opts.Devices = id + ",host"
 	w := &world{ctx: t.Context(), total: total, eng: must(engine.Open(opts))(t), post: make(chan *buffer, actors)}
 	w.dev, w.k, w.stream = w.eng.Devices()[0], must(LoadKernels(w.eng))(t), must(w.eng.NewStream())(t)
 	w.steady.value = must(w.eng.NewJobQueue(queue.JobQueueOptions{}))(t)
