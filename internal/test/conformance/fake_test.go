@@ -53,11 +53,15 @@ var passes = regexp.MustCompile(`(?m)^ *(=== RUN|--- PASS|--- SKIP|\w+\.go:\d+: 
 // TestTheSuitePassesOnTheFakeDriver gives a run on the CPU the paths that only a GPU takes.
 func TestTheSuitePassesOnTheFakeDriver(t *testing.T) {
 	need(t, onCPU() && setup == "", "only one run, which is the plain one on the CPU")
-	for name := range fakeOptions {
+	for name, options := range fakeOptions {
 		t.Run(name, func(t *testing.T) {
 			// The children share no counts with this process, or with each other.
 			t.Parallel()
 			cmd := exec.CommandContext(t.Context(), must(os.Executable())(t), "-test.v", "-test.timeout=5m")
+			if options.NoCounter {
+				// These take half of the suite's time, so only the run with a counter has them.
+				cmd.Args = append(cmd.Args, "-test.skip=Million|Thousand|TimestampsAgree")
+			}
 			cmd.Env = append(os.Environ(), fakeVariable+"="+name)
 			out, err := cmd.CombinedOutput()
 			require.NoError(t, err, "with %s=%s, the suite printed:\n%s", fakeVariable, name, passes.ReplaceAll(out, nil))
