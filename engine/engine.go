@@ -31,6 +31,8 @@ type Engine struct {
 	devices  []*device.Device
 	absent   map[string]error
 	programs *program.Registry
+	// selected reports that the user chose the devices.
+	selected bool
 
 	shutdown sync.Once
 	users    []device.User // set by shutdown
@@ -55,7 +57,7 @@ func Open(opts Options) (*Engine, error) {
 		return nil, err
 	}
 	shared := opts.shared(len(chosen))
-	e := &Engine{shared: shared, absent: absent, closed: make(chan struct{})}
+	e := &Engine{shared: shared, absent: absent, selected: len(terms) > 0, closed: make(chan struct{})}
 	for i, d := range chosen {
 		e.devices = append(e.devices, device.New(d, shared, i))
 	}
@@ -116,11 +118,20 @@ func (e *Engine) NewStream() (*queue.Stream, error) {
 
 // NewJobQueue returns a job queue over all of the engine's devices. For some
 // of them, use [queue.NewJobQueue].
+//
+// Unless [Options.Devices] or HOIST_DEVICE names the CPU, it gets only the jobs
+// that name it, and those that no healthy GPU can run.
 func (e *Engine) NewJobQueue(opts queue.JobQueueOptions) (*queue.JobQueue, error) {
 	if !e.opened() {
 		return nil, errNoEngine
 	}
-	return queue.NewJobQueue(e.Devices(), opts)
+	list := e.Devices()
+	for i, d := range e.devices {
+		if !e.selected && d.Props.Type == devices.CPU {
+			list[i] = device.Fallback{Device: d}
+		}
+	}
+	return queue.NewJobQueue(list, opts)
 }
 
 // Load returns the program that consists of the given images. They are

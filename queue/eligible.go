@@ -7,71 +7,77 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/program"
+	"github.com/hoist-gpu/hoist/queue/internal/sched"
 )
-
-// deviceSet has a bit for each of a queue's devices.
-type deviceSet uint64
-
-const maxDevices = 64
 
 // eligibility remembers the devices that run all of an engine's open programs.
 type eligibility struct{ last atomic.Pointer[eligibleAt] }
 
 type eligibleAt struct {
 	changes uint64
-	set     deviceSet
+	set     sched.DeviceSet
 }
 
 // devicesFor returns the devices that a job may ever run on, or why there are none.
-func (q *JobQueue) devicesFor(opts *JobOptions) (deviceSet, error) {
-	can := q.all
+func (q *JobQueue) devicesFor(opts *JobOptions) (can sched.DeviceSet, err error) {
+	can = q.devices.all()
 	if opts.Device != nil {
-		p := q.postOf(opts.Device)
-		if p == nil {
+		d := q.devices.find(opts.Device)
+		if d == nil {
 			return 0, fmt.Errorf("%w: %v is not one of the job queue's devices", devices.ErrBadArgument, opts.Device)
 		}
-		can = p.set
-	} else if len(opts.Programs) == 0 && len(q.posts) > 1 {
-		can = q.runningOpenPrograms()
+		can = sched.Only(d.index)
+	} else if len(opts.Programs) == 0 && len(q.devices) > 1 {
+		can = q.eligible.forOpenPrograms(q.devices)
 	}
 	for _, handle := range opts.Programs {
-		var err error
-		if can, err = q.thatRun((*program.Handle)(handle).Program(), can); err != nil {
+		can, err = q.devices.thatRun((*program.Handle)(handle).Program(), can)
+		if err != nil {
 			return 0, err
 		}
 	}
 	if opts.Memory == 0 {
 		return can, nil
 	}
+	return q.devices.thatHold(opts.Memory, can)
+}
+
+// thatHold returns those of among whose limit is at least the given bytes.
+func (l deviceList) thatHold(bytes int64, among sched.DeviceSet) (sched.DeviceSet, error) {
 	var most int64
-	for _, p := range q.posts {
-		if can&p.set != 0 {
-			if most = max(most, p.limit); p.limit < opts.Memory {
-				can &^= p.set
-			}
+	var large sched.DeviceSet
+	for _, d := range l {
+		if !among.Has(d.index) {
+			continue
+		}
+		most = max(most, d.config.Memory)
+		if d.config.Memory >= bytes {
+			large |= sched.Only(d.index)
 		}
 	}
-	if can == 0 {
+	if large == 0 {
 		return 0, fmt.Errorf("%w: the job declares %d bytes, and can never fit in the %d that the queue has on a device for it",
-			devices.ErrOutOfMemory, opts.Memory, most)
+			devices.ErrOutOfMemory, bytes, most)
 	}
-	return can, nil
+	return large, nil
 }
 
 // thatRun returns those of among that have every kernel of prog, or else those that have any.
-func (q *JobQueue) thatRun(prog *program.Program, among deviceSet) (deviceSet, error) {
-	var whole, part deviceSet
+func (l deviceList) thatRun(prog *program.Program, among sched.DeviceSet) (sched.DeviceSet, error) {
+	var whole, part sched.DeviceSet
 	var failure error
-	for _, p := range q.posts {
-		if among&p.set == 0 {
+	for _, d := range l {
+		if !among.Has(d.index) {
 			continue
 		}
-		all, err := prog.Runs(p.dev)
-		if failure = cmp.Or(failure, err); err == nil {
-			part |= p.set
+		all, err := prog.Runs(d.dev)
+		if err != nil {
+			failure = cmp.Or(failure, err)
+			continue
 		}
+		part |= sched.Only(d.index)
 		if all {
-			whole |= p.set
+			whole |= sched.Only(d.index)
 		}
 	}
 	if part == 0 {
@@ -80,31 +86,20 @@ func (q *JobQueue) thatRun(prog *program.Program, among deviceSet) (deviceSet, e
 	return cmp.Or(whole, part), nil
 }
 
-// runningOpenPrograms guesses for a job that names no program. Where no device
+// forOpenPrograms guesses for a job that names no program. Where no device
 // runs them all, it keeps to those that suit the programs loaded first.
-func (q *JobQueue) runningOpenPrograms() deviceSet {
-	registry := program.RegistryOf(q.posts[0].dev)
+func (e *eligibility) forOpenPrograms(l deviceList) sched.DeviceSet {
+	registry := program.RegistryOf(l[0].dev)
 	changes := registry.Changes()
-	if last := q.eligible.last.Load(); last != nil && last.changes == changes {
+	if last := e.last.Load(); last != nil && last.changes == changes {
 		return last.set
 	}
-	can := q.all
+	can := l.all()
 	for _, prog := range registry.Open() {
-		if narrower, err := q.thatRun(prog, can); err == nil {
+		if narrower, err := l.thatRun(prog, can); err == nil {
 			can = narrower
 		}
 	}
-	q.eligible.last.Store(&eligibleAt{changes, can})
+	e.last.Store(&eligibleAt{changes, can})
 	return can
-}
-
-// noDevice is the error for a task all of whose devices are down.
-func (q *JobQueue) noDevice(can deviceSet) error {
-	var cause error
-	for _, p := range q.posts {
-		if can&p.set != 0 {
-			cause = cmp.Or(cause, p.dev.Err())
-		}
-	}
-	return fmt.Errorf("no device is left for the job: %w", cause)
 }

@@ -2,10 +2,11 @@ package queue
 
 import (
 	"context"
-	"runtime"
+	"fmt"
 	"time"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/queue/internal/sched"
 )
 
 // Future is the outcome of a job. It resolves exactly once, when the job's
@@ -24,6 +25,8 @@ type Dependency interface {
 	task() *task
 }
 
+var errNoFuture = fmt.Errorf("%w: the future is nil, or not one from Submit", devices.ErrBadArgument)
+
 func (f *Future[T]) task() *task {
 	if f == nil || f.t.q == nil {
 		return nil
@@ -37,7 +40,8 @@ func (f *Future[T]) run(j *Job) (err error) {
 }
 
 func (f *Future[T]) end(keep bool) {
-	if f.f = nil; !keep {
+	f.f = nil
+	if !keep {
 		var zero T
 		f.value = zero
 	}
@@ -54,96 +58,77 @@ func (f *Future[T]) Wait(ctx context.Context) (T, error) {
 	if err := t.wait(ctx); err != nil {
 		return zero, err
 	}
-	return f.value, t.err
+	return f.value, t.Result().Err
 }
 
 // wait fails only with ctx's error.
 func (t *task) wait(ctx context.Context) error {
-	if t.resolved.Load() {
+	if t.isResolved() {
 		return nil
 	}
-	if j := jobOf(ctx, t.q); j != nil {
-		t.q.lendTo(j, t)
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	if t.spin(); t.resolved.Load() {
+	var lent *sched.Wait
+	waiter := jobOf(ctx, t.q)
+	if waiter != nil {
+		lent = waiter.beginWaitFor(t)
+	} else {
+		t.assumeParentWaits()
+	}
+	t.spin()
+	if t.isResolved() {
 		return nil
 	}
 	select {
 	case <-t.doneChannel():
-		return nil
 	case <-ctx.Done():
-		if t.resolved.Load() {
-			return nil
-		}
-		return ctx.Err()
 	}
+	if t.isResolved() {
+		return nil
+	}
+	if lent != nil {
+		waiter.endWait(lent)
+	}
+	return ctx.Err()
 }
 
-// spin spares a lone job the cost of waking its waiter. In a busy queue the
-// processor has better uses.
-func (t *task) spin() {
-	if !t.q.quiet.Load() || !t.q.spinner.CompareAndSwap(nil, t) {
-		return
-	}
-	defer func() {
-		t.q.spinner.Store(nil)
-		if j := t.attempt.Load(); j != nil && j.awaited.Load() != nil {
-			s := j.awaited.Load()
-			s.sched.watch(s)
-		}
-	}()
-	for start := clock(); !t.resolved.Load(); {
-		// A new worker starts sooner on this processor than on another.
-		yield := true
-		if j := t.attempt.Load(); j != nil {
-			yield = !t.q.roomy || !j.handedOver.Load()
-			if s := j.awaited.Load(); s != nil {
-				s.poll(s.asks())
-				yield = s.dev.Traits.GoMemory
-			}
-		}
-		spun := clock() - start
-		if spun > spinFor {
-			return
-		}
-		if yield || spun > spinFor/2 {
-			runtime.Gosched()
-		}
+// assumeParentWaits is for a wait that does not say whose it is. If t is the
+// child of a running job, that job is the likeliest waiter.
+func (t *task) assumeParentWaits() {
+	if t.isChild && !t.isResolved() {
+		t.q.lock()
+		defer t.q.unlock()
+		t.q.sched.ParentWaitsFor(&t.Task)
 	}
 }
 
 // Done returns a channel that is closed when the future has resolved.
-func (f *Future[T]) Done() <-chan struct{} { return f.task().doneChannel() }
-
-func (t *task) doneChannel() <-chan struct{} {
-	if t == nil || t.resolved.Load() {
+func (f *Future[T]) Done() <-chan struct{} {
+	t := f.task()
+	if t == nil {
 		return closedChannel
 	}
-	t.q.mu.Lock()
-	defer t.q.mu.Unlock()
-	if t.state == taskResolved {
-		return closedChannel
-	}
-	if t.done == nil {
-		t.done = make(chan struct{})
-	}
-	return t.done
+	t.assumeParentWaits()
+	return t.doneChannel()
 }
 
 // Cancel does what the end of the job's context does. A job that has not
 // started fails with [context.Canceled]. A running one has its [Job.Context]
 // cancelled, and ends as its function and its commands do.
 func (f *Future[T]) Cancel() {
-	if t := f.task(); t != nil {
-		t.q.cancel(t, context.Canceled)
+	if t := f.task(); t != nil && !t.isResolved() {
+		t.q.lock()
+		defer t.q.unlock()
+		t.q.sched.Cancel(&t.Task, context.Canceled)
 	}
 }
 
 // Device returns the device that the job last ran on. It is nil until the
 // future has resolved, and for a job that never started.
 func (f *Future[T]) Device() devices.Device {
-	if t := f.task(); t != nil && t.resolved.Load() && t.post != nil {
-		return t.post.dev
+	if t := f.task(); t != nil && t.isResolved() && t.device != nil {
+		return t.device.dev
 	}
 	return nil
 }
@@ -160,15 +145,8 @@ type Timings struct {
 
 // Timings returns zeros until the future has resolved.
 func (f *Future[T]) Timings() Timings {
-	if t := f.task(); t != nil && t.resolved.Load() {
+	if t := f.task(); t != nil && t.isResolved() {
 		return t.timings()
 	}
 	return Timings{}
-}
-
-func (t *task) timings() Timings {
-	if t.attempts == 0 {
-		return Timings{Queued: t.total, Total: t.total}
-	}
-	return Timings{Queued: t.started - t.submitted, Host: t.host, Total: t.total}
 }

@@ -1,11 +1,13 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/queue/internal/sched"
 )
 
 // Group is a set of jobs that are waited for together, as with errgroup. The
@@ -14,8 +16,9 @@ type Group struct {
 	q      *JobQueue
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	batch  batch
 
-	mu   sync.Mutex // guards what follows; the queue's mutex comes before it
+	mu   sync.Mutex // guards what follows
 	left int
 	err  error
 	// idle, if set, is closed when left is zero.
@@ -26,28 +29,30 @@ type Group struct {
 func NewGroup(ctx context.Context, q *JobQueue) *Group {
 	g := &Group{q: q}
 	g.ctx, g.cancel = context.WithCancelCause(ctx)
+	g.batch = batch{set: new(sched.Set), resolved: func(t *task) { g.ended(t.Result().Err) }}
 	return g
 }
+
+func (g *Group) made() bool { return g != nil && g.ctx != nil }
 
 // Go submits a job, waiting while the queue is full. A job that is refused counts as failed.
 // A job that calls Go avoids deadlock only with a group made from its own [Job.Context].
 func (g *Group) Go(opts JobOptions, f func(*Job) error) {
-	if g == nil || g.ctx == nil {
-		return // Wait says why
+	if !g.made() {
+		return // Wait says why.
 	}
 	g.mu.Lock()
 	g.left++
 	g.mu.Unlock()
 	err := errNoFunction
 	if f != nil {
-		_, err = submit(g.ctx, g.q, &opts, func(j *Job) (struct{}, error) { return struct{}{}, f(j) }, true, g.resolved)
+		run := func(j *Job) (struct{}, error) { return struct{}{}, f(j) }
+		_, err = submit(g.ctx, g.q, &opts, run, &submission{blocks: true, batch: &g.batch})
 	}
 	if err != nil {
 		g.ended(err)
 	}
 }
-
-func (g *Group) resolved(t *task) { g.ended(t.err) }
 
 func (g *Group) ended(err error) {
 	g.mu.Lock()
@@ -56,55 +61,49 @@ func (g *Group) ended(err error) {
 		g.err = err
 		g.cancel(err)
 	}
-	if g.left--; g.left == 0 && g.idle != nil {
+	g.left--
+	if g.left == 0 && g.idle != nil {
 		close(g.idle)
 		g.idle = nil
 	}
-}
-
-// borrowFrom lets the group's jobs use the worker and the room of j, which waits for them.
-func (g *Group) borrowFrom(j *Job) {
-	if jobOf(g.ctx, g.q) == j {
-		return // they are its children
-	}
-	q := g.q
-	q.mu.Lock()
-	q.collectLocked()
-	q.lendLocked(j)
-	for t := q.live.first; t != nil; t = t.links[liveLink].next {
-		if t.ctx == g.ctx {
-			q.hastenLocked(t)
-		}
-	}
-	q.unlockAndStart()
 }
 
 // Wait waits until every job has ended, and returns the first failure. The
 // group then takes no more jobs. Cancelling ctx ends only the wait. Inside a
 // job, pass [Job.Context].
 func (g *Group) Wait(ctx context.Context) error {
-	if g == nil || g.ctx == nil {
+	if !g.made() {
 		return fmt.Errorf("%w: the group is nil, or not one from NewGroup", devices.ErrBadArgument)
 	}
-	if j := jobOf(ctx, g.q); j != nil {
-		g.borrowFrom(j)
+	// If ctx does not say which job waits, the one that made the group is the likeliest.
+	if waiter := cmp.Or(jobOf(ctx, g.q), jobOf(g.ctx, g.q)); waiter != nil {
+		defer waiter.endWait(waiter.beginWait(g.batch.set))
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for g.left > 0 {
-		if g.idle == nil {
-			g.idle = make(chan struct{})
+	for {
+		idle, err := g.finishIfIdle()
+		if idle == nil {
+			return err
 		}
-		idle := g.idle
-		g.mu.Unlock()
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		select {
 		case <-idle:
 		case <-ctx.Done():
 		}
-		if g.mu.Lock(); g.left > 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
 	}
-	g.cancel(nil)
-	return g.err
+}
+
+// finishIfIdle ends a group that has no job left, and returns its failure. Otherwise it returns what to wait on.
+func (g *Group) finishIfIdle() (<-chan struct{}, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.left == 0 {
+		g.cancel(nil)
+		return nil, g.err
+	}
+	if g.idle == nil {
+		g.idle = make(chan struct{})
+	}
+	return g.idle, nil
 }

@@ -3,109 +3,121 @@ package queue
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/hoist-gpu/hoist/internal/hot"
+	"github.com/hoist-gpu/hoist/queue/internal/sched"
 )
 
-// inbox lets a busy queue take plain jobs without its mutex. Moving a cache line
-// between processors costs as much as a small job's own work, and this way a
-// producer touches one line of the queue, where admitting a job touches ten.
+// inbox lets a busy queue take plain jobs without its mutex, and admit them in
+// bulk. Moving a cache line between processors costs as much as a small job's own
+// work. Here a producer touches one line, and workers leave that line alone until
+// they have run out of jobs.
+//
+// The inbox is open only while that delays nothing: its tasks are all of one
+// kind, and either others of that kind are ahead of them, or a worker is about to look.
 type inbox struct {
-	_ [cacheLine]byte
-	// places counts the tasks that are live or on their way in, and has the bit gated.
-	places atomic.Int64
-	// newest starts a list through task.links, of tasks that have a place and are not yet admitted.
-	newest atomic.Pointer[task]
-	// attended reports that someone is sure to look here soon, and before a task could start.
-	attended atomic.Bool
-	_        [cacheLine]byte
+	_  [cacheLine]byte
+	mu hot.Mutex // guards the next three
+	// places is how many more tasks it may take. It is zero while the inbox is closed.
+	places int
+	takes  taskKind
+	tasks  chain
+	// These mirror whether it is open and whether it has tasks, for those without its mutex.
+	accepting, filled atomic.Bool
+	_                 [cacheLine]byte
+
+	// The queue's mutex guards these. closesAt is zero while the inbox is closed.
+	kind     taskKind
+	closesAt time.Duration
 }
 
-// gated is set while every task must be offered under the mutex.
-const gated = 1 << 62
+// inboxOpenFor bounds how long a task stays in the inbox, where nothing watches its context.
+const inboxOpenFor = time.Millisecond
 
-func (in *inbox) taken() int { return int(in.places.Load() &^ gated) }
-
-// reserve takes one of limit places, for the mutex's holder if locked.
-func (in *inbox) reserve(limit int, locked bool) bool {
-	for {
-		old := in.places.Load()
-		if old&^gated >= int64(limit) || old&gated != 0 && !locked {
-			return false
-		}
-		if in.places.CompareAndSwap(old, old+1) {
-			return true
-		}
-	}
+// taskKind is what decides which lane a plain task goes in.
+type taskKind struct {
+	priority sched.Priority
+	devices  sched.DeviceSet
 }
 
-// gateLocked must follow a change in what it reads.
-func (q *JobQueue) gateLocked() {
-	shut := q.closing || q.down != 0 || q.blocked.any() != nil
-	if shut == q.shut {
-		return
-	}
-	if q.shut = shut; shut {
-		q.inbox.places.Or(gated)
-	} else {
-		q.inbox.places.And(^gated)
-	}
-}
+func kindOf(t *task) taskKind { return taskKind{t.Priority, t.Devices} }
 
-// drop reports whether t has been put in the inbox, which amounts to admitting it.
-func (q *JobQueue) drop(t *task) bool {
-	in := &q.inbox
-	if t.parent != nil || len(t.needs) > 0 || t.memory > 0 || !in.attended.Load() || !q.healthy() || !in.reserve(q.opts.MaxJobs, false) {
+// put reports whether it has taken t, which is then as good as admitted.
+func (in *inbox) put(t *task) bool {
+	if !in.accepting.Load() {
 		return false
 	}
-	t.submitted = clock()
-	for next := &t.links[rankLink].next; ; {
-		if *next = in.newest.Load(); in.newest.CompareAndSwap(*next, t) {
-			break
-		}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.places == 0 || in.takes != kindOf(t) {
+		return false
 	}
-	if !in.attended.Load() {
-		q.mu.Lock()
-		q.unlockAndStart()
+	in.places--
+	if in.tasks.first == nil {
+		in.filled.Store(true)
 	}
+	in.tasks.push(t)
 	return true
 }
 
-func (q *JobQueue) healthy() bool {
-	for _, p := range q.posts {
-		if p.dev.Err() != nil {
-			return false
-		}
+// take empties the inbox, and closes it if asked to.
+func (in *inbox) take(closing bool) chain {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	tasks := in.tasks
+	in.tasks = chain{}
+	in.filled.Store(false)
+	if closing {
+		in.places = 0
+		in.accepting.Store(false)
 	}
-	return true
+	return tasks
 }
 
-// collectLocked admits the tasks in the inbox, oldest first. unlockAndStart must follow.
-func (q *JobQueue) collectLocked() {
-	if q.inbox.newest.Load() == nil {
+func (in *inbox) isOpenLocked() bool { return in.closesAt != 0 }
+
+// openInboxLocked opens the closed inbox, if the next task of a kind could not start at once anyway.
+func (q *JobQueue) openInboxLocked(kind taskKind) {
+	places := q.sched.Room()
+	if places == 0 || !q.wouldQueueLocked(kind) {
 		return
 	}
-	var oldest *task
-	for t := q.inbox.newest.Swap(nil); t != nil; {
-		next := &t.links[rankLink].next
-		t, *next, oldest = *next, oldest, t
-	}
-	for oldest != nil {
-		t := oldest
-		oldest = t.links[rankLink].next
-		q.admitLocked(t, nil)
-		if t.cancelled != nil {
-			q.cancelLocked(t, t.cancelled)
-		} else if q.aborted {
-			q.cancelLocked(t, errQueueClosed)
-		}
-	}
-	q.unblockLocked()
+	in := &q.inbox
+	in.kind = kind
+	in.closesAt = q.now + inboxOpenFor
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.places = places
+	in.takes = kind
+	in.accepting.Store(true)
 }
 
-// workPerWorker is the time that job functions must take, for each worker
-// beyond the first that is to run them. More would only queue for the mutex.
-const workPerWorker = 600 * time.Nanosecond
+func (q *JobQueue) wouldQueueLocked(kind taskKind) bool {
+	return q.sched.WorkersBusy() || q.sched.HasReady(kind.priority, kind.devices)
+}
 
-// usefulWorkersLocked is Workers, or fewer while job functions are very short.
-func (q *JobQueue) usefulWorkersLocked() int {
-	return min(q.opts.Workers, 1+int(q.functionTime/workPerWorker))
+// refillLocked admits the inbox's tasks if none of their kind is ahead of them any more.
+func (q *JobQueue) refillLocked() {
+	in := &q.inbox
+	if in.isOpenLocked() && !q.sched.HasReady(in.kind.priority, in.kind.devices) && in.filled.Load() {
+		q.admitLocked(in.take(false))
+	}
+}
+
+// inboxUnattendedLocked reports whether a task that is put in the inbox now might be left there.
+func (q *JobQueue) inboxUnattendedLocked() bool {
+	return q.inbox.isOpenLocked() && len(q.idle.workers) == 0 && !q.wouldQueueLocked(q.inbox.kind)
+}
+
+func (q *JobQueue) closeInboxLocked() {
+	if q.inbox.isOpenLocked() {
+		q.inbox.closesAt = 0
+		q.admitLocked(q.inbox.take(true))
+	}
+}
+
+func (q *JobQueue) admitLocked(tasks chain) {
+	for t := tasks.pop(); t != nil; t = tasks.pop() {
+		q.sched.Admit(&t.Task, t.set())
+	}
 }

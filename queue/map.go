@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"sync/atomic"
+	"sync"
+	"time"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/list"
+	"github.com/hoist-gpu/hoist/queue/internal/sched"
 )
 
 // MapOptions shape a [Map] over inputs of type In.
@@ -29,6 +32,9 @@ type MapOptions[In any] struct {
 //
 // It stops at the first error, which it yields last, or when the loop over it
 // ends. It then cancels the jobs that are left, and waits until they have ended.
+// Once ctx has ended it waits for only 100 ms, and leaves any that are still
+// running to end by themselves. [JobQueue.Drain] waits for those.
+//
 // The inputs, Progress and the loop all run on the caller's goroutine, so no
 // result is yielded while inputs is blocked.
 func Map[In, Out any](ctx context.Context, q *JobQueue, inputs iter.Seq[In], opts MapOptions[In], f func(*Job, In) (Out, error)) iter.Seq2[Out, error] {
@@ -42,65 +48,135 @@ func Map[In, Out any](ctx context.Context, q *JobQueue, inputs iter.Seq[In], opt
 			yield(zero, fmt.Errorf("%w: Map's inputs or function are nil, or its window is negative", devices.ErrBadArgument))
 			return
 		}
-		m := &mapping[Out]{ctx: ctx, q: q, yield: yield, unordered: opts.Unordered, progress: opts.Progress,
-			pending: map[*task]struct{}{}, wake: make(chan struct{}, 1)}
+		m := newMapping(ctx, q, opts.Unordered)
 		defer m.stop()
-		window, job, resolved := cmp.Or(opts.Window, 2*q.opts.InFlight*len(q.posts)), opts.Job, m.resolved
+		out := &mapOutput[Out]{mapping: m, yield: yield, progress: opts.Progress}
+		window := cmp.Or(opts.Window, saturatingProduct(q.opts.InFlight, 2*len(q.devices)))
+		job := opts.Job
 		var refusal error
 		for in := range inputs {
 			if opts.Memory != nil {
 				job.Memory = opts.Memory(in)
 			}
-			future := newFuture(func(j *Job) (Out, error) { return f(j, in) }, resolved)
-			if m.offered.Store(&future.t); m.failed.Load() {
+			if m.hasFailed() {
 				break
 			}
-			if refusal = q.submit(ctx, &future.t, &job, true); refusal != nil {
+			future, err := submit(ctx, q, &job, func(j *Job) (Out, error) { return f(j, in) }, &m.submission)
+			if err != nil {
+				refusal = err
 				break
 			}
-			if m.pending[&future.t] = struct{}{}; !m.unordered {
-				m.order.push(&future.t)
-			}
-			if !m.deliver(window - 1) {
+			m.add(&future.t)
+			if !out.deliver(window - 1) {
 				return
 			}
-			if m.failed.Load() {
+			if m.hasFailed() {
 				break
 			}
 		}
-		if m.deliver(0) && refusal != nil {
+		if out.deliver(0) && refusal != nil {
 			yield(zero, refusal)
 		}
 	}
 }
 
-// mapping is one loop over a Map.
-type mapping[Out any] struct {
-	ctx       context.Context
-	q         *JobQueue
-	yield     func(Out, error) bool
-	unordered bool
-	progress  func(int)
-	done      int
-	// pending holds the tasks that have not been yielded.
-	pending map[*task]struct{}
-	// order holds them in the order of yielding. If that is as they finish, the queue's mutex guards it.
-	order  fifo[*task]
-	wake   chan struct{}
-	failed atomic.Bool
-	// offered is the latest task, which a failure keeps from waiting for room.
-	offered atomic.Pointer[task]
+// mapOutput is the typed end of a mapping.
+type mapOutput[Out any] struct {
+	*mapping
+	yield    func(Out, error) bool
+	progress func(int)
+	done     int
 }
 
-func (m *mapping[Out]) resolved(t *task) {
-	if t.err != nil {
-		m.failed.Store(true)
-		if next := m.offered.Load(); next.state == taskNew || next.state == taskBlocked {
-			m.q.cancelLocked(next, context.Canceled)
+// deliver yields what has finished, and waits for more until at most keep are
+// pending. It reports whether to go on.
+func (o *mapOutput[Out]) deliver(keep int) bool {
+	for {
+		t, err := o.next(keep)
+		if err != nil {
+			var zero Out
+			o.yield(zero, err)
+			return false
+		}
+		if t == nil {
+			return true
+		}
+		o.done++
+		if o.progress != nil {
+			o.progress(o.done)
+		}
+		// Its outputs are the receiver's from here on.
+		delete(o.pending, t)
+		if !o.yield(t.body.(*Future[Out]).value, nil) {
+			return false
 		}
 	}
+}
+
+// mapping is one loop over a Map.
+type mapping struct {
+	ctx        context.Context
+	q          *JobQueue
+	unordered  bool
+	submission submission
+	// waiter, if set, is the job that the loop is in. It lends to the tasks through lent.
+	waiter *Job
+	lent   *sched.Wait
+	// pending holds the tasks that have not been yielded, and inOrder holds them by input.
+	pending map[*task]struct{}
+	inOrder list.Ring[*task]
+	// wake tells the loop that a task has resolved, and failed is closed once one has failed.
+	wake, failed chan struct{}
+
+	mu sync.Mutex // guards what follows, and closing failed
+	// asFinished holds the resolved tasks of an unordered map.
+	asFinished list.Ring[*task]
+	// abandoned holds the tasks that the loop did not wait for.
+	abandoned map[*task]struct{}
+}
+
+func newMapping(ctx context.Context, q *JobQueue, unordered bool) *mapping {
+	m := &mapping{
+		ctx: ctx, q: q, unordered: unordered, waiter: jobOf(ctx, q),
+		pending: map[*task]struct{}{}, wake: make(chan struct{}, 1), failed: make(chan struct{}),
+	}
+	b := &batch{resolved: m.resolved}
+	m.submission = submission{blocks: true, giveUp: m.failed, batch: b}
+	if m.waiter != nil {
+		b.set = new(sched.Set)
+		m.lent = m.waiter.beginWait(b.set)
+	}
+	return m
+}
+
+func (m *mapping) add(t *task) {
+	m.pending[t] = struct{}{}
+	if !m.unordered {
+		m.inOrder.Push(t)
+	}
+}
+
+func (m *mapping) hasFailed() bool {
+	select {
+	case <-m.failed:
+		return true
+	default:
+		return false
+	}
+}
+
+func (m *mapping) resolved(t *task) {
+	m.mu.Lock()
+	if t.Result().Err != nil && !m.hasFailed() {
+		close(m.failed)
+	}
 	if m.unordered {
-		m.order.push(t)
+		m.asFinished.Push(t)
+	}
+	_, abandoned := m.abandoned[t]
+	m.mu.Unlock()
+	if abandoned {
+		closeAll(t.outputs)
 	}
 	select {
 	case m.wake <- struct{}{}:
@@ -108,59 +184,86 @@ func (m *mapping[Out]) resolved(t *task) {
 	}
 }
 
-// next returns the next task to yield, if it has resolved.
-func (m *mapping[Out]) next() *task {
-	if m.unordered {
-		m.q.mu.Lock()
-		defer m.q.mu.Unlock()
+// next returns the next task to yield, or the error that ends the map. It waits
+// only while more than keep tasks are pending, and otherwise may return neither.
+func (m *mapping) next(keep int) (*task, error) {
+	for {
+		if t := m.popResolved(); t != nil {
+			return t, t.Result().Err
+		}
+		if len(m.pending) <= keep {
+			return nil, nil
+		}
+		select {
+		case <-m.wake:
+		case <-m.ctx.Done():
+			return nil, contextError(m.ctx)
+		}
 	}
-	if m.order.len() == 0 || !(*m.order.at(0)).resolved.Load() {
+}
+
+func (m *mapping) popResolved() *task {
+	order := &m.inOrder
+	if m.unordered {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		order = &m.asFinished
+	}
+	if order.Len() == 0 || !(*order.Front()).isResolved() {
 		return nil
 	}
-	return m.order.pop()
+	return order.Pop()
 }
 
-// deliver yields what has finished, and waits for more until at most keep are
-// pending. It reports whether to go on.
-func (m *mapping[Out]) deliver(keep int) bool {
-	var zero Out
-	for {
-		t := m.next()
-		if t == nil && len(m.pending) <= keep {
-			return true
-		}
-		if t == nil {
+// stop cancels the pending tasks, and leaves no buffer that nobody will receive.
+func (m *mapping) stop() {
+	if len(m.pending) > 0 {
+		m.cancelPending()
+		m.awaitPending()
+		m.abandonPending()
+	}
+	if m.waiter != nil {
+		m.waiter.endWait(m.lent)
+	}
+}
+
+func (m *mapping) cancelPending() {
+	m.q.lock()
+	defer m.q.unlock()
+	for t := range m.pending {
+		m.q.sched.Cancel(&t.Task, context.Canceled)
+	}
+}
+
+// mapGrace is how long a Map whose context has ended still waits for its jobs.
+// It is enough for those that heed their own contexts.
+const mapGrace = 100 * time.Millisecond
+
+func (m *mapping) awaitPending() {
+	ended := m.ctx.Done()
+	var graceOver <-chan time.Time
+	for t := range m.pending {
+		for !t.isResolved() {
 			select {
-			case <-m.wake:
-				continue
-			case <-m.ctx.Done():
-				m.yield(zero, m.ctx.Err())
-				return false
+			case <-t.doneChannel():
+			case <-ended:
+				ended = nil
+				graceOver = time.After(mapGrace)
+			case <-graceOver:
+				return
 			}
 		}
-		if t.err != nil {
-			m.yield(zero, t.err)
-			return false
-		}
-		if m.done++; m.progress != nil {
-			m.progress(m.done)
-		}
-		if delete(m.pending, t); !m.yield(t.body.(*Future[Out]).value, nil) {
-			return false
-		}
 	}
 }
 
-// stop leaves no job running, and no buffer that nobody will receive.
-func (m *mapping[Out]) stop() {
-	m.q.mu.Lock()
+// abandonPending closes the outputs of the pending tasks, now or when they resolve.
+func (m *mapping) abandonPending() {
+	m.mu.Lock()
+	m.abandoned = m.pending
+	m.mu.Unlock()
 	for t := range m.pending {
-		m.q.cancelLocked(t, context.Canceled)
-	}
-	m.q.unblockLocked()
-	m.q.unlockAndStart()
-	for t := range m.pending {
-		<-t.doneChannel()
-		closeAll(t.outputs)
+		if t.isResolved() {
+			closeAll(t.outputs)
+		}
 	}
 }

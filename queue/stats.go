@@ -1,12 +1,13 @@
 package queue
 
 import (
-	"math"
-	"math/bits"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/pool"
+	"github.com/hoist-gpu/hoist/queue/internal/sched"
 )
 
 // Stats is a snapshot of a job queue. It holds only numbers and strings, so it
@@ -21,7 +22,7 @@ type Stats struct {
 	// those of them whose function has not returned.
 	InFlight int `json:"inFlight"`
 	Running  int `json:"running"`
-	// Memory is what all those jobs declare, in bytes.
+	// Memory is the bytes that all those jobs declare, or have taken with [Alloc] if that is more.
 	Memory int64 `json:"memory"`
 
 	// Every submitted job ends as one of the next three.
@@ -40,11 +41,27 @@ type Stats struct {
 	TotalTime  Latency `json:"totalTime"`
 
 	Devices []DeviceStats `json:"devices"`
+	// Names has an entry for each [JobOptions.Name] but the empty one, sorted by
+	// name. The first 64 names have their own, and later ones share "(other)".
+	Names []NameStats `json:"names,omitempty"`
+}
+
+// NameStats is the part of [Stats] that is due to the jobs of one name. Its fields mean what they do there.
+type NameStats struct {
+	Name      string `json:"name"`
+	Submitted int64  `json:"submitted"`
+	Succeeded int64  `json:"succeeded"`
+	Failed    int64  `json:"failed"`
+	Cancelled int64  `json:"cancelled"`
+
+	QueuedTime Latency `json:"queuedTime"`
+	HostTime   Latency `json:"hostTime"`
+	TotalTime  Latency `json:"totalTime"`
 }
 
 // Latency summarizes durations.
 type Latency struct {
-	// Count and Sum cover the queue's whole life.
+	// Count and Sum cover the queue's whole life. Sum stops at the longest Duration.
 	Count int64         `json:"count"`
 	Sum   time.Duration `json:"sum"`
 	// The quantiles cover the last one to two minutes, and are within 7%.
@@ -62,7 +79,7 @@ type DeviceStats struct {
 	InFlight int    `json:"inFlight"`
 	// Finished counts the jobs that ended on it, however they did.
 	Finished int64 `json:"finished"`
-	// Reserved is the declared memory of its jobs plus its resident data.
+	// Reserved is the memory of its jobs, as in [Stats.Memory], plus its resident data.
 	Reserved    int64 `json:"reserved"`
 	MemoryLimit int64 `json:"memoryLimit"`
 	// InUse is the device memory in all of the engine's open buffers there.
@@ -74,100 +91,41 @@ func (q *JobQueue) Stats() Stats {
 	if !q.made() {
 		return Stats{}
 	}
-	q.mu.Lock()
-	q.collectLocked()
-	t := &q.totals
-	t.rotate(clock())
+	counts, totals := q.snapshot()
+	all := totals.all.summary("")
 	s := Stats{
-		Blocked: q.blocked.len(), Waiting: q.waiting, Queued: q.queued, Running: q.running, Memory: q.declared,
-		Submitted: t.submitted, Succeeded: t.succeeded, Failed: t.failed, Cancelled: t.cancelled, Rejected: t.rejected, Repeated: t.repeated,
-		QueuedTime: t.queued.summary(), HostTime: t.host.summary(), TotalTime: t.total.summary(),
+		Blocked: counts.Blocked, Waiting: counts.Waiting, Queued: counts.Ready, Running: counts.Functions, Memory: counts.Memory,
+		Submitted: all.Submitted, Succeeded: all.Succeeded, Failed: all.Failed, Cancelled: all.Cancelled,
+		Rejected: totals.rejected, Repeated: totals.repeated,
+		QueuedTime: all.QueuedTime, HostTime: all.HostTime, TotalTime: all.TotalTime,
 	}
-	for _, p := range q.posts {
-		s.InFlight += p.inFlight
-		s.Devices = append(s.Devices, DeviceStats{
-			ID: p.dev.Props.ID, Healthy: true, InFlight: p.inFlight, Finished: p.finished, Reserved: p.reserved, MemoryLimit: p.limit,
-		})
+	for i, d := range q.devices {
+		s.InFlight += counts.Devices[i].InFlight
+		s.Devices = append(s.Devices, d.stats(counts.Devices[i]))
 	}
-	q.unlockAndStart()
-	for i, p := range q.posts {
-		d := &s.Devices[i]
-		d.InUse = pool.Of(p.dev).Stats()[driver.DeviceMemory].Live
-		if err := p.dev.Err(); err != nil {
-			d.Healthy, d.Error = false, err.Error()
-		}
+	for _, name := range slices.Sorted(maps.Keys(totals.byName)) {
+		s.Names = append(s.Names, totals.byName[name].summary(name))
 	}
 	return s
 }
 
-type totals struct {
-	submitted, succeeded, failed, cancelled, rejected, repeated int64
-	queued, host, total                                         histogram
-	// period numbers the one that the histograms are filling.
-	period time.Duration
+// snapshot only copies, and leaves the summing up until the queue is unlocked.
+func (q *JobQueue) snapshot() (sched.Snapshot, *totals) {
+	q.lock()
+	var fx effects
+	q.dispatchLocked(nil, &fx)
+	defer q.unlockWith(&fx)
+	return q.sched.Snapshot(), q.totals.cloneAt(q.now)
 }
 
-const statsPeriod = time.Minute
-
-func (s *totals) record(t *task) {
-	switch {
-	case t.err == nil:
-		s.succeeded++
-	case wasCancelled(t.err):
-		s.cancelled++
-	default:
-		s.failed++
+func (d *jobDevice) stats(counts sched.DeviceSnapshot) DeviceStats {
+	s := DeviceStats{
+		ID: d.config.Name, Healthy: true, InFlight: counts.InFlight, Finished: counts.Finished,
+		Reserved: counts.Reserved, MemoryLimit: d.config.Memory, InUse: pool.Of(d.dev).Stats()[driver.DeviceMemory].Live,
 	}
-	if t.attempts > 0 {
-		timings := t.timings()
-		s.rotate(t.submitted + t.total)
-		s.queued.add(timings.Queued)
-		s.host.add(timings.Host)
-		s.total.add(timings.Total)
+	if err := d.dev.Err(); err != nil {
+		s.Healthy = false
+		s.Error = err.Error()
 	}
-}
-
-func (s *totals) rotate(now time.Duration) {
-	period := now / statsPeriod
-	for range min(2, period-s.period) {
-		for _, h := range []*histogram{&s.queued, &s.host, &s.total} {
-			h.earlier, h.recent = h.recent, [buckets]uint32{}
-		}
-	}
-	s.period = period
-}
-
-// histogram has eight buckets to each doubling.
-type histogram struct {
-	count           int64
-	sum             time.Duration
-	recent, earlier [buckets]uint32
-}
-
-const buckets = 61 * 8
-
-func (h *histogram) add(d time.Duration) {
-	h.count++
-	h.sum += d
-	shift := max(0, bits.Len64(uint64(max(d, 0)))-4)
-	h.recent[8*shift+int(max(d, 0)>>shift)]++
-}
-
-func (h *histogram) summary() Latency {
-	return Latency{Count: h.count, Sum: h.sum, P50: h.quantile(0.5), P90: h.quantile(0.9), P99: h.quantile(0.99)}
-}
-
-// quantile returns the middle of a bucket.
-func (h *histogram) quantile(q float64) time.Duration {
-	var all, seen int64
-	for i := range buckets {
-		all += int64(h.recent[i]) + int64(h.earlier[i])
-	}
-	for i := range buckets {
-		if seen += int64(h.recent[i]) + int64(h.earlier[i]); seen >= int64(math.Ceil(q*float64(all))) {
-			shift := max(0, i/8-1)
-			return time.Duration(i-8*shift)<<shift + 1<<shift/2
-		}
-	}
-	return 0
+	return s
 }

@@ -2,54 +2,45 @@ package queue
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
 
-	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/list"
 	"github.com/hoist-gpu/hoist/internal/pool"
+	"github.com/hoist-gpu/hoist/queue/internal/sched"
 )
 
-// task is a job from its submission until it resolves. Unless noted, its
-// queue's mutex guards it.
+// task is a job from its submission until it resolves. Each run of its function has a Job.
 type task struct {
-	// These are set once, before it is admitted.
-	q                  *JobQueue
-	body               body
-	ends               <-chan struct{} // ctx.Done()
-	ctx                context.Context
-	name               string
-	memory             int64
-	repeatable, pinned bool
-	// parent is the job that submitted it, if one did.
-	parent *Job
-	// onResolve must not block, and runs under the queue's mutex.
-	onResolve func(*task)
+	// The queue's mutex guards these. Once the task has resolved, they do not change.
+	sched.Task
+	// answer is set while Submit waits for room.
+	answer    chan error
+	watch     *watch
+	watchNode list.Node[task]
+	// named is where it is counted under its name, if it has one.
+	named *outcomes
 
-	// id orders tasks by age. A child has that of its parent.
-	id       uint64
-	state    taskState
-	rank     rank
-	can      deviceSet
-	class    *readyClass
-	links    [3]struct{ prev, next *task }
-	answered chan error // while blocked
-	watch    *watch
-	// needs holds its dependencies until it is ready, and unmet counts those that have not resolved.
-	needs      []*task
-	unmet      int
-	dependants []*task
-	attempts   int
-	// cancelled is why it was cancelled while it ran, or before it was admitted.
-	cancelled error
-	done      chan struct{}
+	// These are set before it is submitted. ctx is dropped when it resolves.
+	q       *JobQueue
+	body    body
+	ctx     context.Context
+	ctxDone <-chan struct{}
+	batch   *batch
+	isChild bool
 
-	// attempt is set while it runs, for a waiter to spin on.
-	attempt atomic.Pointer[Job]
-	// What follows is fixed once resolved is set.
-	resolved           atomic.Bool
-	err                error
-	post               *post
+	// next links it into one chain at a time: the inbox's, or an effect's.
+	next *task
+	// handedOver reports that a worker that was already running took it.
+	handedOver atomic.Bool
+	// attempt is its current run. cancelled is why that was interrupted.
+	attempt   atomic.Pointer[Job]
+	cancelled atomic.Pointer[error]
+	// done is what waiters wait on. It is &closedChannel once the task has resolved.
+	done atomic.Pointer[chan struct{}]
+
+	// Its worker sets these, and others read them once it has resolved.
+	device             *jobDevice
 	outputs            []pool.Ref
 	submitted, started time.Duration
 	host, total        time.Duration
@@ -62,88 +53,73 @@ type body interface {
 	end(keep bool)
 }
 
-type taskState uint8
-
-const (
-	taskNew taskState = iota
-	taskBlocked
-	taskWaiting
-	taskReady
-	taskRunning
-	taskResolved
-)
-
-var epoch = time.Now()
-
-func clock() time.Duration { return time.Since(epoch) }
-
-// The lists that a task can be on at once.
-const (
-	rankLink = iota
-	liveLink
-	watchLink
-)
-
-// taskList is a doubly linked list of tasks, through one of their links.
-type taskList struct {
-	link, n     int
-	first, last *task
+// batch is what the tasks of one Group or Map share.
+type batch struct {
+	// set is nil if no job can wait for them. The queue's mutex guards what it points to.
+	set *sched.Set
+	// resolved is called for each task, with no lock held. It must not block.
+	resolved func(*task)
 }
 
-// insert puts t after prev, or first if that is nil.
-func (l *taskList) insert(t, prev *task) {
-	before := &l.first
-	if prev != nil {
-		before = &prev.links[l.link].next
+func taskOf(t *sched.Task) *task { return t.Owner.(*task) }
+
+func (t *task) set() *sched.Set {
+	if t.batch == nil {
+		return nil
 	}
-	next := *before
-	t.links[l.link].prev, t.links[l.link].next, *before = prev, next, t
-	if l.n++; next == nil {
-		l.last = t
+	return t.batch.set
+}
+
+var closedChannel = func() chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}()
+
+func (t *task) isResolved() bool { return t.done.Load() == &closedChannel }
+
+func (t *task) doneChannel() <-chan struct{} {
+	if t.done.Load() == nil {
+		c := make(chan struct{})
+		t.done.CompareAndSwap(nil, &c)
+	}
+	return *t.done.Load()
+}
+
+// publish makes it known that t has resolved, and reports whether anybody was waiting.
+func (t *task) publish() bool {
+	done := t.done.Swap(&closedChannel)
+	if done != nil {
+		close(*done)
+	}
+	return done != nil
+}
+
+func (t *task) timings() Timings {
+	if !t.Ran() {
+		return Timings{Queued: t.total, Total: t.total}
+	}
+	return Timings{Queued: t.started - t.submitted, Host: t.host, Total: t.total}
+}
+
+// chain is a queue of tasks, linked through their next.
+type chain struct{ first, last *task }
+
+func (c *chain) push(t *task) {
+	if c.first == nil {
+		c.first = t
 	} else {
-		next.links[l.link].prev = t
+		c.last.next = t
 	}
+	c.last = t
 }
 
-func (l *taskList) remove(t *task) {
-	prev, next := t.links[l.link].prev, t.links[l.link].next
-	t.links[l.link].prev, t.links[l.link].next = nil, nil
-	if l.n--; prev == nil {
-		l.first = next
-	} else {
-		prev.links[l.link].next = next
+// pop returns nil if c is empty.
+func (c *chain) pop() *task {
+	t := c.first
+	if t != nil {
+		c.first = t.next
+		t.next = nil
 	}
-	if next == nil {
-		l.last = prev
-	} else {
-		next.links[l.link].prev = prev
-	}
+	return t
 }
-
-// dependencyError is the failure of a task that never ran, because one that it needs failed.
-type dependencyError struct {
-	name  string
-	cause error
-}
-
-func (e *dependencyError) Error() string {
-	if e.name == "" {
-		return fmt.Sprintf("a job that this one depends on failed: %v", e.cause)
-	}
-	return fmt.Sprintf("job %q, which this one depends on, failed: %v", e.name, e.cause)
-}
-
-func (e *dependencyError) Unwrap() error { return e.cause }
-
-// asDependency returns what t's failure means for its dependants. A chain of
-// them shares one error, so its length costs nothing.
-func (t *task) asDependency() error {
-	if t.attempts == 0 {
-		if first, ok := t.err.(*dependencyError); ok { //nolint:errorlint // only an error that the queue made counts
-			return first
-		}
-	}
-	return &dependencyError{t.name, t.err}
-}
-
-var errNoFuture = fmt.Errorf("%w: the future is nil, or not one from Submit", devices.ErrBadArgument)

@@ -1,81 +1,119 @@
 package queue
 
-import "context"
+import (
+	"context"
+	"sync"
+
+	"github.com/hoist-gpu/hoist/internal/list"
+)
 
 // watch cancels the tasks that share one Done channel, when it is closed.
 // Watching each task's context on its own would cost more than a small job does.
 type watch struct {
-	done  <-chan struct{}
-	stop  func() bool
-	tasks taskList
+	done <-chan struct{}
+	// The queue's mutex guards tasks.
+	tasks list.List[task]
+
+	// Starting and stopping call the user's context, so they happen outside the
+	// queue's mutex, and in either order.
+	mu      sync.Mutex // guards what follows
+	cut     func() bool
+	stopped bool
 }
 
-// watches is guarded by the queue's mutex.
+func (w *watch) start(ctx context.Context, q *JobQueue) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.stopped {
+		w.cut = context.AfterFunc(ctx, func() { q.contextEnded(w, contextError(ctx)) })
+	}
+}
+
+func (w *watch) stop() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stopped = true
+	if w.cut != nil {
+		w.cut()
+	}
+}
+
+// watches is all of a queue's. Its mutex guards them.
 type watches struct {
 	byChannel map[<-chan struct{}]*watch
 	// recent is kept even with no task, since the next one is likely to want it.
 	recent *watch
 }
 
-// watchLocked starts to watch t's context, if it is not yet watched and can end.
-func (q *JobQueue) watchLocked(t *task) {
-	if t.ends == nil || t.watch != nil {
+// watchLocked starts to watch the context of a task that has been admitted, if that can end.
+func (q *JobQueue) watchLocked(t *task, fx *effects) {
+	if t.ctxDone == nil {
 		return
 	}
 	all := &q.watches
-	w := all.recent
-	if w == nil || w.done != t.ends {
-		if w = all.byChannel[t.ends]; w == nil {
-			w = q.newWatchLocked(t.ctx)
+	if all.recent == nil || all.recent.done != t.ctxDone {
+		w := all.byChannel[t.ctxDone]
+		if w == nil {
+			w = all.add(t.ctxDone)
+			ctx := t.ctx
+			fx.later(func() { w.start(ctx, q) })
 		}
-		all.setRecent(w)
+		all.setRecent(w, fx)
 	}
-	t.watch = w
-	w.tasks.insert(t, w.tasks.last)
+	t.watch = all.recent
+	t.watch.tasks.PushBack(t, &t.watchNode)
 }
 
-func (q *JobQueue) newWatchLocked(ctx context.Context) *watch {
-	all := &q.watches
-	w := &watch{done: ctx.Done(), tasks: taskList{link: watchLink}}
-	w.stop = context.AfterFunc(ctx, func() {
-		q.mu.Lock()
-		// A later task with this context gets a new watch, which fires at once.
-		if all.drop(w); all.recent == w {
-			all.recent = nil
-		}
-		for w.tasks.first != nil {
-			t := w.tasks.first
-			all.forget(t)
-			q.cancelLocked(t, t.ctx.Err())
-		}
-		q.unblockLocked()
-		q.unlockAndStart()
-	})
+func (q *JobQueue) contextEnded(w *watch, cause error) {
+	q.lock()
+	defer q.unlock()
+	// A later task with this context gets a new watch, which fires at once.
+	q.watches.remove(w)
+	for t := range w.tasks.All {
+		q.sched.Cancel(&t.Task, cause)
+	}
+}
+
+func (all *watches) add(done <-chan struct{}) *watch {
 	if all.byChannel == nil {
 		all.byChannel = map[<-chan struct{}]*watch{}
 	}
-	all.byChannel[w.done] = w
+	w := &watch{done: done}
+	all.byChannel[done] = w
 	return w
 }
 
-func (all *watches) forget(t *task) {
-	if w := t.watch; w != nil {
-		t.watch = nil
-		if w.tasks.remove(t); w.tasks.n == 0 && w != all.recent {
-			all.drop(w)
-		}
+// forget stops watching for a task that has resolved.
+func (all *watches) forget(t *task, fx *effects) {
+	w := t.watch
+	if w == nil {
+		return
 	}
+	t.watch = nil
+	w.tasks.Remove(&t.watchNode)
+	all.stopIfUnused(w, fx)
 }
 
-func (all *watches) setRecent(w *watch) {
-	if old := all.recent; old != nil && old.tasks.n == 0 {
-		all.drop(old)
-	}
+func (all *watches) setRecent(w *watch, fx *effects) {
+	old := all.recent
 	all.recent = w
+	if old != nil {
+		all.stopIfUnused(old, fx)
+	}
 }
 
-func (all *watches) drop(w *watch) {
-	if w.stop(); all.byChannel[w.done] == w {
+func (all *watches) stopIfUnused(w *watch, fx *effects) {
+	if w.tasks.Len() == 0 && w != all.recent {
+		all.remove(w)
+		fx.later(w.stop)
+	}
+}
+
+func (all *watches) remove(w *watch) {
+	if all.byChannel[w.done] == w {
 		delete(all.byChannel, w.done)
+	}
+	if all.recent == w {
+		all.recent = nil
 	}
 }

@@ -7,132 +7,144 @@ import (
 	"time"
 
 	"github.com/hoist-gpu/hoist/internal/guard"
+	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
-// handoff is where a worker that has run out of jobs looks for a while, since
-// starting another takes longer than a small job does.
-type handoff struct {
-	job   atomic.Pointer[Job]
-	yield bool
-	// blank is for the next job, made while the queue is not locked.
-	blank *Job
+// worker is a goroutine that runs job functions. When it has run out of tasks it
+// stays idle for a moment, since starting another takes longer than a small job does.
+type worker struct {
+	q *JobQueue
+	// own is the next task that it has taken for itself. If there was none, idle says whether it may wait for one.
+	own  *task
+	idle bool
+	// wokeOthers reports that it has just woken a goroutine, which is waiting for its processor.
+	wokeOthers bool
+
+	// given is the task that it is handed while it is idle. Whoever takes it off
+	// the idle list links it through nextTaker, and is sure to hand it one.
+	given     atomic.Pointer[task]
+	nextTaker *worker
 }
 
-// unlockAndStart starts every task that can start, and unlocks the queue.
-func (q *JobQueue) unlockAndStart() {
-	var room [4]*Job
-	fresh := room[:0]
-	for {
-		q.collectLocked()
-		for j := q.nextLocked(nil); j != nil; j = q.nextLocked(nil) {
-			n := len(q.lingering)
-			if n == 0 {
-				fresh = append(fresh, j)
-				continue
-			}
-			j.handedOver.Store(true)
-			q.lingering[n-1].job.Store(j)
-			q.lingering = q.lingering[:n-1]
-		}
-		// With no worker to spare, the next to return looks, or else the recheck does:
-		// until someone has, nothing watches a task's context.
-		attended := len(q.lingering) > 0 || q.running >= q.usefulWorkersLocked() && q.rechecking
-		if attended != q.inbox.attended.Load() {
-			q.inbox.attended.Store(attended)
-		}
-		if attended || q.inbox.newest.Load() == nil {
-			break
-		}
-	}
-	q.gateLocked()
-	if quiet := q.live.n <= 1; quiet != q.quiet.Load() {
-		q.quiet.Store(quiet)
-	}
-	q.woke = false
-	q.mu.Unlock()
-	for _, j := range fresh {
-		// The pool refuses work only once it is stopped, which follows the last job.
-		_ = q.workers.Go(func() { q.work(j) })
+// idleWorkers holds the workers that are waiting for a task. The queue's mutex guards it.
+type idleWorkers struct {
+	workers []*worker
+	limit   int
+}
+
+// add lists w, unless there are enough.
+func (l *idleWorkers) add(w *worker) {
+	if len(l.workers) < l.limit {
+		l.workers = append(l.workers, w)
+		w.idle = true
 	}
 }
 
-// work runs j, and then any jobs that it can get.
-func (q *JobQueue) work(j *Job) {
-	h := new(handoff)
-	for j != nil {
-		t := j.task
-		if h.blank == j {
-			h.blank = nil
+// take returns the worker that has been idle for the shortest time, or nil.
+func (l *idleWorkers) take() *worker {
+	last := len(l.workers) - 1
+	if last < 0 {
+		return nil
+	}
+	w := l.workers[last]
+	l.workers = l.workers[:last]
+	return w
+}
+
+// remove reports false if somebody has taken w.
+func (l *idleWorkers) remove(w *worker) bool {
+	i := slices.Index(l.workers, w)
+	if i >= 0 {
+		l.workers = slices.Delete(l.workers, i, i+1)
+	}
+	return i >= 0
+}
+
+func (q *JobQueue) startWorker(t *task) {
+	// The pool refuses work only once it is stopped, which follows the last job.
+	_ = q.pool.Go(func() { (&worker{q: q}).work(t) })
+}
+
+func (w *worker) handOver(t *task) {
+	t.handedOver.Store(true)
+	w.given.Store(t)
+}
+
+// work runs t, and then any tasks that it can get.
+func (w *worker) work(t *task) {
+	for t != nil {
+		w.run(t)
+		t = w.own
+		w.own = nil
+		if w.idle {
+			w.idle = false
+			t = w.awaitTask()
 		}
-		if h.blank == nil && !q.quiet.Load() {
-			h.blank = new(Job)
+	}
+}
+
+// run runs t's function with a new Job. The Job is made here, so that it is in this processor's cache.
+func (w *worker) run(t *task) {
+	j := &Job{task: t, device: w.q.devices[t.Device()], base: t.ctx}
+	t.attempt.Store(j)
+	// After a panic or runtime.Goexit the goroutine takes no more tasks.
+	var survivor *worker
+	var began bool
+	guard.Run(func() (err error) {
+		err = contextError(j.base)
+		began = err == nil && t.cancelled.Load() == nil && j.device.dev.Err() == nil
+		if began {
+			t.device = j.device
+			t.started = stream.Now()
+			err = t.body.run(j)
 		}
-		if !j.begin() {
-			j = q.abandon(j, h)
+		survivor = w
+		return err
+	}, func(err error) {
+		if began {
+			w.q.functionReturned(j, err, survivor)
 		} else {
-			guard.Run(func() error { return t.body.run(j) }, func(err error) {
-				// After runtime.Goexit, this goroutine takes no more jobs.
-				if guard.Exiting(err) {
-					h = nil
-				}
-				j = q.returned(j, err, h)
-			})
+			w.q.abandon(j, err, survivor)
 		}
-		if j == lingers {
-			j = q.linger(h)
-		}
-	}
+	})
 }
 
-// lingers stands for the next job of a worker that is to wait for one.
-var lingers = new(Job)
-
-// leaveLocked frees j's worker.
-func (q *JobQueue) leaveLocked(j *Job) {
-	j.returned = true
-	if q.running--; j.lends {
-		q.lending--
-		j.post.lending--
-	}
-}
-
-// nextAndUnlock returns a worker's next job. One with no handoff gets none.
-func (q *JobQueue) nextAndUnlock(h *handoff) (next *Job) {
-	if h != nil {
-		q.collectLocked()
-		if next = q.nextLocked(h.blank); next == nil && len(q.lingering) < q.maxLingering && !q.closing {
-			q.lingering, next = append(q.lingering, h), lingers
-		}
-	}
-	woke := q.woke
-	// A goroutine that was woken here waits for this processor, which is about to spin.
-	if q.unlockAndStart(); woke && next == lingers {
-		h.yield = true
-	}
-	return next
-}
-
-// lookEvery leaves the inbox's cache line with the producers most of the time.
+// lookEvery is how often an idle worker looks in the inbox. It leaves that cache line with the producers most of the time.
 const lookEvery = 300 * time.Nanosecond
 
-func (q *JobQueue) linger(h *handoff) *Job {
-	for start, looked := clock(), time.Duration(0); h.job.Load() == nil; {
-		spun := clock() - start
-		if spun > spinFor {
-			q.mu.Lock()
-			q.lingering = slices.DeleteFunc(q.lingering, func(other *handoff) bool { return other == h })
-			q.unlockAndStart()
-			break
+// awaitTask spins while w is on the idle list. It returns nil if w was given nothing.
+func (w *worker) awaitTask() *task {
+	q := w.q
+	start := stream.Now()
+	looked := start
+	for w.given.Load() == nil {
+		now := stream.Now()
+		if now-start > stream.SpinFor && w.retire(now) {
+			return nil
 		}
-		if spun-looked > lookEvery {
-			if looked = spun; q.inbox.newest.Load() != nil && q.mu.TryLock() {
-				q.unlockAndStart()
-			}
+		if now-looked > lookEvery {
+			looked = now
+			q.collectInbox(now)
 		}
-		if spun > spinFor/2 || !q.roomy || h.yield {
-			h.yield = false
+		if now-start > stream.SpinFor/2 || !q.roomy || w.wokeOthers {
+			w.wokeOthers = false
 			runtime.Gosched()
 		}
 	}
-	return h.job.Swap(nil)
+	return w.given.Swap(nil)
+}
+
+// retire takes w off the idle list, and reports false if it is about to be given a task.
+func (w *worker) retire(now time.Duration) bool {
+	w.q.lockToEnd(now)
+	defer w.q.unlock()
+	return w.q.idle.remove(w)
+}
+
+// collectInbox starts the tasks in the inbox, unless somebody else is about to.
+func (q *JobQueue) collectInbox(now time.Duration) {
+	if q.inbox.filled.Load() && q.mu.TryLock() {
+		q.catchUpLocked(now)
+		q.unlock()
+	}
 }

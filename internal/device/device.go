@@ -59,6 +59,10 @@ func New(d driver.Device, engine *Engine, index int) *Device {
 	}
 }
 
+// Fallback wraps a device in the list for a job queue. It then gets only the jobs
+// that no other healthy device can run.
+type Fallback struct{ *Device }
+
 // Of returns the device behind a user's handle.
 func Of(d devices.Device) (*Device, error) {
 	if dev, ok := d.(*Device); ok {

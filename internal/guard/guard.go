@@ -23,9 +23,3 @@ func Run(f func() error, done func(error)) {
 	err = f()
 	returned = true
 }
-
-// Exiting reports, within done, whether err is that of runtime.Goexit.
-func Exiting(err error) bool {
-	p, ok := err.(*devices.PanicError) //nolint:errorlint // Run does not wrap it
-	return ok && p.Value == nil
-}

@@ -1,5 +1,5 @@
-// Package list is a doubly linked list whose elements hold their own nodes.
-// Adding and removing allocate nothing, and take constant time.
+// Package list has two containers that do not allocate for each element: a
+// doubly linked list whose elements hold their own nodes, and a ring.
 package list
 
 // Node is one element's place in one list. An element has a Node for each list

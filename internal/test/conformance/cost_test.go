@@ -71,11 +71,11 @@ func TestPlainLaunchesUseNoNativeEvent(t *testing.T) {
 // observation is how long a test watches for something that must not happen.
 const observation = 200 * time.Millisecond
 
-// schedulersParked reports whether every scheduler waits for a signal, and not for a timer.
-func schedulersParked() bool {
+// pollersParked reports whether every poller waits for a signal, and not for a timer.
+func pollersParked() bool {
 	stacks := make([]byte, 1<<20)
 	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-		if state, _, _ := strings.Cut(stack, "\n"); strings.Contains(stack, "(*scheduler).run") && !strings.Contains(state, "chan receive") {
+		if state, _, _ := strings.Cut(stack, "\n"); strings.Contains(stack, "(*poller).run") && !strings.Contains(state, "chan receive") {
 			return false
 		}
 	}
@@ -92,11 +92,11 @@ func TestAnIdleEngineMakesNoDriverCalls(t *testing.T) {
 	release()
 	r.receive(done)
 	r.ok(queue.Fill(r.s, b, 2)) // which nobody waits for
-	r.eventually("the scheduler is parked", schedulersParked)
+	r.eventually("the poller is parked", pollersParked)
 	calls := r.log.count("")
 	<-time.After(observation)
 	assert.Equal(t, calls, r.log.count(""))
-	assert.True(t, schedulersParked())
+	assert.True(t, pollersParked())
 	expect(r, []byte{2}, b)
 }
 

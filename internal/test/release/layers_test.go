@@ -23,6 +23,7 @@ var layers = [][]string{
 	{"internal/program"},
 	{"kernels"},
 	{"globals"},
+	{"queue/internal/sched", "queue/internal/stream"},
 	{"queue"},
 	{"engine"},
 	{"internal/compiler"},

@@ -1,0 +1,239 @@
+package sched
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/list"
+)
+
+var (
+	// ErrFull refuses a task that finds no place, and may not wait for one.
+	ErrFull = errors.New("the job queue is full")
+	// ErrClosed refuses a task after Close, and ends those that Abort cancels.
+	ErrClosed = fmt.Errorf("the job queue is %w", devices.ErrClosed)
+)
+
+// admission is the state of the queue's door.
+type admission struct {
+	maxJobs int
+	// memory bounds declared, which is the sum for the live tasks.
+	memory, declared int64
+	// live holds the tasks that are admitted and have not ended, by id.
+	live   list.List[Task]
+	lastID uint64
+
+	// blocked holds the tasks that wait for a place, by priority. A child waits in its family instead.
+	blocked [Low + 1]list.List[Task]
+	// blockedCount counts children too.
+	blockedCount int
+	turns        turns
+
+	closed, aborted bool
+}
+
+func (a *admission) hasPlaceFor(t *Task) bool {
+	return a.live.Len() < a.maxJobs && (t.Memory == 0 || t.Memory <= a.memory-a.declared)
+}
+
+// blockedTurns returns the turns of the priorities that have blocked tasks.
+func (a *admission) blockedTurns() (busy turnSet) {
+	if a.blockedCount == 0 {
+		return 0
+	}
+	for p := range a.blocked {
+		if a.blocked[p].Len() > 0 {
+			busy |= turnOf(Priority(p)).bit()
+		}
+	}
+	return busy
+}
+
+// Request is how a new task relates to others.
+type Request struct {
+	// Parent, if set, is the running task that submits it.
+	Parent *Task
+	// Set, if set, gets it as a member.
+	Set *Set
+	// After lists admitted tasks that must succeed first. The scheduler keeps the slice.
+	After []*Task
+	// Block has it wait for a place, where it would otherwise be refused with ErrFull.
+	Block bool
+}
+
+// Submit admits t, blocks it, or returns why it is refused.
+func (s *Scheduler) Submit(t *Task, r Request) error {
+	a := &s.admission
+	switch {
+	case a.aborted, a.closed && r.Parent == nil:
+		return ErrClosed
+	case s.devices.usable(t.Devices) == 0:
+		return s.devices.noneLeft(t.Devices)
+	}
+	var hasPlace bool
+	if r.Parent != nil {
+		hasPlace = r.Parent.ownFamily().hasPlace(a.maxJobs)
+	} else {
+		hasPlace = a.blockedTurns() == 0 && a.hasPlaceFor(t)
+	}
+	if !hasPlace && !r.Block {
+		return ErrFull
+	}
+
+	if len(r.After) > 0 {
+		t.linked().after = r.After
+	}
+	if r.Parent != nil {
+		s.noteChild(r.Parent, t)
+	}
+	if r.Set != nil {
+		s.join(r.Set, t)
+	}
+	// A lead cannot wait for a place, since its waiter may hold the only one.
+	if hasPlace || t.demand()&leading != 0 {
+		s.admit(t)
+	} else {
+		s.block(t)
+	}
+	s.settle()
+	return nil
+}
+
+// Room returns how many tasks that declare no memory may be given to Admit. The
+// answer holds until the next Submit, Close or wait.
+func (s *Scheduler) Room() int {
+	a := &s.admission
+	if a.closed || a.blockedCount > 0 {
+		return 0
+	}
+	return max(0, a.maxJobs-a.live.Len())
+}
+
+// Admit is Submit for a task that has been promised a place, and has no parent or dependencies.
+func (s *Scheduler) Admit(t *Task, set *Set) {
+	if set != nil {
+		s.join(set, t)
+	}
+	s.admit(t)
+	s.settle()
+}
+
+func (s *Scheduler) admit(t *Task) {
+	a := &s.admission
+	if f := t.family(); f != nil {
+		// Beside its parent, it holds up the same calls of Drain.
+		t.id = f.parent.id
+		a.live.InsertAfter(t, &t.liveNode, &f.parent.liveNode)
+		s.join(&f.children, t)
+		s.review(f)
+	} else {
+		a.lastID++
+		t.id = a.lastID
+		a.live.PushBack(t, &t.liveNode)
+	}
+	a.declared += t.Memory
+	s.emit(Admitted, t)
+	if t.links != nil && t.links.after != nil {
+		s.awaitDependencies(t)
+	} else {
+		s.makeReady(t, atBack)
+	}
+}
+
+func (s *Scheduler) blockedListOf(t *Task) *list.List[Task] {
+	if f := t.family(); f != nil {
+		return &f.blocked
+	}
+	return &s.admission.blocked[t.Priority]
+}
+
+func (s *Scheduler) block(t *Task) {
+	t.state = Blocked
+	s.blockedListOf(t).PushBack(t, &t.queueNode)
+	s.admission.blockedCount++
+	if f := t.family(); f != nil {
+		s.waitForPlaces(f)
+	}
+}
+
+func (s *Scheduler) unblock(t *Task) {
+	t.state = New
+	s.blockedListOf(t).Remove(&t.queueNode)
+	s.admission.blockedCount--
+}
+
+// admitOneBlocked admits the task whose turn it is, and reports whether there was
+// one with a place. One that does not fit holds the others back, so that small
+// tasks do not starve a large one.
+func (s *Scheduler) admitOneBlocked() bool {
+	a := &s.admission
+	busy := a.blockedTurns()
+	if busy == 0 {
+		return false
+	}
+	turn := a.turns.earliest(busy)
+	t := a.blocked[turn.priority()].Front()
+	if !a.hasPlaceFor(t) {
+		return false
+	}
+	a.turns.take(turn)
+	s.unblock(t)
+	s.admit(t)
+	return true
+}
+
+// refuse turns a blocked task away.
+func (s *Scheduler) refuse(t *Task, err error) {
+	s.unblock(t)
+	t.result = Result{Err: err, Cancelled: true}
+	s.emit(Refused, t)
+	if t.links != nil {
+		s.justEnded.Push(t)
+	}
+}
+
+// Close refuses the blocked tasks and all later ones, except for the children of running tasks.
+func (s *Scheduler) Close() {
+	a := &s.admission
+	a.closed = true
+	for p := range a.blocked {
+		for t := range a.blocked[p].All {
+			s.refuse(t, ErrClosed)
+		}
+	}
+	s.settle()
+}
+
+// Abort is Close that refuses children too, and cancels every task.
+func (s *Scheduler) Abort() {
+	s.Close()
+	s.admission.aborted = true
+	for t := range s.admission.live.All {
+		if t.links != nil && t.links.children != nil {
+			for child := range t.links.children.blocked.All {
+				s.refuse(child, ErrClosed)
+			}
+		}
+		s.cancel(t, ErrClosed)
+	}
+	s.settle()
+}
+
+// Closed reports whether Close has been called.
+func (s *Scheduler) Closed() bool { return s.admission.closed }
+
+// Live returns the number of tasks that are admitted and have not ended.
+func (s *Scheduler) Live() int { return s.admission.live.Len() }
+
+// Mark stands for the tasks that had been admitted at some moment, and their descendants.
+type Mark uint64
+
+// Mark returns the mark of this moment.
+func (s *Scheduler) Mark() Mark { return Mark(s.admission.lastID) }
+
+// Drained reports whether all the tasks of m have ended.
+func (s *Scheduler) Drained(m Mark) bool {
+	oldest := s.admission.live.Front()
+	return oldest == nil || oldest.id > uint64(m)
+}

@@ -1,0 +1,88 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/hoist-gpu/hoist/internal/list"
+)
+
+// A parent may wait for its children in a way that the scheduler cannot see,
+// such as on a channel. If it holds what they lack, nothing ever happens again.
+// So a parent is presumed to wait once the whole queue has stood still for a
+// while, or its family has for longer.
+
+const (
+	// The queue's patience shrinks each time that a presumption proves right, and is restored when one proves wrong.
+	maxPatience = 250 * time.Millisecond
+	minPatience = time.Millisecond
+	// familyPatience applies while other tasks make progress.
+	familyPatience = 2 * time.Second
+)
+
+// parents is the state of presuming waits.
+type parents struct {
+	// suspects holds the families that have children, and whose parent is in no known wait. The stillest is first.
+	suspects list.List[family]
+	// progressed is when a task last started, returned, finished or submitted a child.
+	progressed time.Duration
+	patience   time.Duration
+}
+
+// review notes that something has happened in f.
+func (s *Scheduler) review(f *family) {
+	if f.suspectNode.Listed() {
+		s.parents.suspects.Remove(&f.suspectNode)
+	}
+	if f.parent != nil && !f.parent.run.waits && !f.children.empty() {
+		f.stillSince = s.now
+		s.parents.suspects.PushBack(f, &f.suspectNode)
+	}
+}
+
+// parentActed notes that f's parent, which is about to have another child, was not waiting just now.
+func (s *Scheduler) parentActed(f *family) {
+	s.endPresumption(f)
+	s.parents.progressed = s.now
+}
+
+// parentReturned notes that the function of f's parent waits for nothing any more.
+func (s *Scheduler) parentReturned(f *family) {
+	if f.presumed != nil && !f.children.empty() {
+		s.parents.patience = maxPatience
+	}
+	s.endPresumption(f)
+	if f.blocked.Len() == 0 {
+		s.endWait(f.forPlaces)
+		f.forPlaces = nil
+	}
+}
+
+func (s *Scheduler) endPresumption(f *family) {
+	if f.presumed == nil {
+		return
+	}
+	if f.children.empty() {
+		s.parents.patience = max(minPatience, s.parents.patience/4)
+	}
+	s.endWait(f.presumed)
+	f.presumed = nil
+}
+
+// presumeAt returns when the stillest suspect will be presumed to wait, or zero if none will.
+func (s *Scheduler) presumeAt() time.Duration {
+	p := &s.parents
+	if p.suspects.Len() == 0 || s.ready.len == 0 {
+		return 0
+	}
+	return min(p.progressed+p.patience, p.suspects.Front().stillSince+familyPatience)
+}
+
+func (s *Scheduler) presumeWaits() {
+	for at := s.presumeAt(); at != 0 && at <= s.now; at = s.presumeAt() {
+		f := s.parents.suspects.Front()
+		s.parents.suspects.Remove(&f.suspectNode)
+		if f.presumed == nil {
+			f.presumed = s.addWait(f.parent, &f.children)
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package stream
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/program"
+)
+
+const (
+	// A batch's launches are cut into bursts whose lengths are powers of two, so
+	// that few graphs serve batches of any length, and the device starts early.
+	longestBurst  = 64
+	shortestBurst = 4
+	// gatherFor is how long a batch waits for more commands, on an idle stream that somebody waits for.
+	gatherFor = 20 * time.Microsecond
+)
+
+// batch is commands that have their numbers, and are yet to be sent together.
+// The stream's mutex guards it, unless a field says otherwise.
+type batch struct {
+	// first and last number its commands. first is zero if there are none.
+	first, last uint64
+	// open mirrors whether there are commands, for those without the mutex.
+	open   atomic.Bool
+	stream *Stream
+	// steps holds the launches, and kernels what each one runs. Beyond its length,
+	// steps keeps the memory of earlier launches.
+	steps   []driver.Step
+	kernels []*program.Bound
+	merged  merged
+
+	// The poller first saw at quietSince that quietAt was the last command. Only it uses these.
+	quietAt    uint64
+	quietSince time.Duration
+}
+
+// Batch calls f, and gathers the launches that h gets meanwhile.
+func (h *Handle) Batch(f func() error) error {
+	if err := h.Err(); err != nil {
+		return err
+	}
+	if f == nil {
+		return fmt.Errorf("%w: the batch's function is nil", devices.ErrBadArgument)
+	}
+	s := h.stream
+	if s == nil || !s.dev.Traits.Graphs.Updates || watchesEach(s.dev) {
+		return f()
+	}
+	s.mu.Lock()
+	h.scope.gathers++
+	s.mu.Unlock()
+	defer h.endBatch()
+	return f()
+}
+
+func (h *Handle) endBatch() {
+	s := h.stream
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	h.scope.gathers--
+	if h.scope.gathers == 0 {
+		s.flushLocked()
+	}
+}
+
+func (b *batch) empty() bool { return b.first == 0 }
+
+// add takes a launch or an empty command.
+func (b *batch) add(c *command) {
+	if c.op == opLaunch {
+		b.enterPhase(c.scope, launching)
+		// The step that this uncovers may have memory for the arguments already.
+		b.steps = slices.Grow(b.steps, 1)[:len(b.steps)+1]
+		b.steps[len(b.steps)-1].Launch.CopyFrom(c.launch)
+		b.kernels = append(b.kernels, c.kernel)
+	}
+	b.extendTo(c.seq)
+	// A merging scope's downloads are worth waiting for, and sealing its lease looks again.
+	limit := longestBurst
+	if c.scope.mover != nil {
+		limit = 2 * longestBurst
+	}
+	if len(b.steps) >= limit {
+		b.send()
+	}
+}
+
+// extendTo makes the command numbered seq the batch's last.
+func (b *batch) extendTo(seq uint64) {
+	b.last = seq
+	if b.empty() {
+		b.first = seq
+		b.open.Store(true)
+	}
+}
+
+// flushLocked sends what has gathered.
+func (s *Stream) flushLocked() {
+	if !s.batch.empty() {
+		s.batch.send()
+	}
+}
+
+// flush is flushLocked for a caller that is about to wait.
+func (s *Stream) flush() {
+	if s.batch.open.Load() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.flushLocked()
+	}
+}
+
+// flushIfStarved keeps a batch from waiting for more commands while its stream
+// has nothing else to do. It reports whether the stream was in that state.
+func (s *Stream) flushIfStarved(now time.Duration) bool {
+	b := &s.batch
+	if !b.open.Load() || s.Completed.Load() < s.sent.Load() {
+		return false
+	}
+	if last := s.Accepted.Load(); last != b.quietAt {
+		b.quietAt = last
+		b.quietSince = now
+	} else if now-b.quietSince >= gatherFor && s.mu.TryLock() {
+		defer s.mu.Unlock()
+		s.flushLocked()
+	}
+	return true
+}
+
+// send gives the driver the uploads, then the launches, and then the downloads.
+// Their callers are gone, so failures become faults.
+func (b *batch) send() {
+	s := b.stream
+	s.markBeforeLocked(b.first)
+	b.merged.sendUploads(s)
+	for from := 0; from < len(b.steps); {
+		n := min(longestBurst, 1<<(bits.Len(uint(len(b.steps)-from))-1))
+		b.sendBurst(b.steps[from:from+n], b.kernels[from:from+n])
+		from += n
+	}
+	b.merged.sendDownloads(s)
+	if b.last-s.lastKnown() >= markEvery {
+		s.marks.soon = b.last
+	}
+	s.markSentLocked(b.last)
+	b.reset()
+}
+
+func (b *batch) reset() {
+	for i := range b.steps {
+		b.steps[i].Launch.Faults = nil // It would keep the scope's borrower alive.
+	}
+	b.first = 0
+	b.steps = b.steps[:0]
+	b.kernels = emptied(b.kernels)
+	b.merged.reset()
+	b.open.Store(false)
+}
+
+func (b *batch) sendBurst(steps []driver.Step, kernels []*program.Bound) {
+	s := b.stream
+	if b.sendAsGraph(steps, kernels) {
+		return
+	}
+	for i := range steps {
+		l := &steps[i].Launch
+		err := s.dev.Lost()
+		if err == nil {
+			err = s.dev.Check(s.launchLocked(l))
+		}
+		if err != nil {
+			l.Faults.Fault(l.Seq, launchFailed(kernels[i], err))
+		}
+	}
+}
+
+// sendAsGraph reports false if it has sent nothing.
+func (b *batch) sendAsGraph(steps []driver.Step, kernels []*program.Bound) bool {
+	s := b.stream
+	if len(steps) < shortestBurst || !s.dev.Traits.Graphs.Updates || s.dev.Lost() != nil {
+		return false
+	}
+	burst := series{steps: steps}
+	for i := range steps {
+		l := &steps[i].Launch
+		if l.Checked && s.checks.arm(s.dev, l) != nil {
+			return false
+		}
+		burst.key = (burst.key + uint64(kernels[i].ID())) * 0x9e3779b97f4a7c15
+	}
+	burst.key |= 1
+	return s.graphs.launch(&burst, b.last)
+}
+
+func (b *batch) free() {
+	stagingBlock{block: b.merged.arena}.release()
+	b.merged = merged{}
+	b.steps = nil
+}

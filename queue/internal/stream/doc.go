@@ -1,0 +1,36 @@
+// Package stream runs commands in order on one device. It knows nothing of jobs.
+//
+// # Submitting
+//
+// Callers reach a [Stream] through a [Handle]. A command is put together on the
+// caller's goroutine, under Stream.mu, and gets the next number of the stream's
+// timeline. One rule, in route.go, then decides what happens to it:
+//
+//   - It is sent to the driver at once.
+//   - It is gathered in the batch, to be sent together with later commands.
+//   - It is held back in the backlog, because something must first happen on the
+//     host. All later commands queue behind it, and a worker sends them in turn.
+//
+// # Completing
+//
+// No driver calls back, so progress is found by polling. A mark is a sign of
+// progress that is sent after a command: a write to a counter, or a native
+// event. Whoever waits polls for a short time. After that the device's poller, a
+// goroutine, does so on the waiter's behalf. Either one first runs the finished
+// commands' completions, such as the copy out of a download's staging, then
+// publishes the number that was reached, and then wakes the waiters.
+//
+// # Lending
+//
+// A [Pool] lends streams to one borrower after another. A [Lease] is one such
+// loan. The pool hands finished leases back in bulk.
+//
+// # Locks
+//
+// Outermost first, they are Stream.mu, Graph.mu, progress.polling, and then any
+// one of the others. polling is only ever tried, except when a stream is freed,
+// and under it Stream.mu is only tried. Waiters are woken under polling, so they
+// neither block nor submit. No lock is held while waiting for room or for the
+// device, or while a user's code runs. The one exception is bounded: when memory for
+// staging or checks has run out, package pool waits a short time for closed buffers.
+package stream

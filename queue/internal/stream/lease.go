@@ -1,0 +1,145 @@
+package stream
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/hoist-gpu/hoist/internal/device"
+	"github.com/hoist-gpu/hoist/internal/pool"
+)
+
+// Borrower is whoever has a Lease.
+type Borrower interface {
+	// Name labels the borrower's commands in the timeline.
+	Name() string
+	// Allocated is told of each buffer that Alloc returns for the lease's handle.
+	Allocated(pool.Ref)
+}
+
+// Lease is one borrower's use of a pool's stream. Its life is Take, commands on
+// its Handle, Seal, Wait, and then Fault. The zero Lease has not been taken.
+type Lease struct {
+	handle Handle
+	scope  scope
+	pool   *Pool
+	member *member
+	// The lease's commands are those after first, up to last.
+	first, last uint64
+	// keepsStream reports that nobody else gets the stream until the lease has finished.
+	keepsStream bool
+}
+
+// Take borrows a stream from p. If that fails, the handle's commands say why.
+// With merge set, small transfers and launches may go out together with those of other leases.
+func (l *Lease) Take(p *Pool, b Borrower, merge bool) {
+	l.init(p.dev, ErrLeaseEnded)
+	l.scope.borrower = b
+	if merge && !watchesEach(p.dev) {
+		l.scope.mover = sharedOf(p.dev).mover.get(p.dev)
+	}
+	if l.scope.mover != nil {
+		l.scope.gathers = 1
+	}
+	m, err := p.take(l.scope.mover != nil)
+	if err != nil {
+		l.Refuse(p.dev, err)
+		return
+	}
+	l.pool = p
+	l.member = m
+	l.handle.stream = m.stream
+	l.first = m.stream.Accepted.Load()
+}
+
+// Refuse is Take for a borrower that gets no stream. Every command fails with err.
+func (l *Lease) Refuse(d *device.Device, err error) {
+	l.init(d, err)
+	l.scope.closed.Store(true)
+}
+
+func (l *Lease) init(d *device.Device, whyClosed error) {
+	l.handle.scope = &l.scope
+	l.scope.dev = d
+	l.scope.whyClosed = whyClosed
+}
+
+// Handle takes the borrower's commands, from Take until Seal.
+func (l *Lease) Handle() *Handle { return &l.handle }
+
+// Borrower returns what Take was given.
+func (l *Lease) Borrower() Borrower { return l.scope.borrower }
+
+// Seal ends the borrower's commands, and lets the next borrower have the stream.
+// If there were commands, Wait must follow. merged reports that they all go out with other leases'.
+func (l *Lease) Seal() (hasCommands, merged bool) {
+	if l.member == nil {
+		return false, false
+	}
+	s := l.member.stream
+	s.mu.Lock()
+	l.scope.closed.Store(true)
+	l.last = s.Accepted.Load()
+	hasCommands = l.last > l.first
+	// A host function may wait for the very borrower that would be queued behind it.
+	l.keepsStream = hasCommands && l.scope.waitsForOthers
+	s.draft.launch.Faults = nil // It would keep the borrower alive.
+	if hasCommands {
+		merged = l.markEndLocked(s)
+	}
+	s.mu.Unlock()
+	if !l.keepsStream {
+		l.pool.putBack(l.member)
+	}
+	if !hasCommands {
+		l.pool.leave(l.member)
+	}
+	return hasCommands, merged
+}
+
+// markEndLocked asks for a mark behind the lease's last command, ahead of the next lease's first.
+func (l *Lease) markEndLocked(s *Stream) (merged bool) {
+	s.marks.want(l.last)
+	b := &s.batch
+	if b.empty() {
+		if s.marks.counter != nil && s.backlog.len() == 0 && s.markDueLocked(l.last) {
+			s.signalLocked()
+		}
+		return false
+	}
+	// A lease that was sent in parts is no small one.
+	merged = b.first <= l.first+1
+	b.merged.leases++
+	if b.merged.leases >= maxMergedLeases || len(b.steps) >= longestBurst {
+		b.send()
+	}
+	return merged
+}
+
+// Wait has the pool hand l back once its commands have finished. It does not
+// block. Somebody must then find out that they have, through Poll or Watch.
+func (l *Lease) Wait() {
+	if !l.member.stream.addWaiter(waiter{seq: l.last, Waiter: l}) {
+		l.Wake()
+	}
+}
+
+// Wake hands l back on its own. A stream hands back all that finish together in one call.
+func (l *Lease) Wake() { l.pool.finish([]*Lease{l}) }
+
+// Poll looks once whether a sealed lease's commands have finished.
+func (l *Lease) Poll() {
+	s := l.member.stream
+	s.poll(s.mustAsk())
+}
+
+// Watch has the device's poller look until a sealed lease's commands have finished.
+func (l *Lease) Watch() { l.member.stream.watch(l.last) }
+
+// Fault returns the loss of the device, or else the first fault among the
+// finished lease's commands that no Sync has returned.
+func (l *Lease) Fault() error {
+	if l.member == nil {
+		return nil
+	}
+	return cmp.Or(l.scope.dev.Lost(), l.scope.first(math.MaxUint64))
+}

@@ -1,0 +1,149 @@
+package queue
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Context has the values and the deadline of the context that the job was
+// submitted with. It ends when that one does, or when the job is cancelled, and
+// not when the job ends, so that the job's children can outlive it.
+//
+// A job that passes it to [Future.Wait], [Group.Wait] or [Map] lends its worker
+// and its room to the jobs that it waits for, which go first, so that it cannot deadlock.
+func (j *Job) Context() context.Context {
+	if !j.given() {
+		return context.Background()
+	}
+	lazy := &j.context
+	lazy.mu.Lock()
+	defer lazy.mu.Unlock()
+	if lazy.made != nil {
+		return lazy.made
+	}
+	lazy.made = newJobContext(j)
+	if cause := j.task.cancelled.Load(); cause != nil {
+		lazy.made.cancel(*cause)
+	}
+	if lazy.jobEnded {
+		lazy.made.detach(j.base)
+	}
+	return lazy.made
+}
+
+// lazyContext is a job's context, which most jobs never ask for.
+type lazyContext struct {
+	mu       sync.Mutex // guards what follows
+	made     *jobContext
+	jobEnded bool
+}
+
+// cancelContext follows the interruption of j's task.
+func (j *Job) cancelContext() {
+	j.context.mu.Lock()
+	defer j.context.mu.Unlock()
+	if c := j.context.made; c != nil {
+		c.cancel(*j.task.cancelled.Load())
+	}
+}
+
+// detachContext is called when j ends.
+func (j *Job) detachContext() {
+	j.context.mu.Lock()
+	defer j.context.mu.Unlock()
+	j.context.jobEnded = true
+	if c := j.context.made; c != nil {
+		c.detach(j.base)
+	}
+}
+
+// jobContext is the context of a job. While the job runs, the queue cancels it.
+// After that it follows an upstream context by itself.
+//
+// Jobs may submit their successors without end, so a jobContext does not refer to
+// its parent's. It copies what it needs, and skips the ancestors that have ended.
+type jobContext struct {
+	context.Context
+	cancel context.CancelCauseFunc
+
+	q *JobQueue
+	// values is the nearest context above it that is not a job's of q.
+	values      context.Context
+	deadline    time.Time
+	hasDeadline bool
+
+	// job is set until the job ends, and upstream from then on.
+	job      atomic.Pointer[Job]
+	upstream atomic.Pointer[context.Context]
+}
+
+func newJobContext(j *Job) *jobContext {
+	c := &jobContext{q: j.task.q, values: j.base}
+	if parent, ok := j.base.(*jobContext); ok && parent.q == c.q {
+		c.values = parent.values
+	}
+	c.Context, c.cancel = context.WithCancelCause(context.WithoutCancel(c.values))
+	c.deadline, c.hasDeadline = j.base.Deadline()
+	c.job.Store(j)
+	return c
+}
+
+// detach lets go of the job, and has c end when base does.
+func (c *jobContext) detach(base context.Context) {
+	c.job.Store(nil)
+	upstream := skipEndedJobs(base)
+	c.upstream.Store(&upstream)
+	if upstream.Done() == nil || c.Context.Err() != nil {
+		return
+	}
+	// The link must not refer to c, so that it can be cut once nothing else does.
+	cancel := c.cancel
+	cut := context.AfterFunc(upstream, func() { cancel(contextError(upstream)) })
+	runtime.AddCleanup(c, func(cut func() bool) { cut() }, cut)
+}
+
+// skipEndedJobs returns the context that decides when ctx ends.
+func skipEndedJobs(ctx context.Context) context.Context {
+	for {
+		c, ok := ctx.(*jobContext)
+		if !ok || c.upstream.Load() == nil || c.Context.Err() != nil {
+			return ctx
+		}
+		ctx = *c.upstream.Load()
+	}
+}
+
+// Deadline implements context.Context.
+func (c *jobContext) Deadline() (time.Time, bool) { return c.deadline, c.hasDeadline }
+
+// Err implements context.Context.
+func (c *jobContext) Err() error { return contextError(c.Context) }
+
+type jobKey struct{ q *JobQueue }
+
+// Value implements context.Context.
+func (c *jobContext) Value(key any) any {
+	if key == (jobKey{c.q}) {
+		return c.job.Load()
+	}
+	return c.Context.Value(key)
+}
+
+// jobOf returns the job of q that ctx was made from, or nil if there is none or it has ended.
+func jobOf(ctx context.Context, q *JobQueue) *Job {
+	j, _ := ctx.Value(jobKey{q}).(*Job)
+	return j
+}
+
+// contextError is ctx.Err, but tells of a deadline that reached ctx through a job's context.
+func contextError(ctx context.Context) error {
+	err := ctx.Err()
+	// The cause may be a user's error, whose methods are not to be called here.
+	if err != nil && context.Cause(ctx) == context.DeadlineExceeded { //nolint:errorlint // See above.
+		return context.DeadlineExceeded
+	}
+	return err
+}
