@@ -114,7 +114,8 @@ func TestJobWhoseKernelPanicsFailsAlone(t *testing.T) {
 	need(t, onCPU(), "the CPU")
 	r := start(t)
 	q, bad := r.jobQueue(queue.JobQueueOptions{Workers: 1, Streams: 1}), r.goKernel(func(kernels.Group) { panic("on purpose") })
-	_, release := r.heldJob(q, anyJob)
+	// A kernel holds the others up, since a stream that waits for a host function is not lent on.
+	release := jobResultAtReturn(r, q, func(j *queue.Job) func() { return r.stall(j.Stream()) })
 	data := random[uint32](r, 100)
 	before := submitJob(r, q, anyJob, mixJob(r.kernel("mix_in"), data, 1))
 	f := submitJob(r, q, anyJob, func(j *queue.Job) (int, error) { return 1, j.Stream().Launch(bad, kernels.Over(1)) })

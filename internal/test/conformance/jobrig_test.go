@@ -77,6 +77,19 @@ func (r *rig) heldJob(q *queue.JobQueue, opts queue.JobOptions) (f *queue.Future
 	return f, release
 }
 
+// jobResultAtReturn runs f as a job, and returns its result without waiting for its commands.
+func jobResultAtReturn[T any](r *rig, q *queue.JobQueue, f func(*queue.Job) T) (result T) {
+	r.Helper()
+	returned := make(chan struct{})
+	submitJob(r, q, anyJob, func(j *queue.Job) (int, error) {
+		defer close(returned)
+		result = f(j)
+		return 1, nil
+	})
+	r.receive(returned)
+	return result
+}
+
 // patientJob returns a job whose function has begun, and fails when its context ends.
 func patientJob(r *rig, submit func(func(*queue.Job) (int, error)) (*queue.Future[int], error)) *queue.Future[int] {
 	r.Helper()
