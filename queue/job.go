@@ -20,8 +20,9 @@ type Job struct {
 	// base is the context of Submit.
 	base context.Context
 
+	// lease stays nil if the function never asks for its stream.
 	leaseOnce sync.Once
-	lease     stream.Lease
+	lease     *stream.Lease
 	// onlyCommandsLeft is set once the lease may be polled.
 	onlyCommandsLeft atomic.Bool
 	memory           jobMemory
@@ -52,6 +53,9 @@ func (j *Job) Stream() *Stream {
 		return nil
 	}
 	j.leaseOnce.Do(j.takeLease)
+	if j.lease == nil {
+		return (*Stream)(stream.Ended(j.device.dev))
+	}
 	return (*Stream)(j.lease.Handle())
 }
 
@@ -60,13 +64,13 @@ func (j *Job) takeLease() {
 	if j.task.Urgent() {
 		streams = j.device.urgent
 	}
-	j.lease.Take(streams, (*borrower)(j), j.task.Merges())
+	j.lease = streams.Take((*borrower)(j), j.task.Merges())
 }
 
 // seal ends the function's use of j. Its results are those of Lease.Seal.
 func (j *Job) seal() (hasCommands, merged bool) {
 	j.memory.seal()
-	j.leaseOnce.Do(func() { j.lease.Refuse(j.device.dev, stream.ErrLeaseEnded) })
+	j.leaseOnce.Do(func() {}) // No lease is taken from here on.
 	return j.lease.Seal()
 }
 

@@ -16,8 +16,8 @@ type Borrower interface {
 	Allocated(pool.Ref)
 }
 
-// Lease is one borrower's use of a pool's stream. Its life is Take, commands on
-// its Handle, Seal, Wait, and then Fault. The zero Lease has not been taken.
+// Lease is one borrower's use of a pool's stream. Its life is Pool.Take, commands
+// on its Handle, Seal, Wait, and then Fault. A nil Lease has no commands and no fault.
 type Lease struct {
 	handle Handle
 	scope  scope
@@ -29,11 +29,11 @@ type Lease struct {
 	keepsStream bool
 }
 
-// Take borrows a stream from p. If that fails, the handle's commands say why.
+// Take borrows a stream. If that fails, the commands of the lease's handle say why.
 // With merge set, small transfers and launches may go out together with those of other leases.
-func (l *Lease) Take(p *Pool, b Borrower, merge bool) {
-	l.init(p.dev, ErrLeaseEnded)
-	l.scope.borrower = b
+func (p *Pool) Take(b Borrower, merge bool) *Lease {
+	l := &Lease{pool: p, scope: scope{dev: p.dev, whyClosed: ErrLeaseEnded, borrower: b}}
+	l.handle.scope = &l.scope
 	if merge && !watchesEach(p.dev) {
 		l.scope.mover = sharedOf(p.dev).mover.get(p.dev)
 	}
@@ -42,25 +42,21 @@ func (l *Lease) Take(p *Pool, b Borrower, merge bool) {
 	}
 	m, err := p.take(l.scope.mover != nil)
 	if err != nil {
-		l.Refuse(p.dev, err)
-		return
+		l.scope.whyClosed = err
+		l.scope.closed.Store(true)
+		return l
 	}
-	l.pool = p
 	l.member = m
 	l.handle.stream = m.stream
 	l.first = m.stream.Accepted.Load()
+	return l
 }
 
-// Refuse is Take for a borrower that gets no stream. Every command fails with err.
-func (l *Lease) Refuse(d *device.Device, err error) {
-	l.init(d, err)
-	l.scope.closed.Store(true)
-}
-
-func (l *Lease) init(d *device.Device, whyClosed error) {
-	l.handle.scope = &l.scope
-	l.scope.dev = d
-	l.scope.whyClosed = whyClosed
+// Ended returns a handle like that of a sealed lease, for a borrower that asks too late.
+func Ended(d *device.Device) *Handle {
+	sc := &scope{dev: d, whyClosed: ErrLeaseEnded}
+	sc.closed.Store(true)
+	return &Handle{scope: sc}
 }
 
 // Handle takes the borrower's commands, from Take until Seal.
@@ -72,7 +68,7 @@ func (l *Lease) Borrower() Borrower { return l.scope.borrower }
 // Seal ends the borrower's commands, and lets the next borrower have the stream.
 // If there were commands, Wait must follow. merged reports that they all go out with other leases'.
 func (l *Lease) Seal() (hasCommands, merged bool) {
-	if l.member == nil {
+	if l == nil || l.member == nil {
 		return false, false
 	}
 	s := l.member.stream
@@ -138,7 +134,7 @@ func (l *Lease) Watch() { l.member.stream.watch(l.last) }
 // Fault returns the loss of the device, or else the first fault among the
 // finished lease's commands that no Sync has returned.
 func (l *Lease) Fault() error {
-	if l.member == nil {
+	if l == nil || l.member == nil {
 		return nil
 	}
 	return cmp.Or(l.scope.dev.Lost(), l.scope.first(math.MaxUint64))
