@@ -50,8 +50,6 @@ func (q *JobQueue) unlockFor(w *worker) {
 type effects struct {
 	// resolved holds the tasks whose batch is to be told, and started those that need a worker.
 	resolved, started chain
-	// takers holds the idle workers that take the first of those.
-	takers *worker
 	// calls holds whatever is rare.
 	calls []func()
 	// woke reports that a goroutine was woken.
@@ -84,15 +82,13 @@ func (q *JobQueue) startAllLocked(w *worker, fx *effects) {
 		if next == nil {
 			return
 		}
+		t := taskOf(next)
 		if w != nil && w.own == nil {
-			w.own = taskOf(next)
+			w.own = t
 			continue
 		}
-		fx.started.push(taskOf(next))
-		if taker := q.idle.take(); taker != nil {
-			taker.nextTaker = fx.takers
-			fx.takers = taker
-		}
+		t.taker.Store(q.idle.take())
+		fx.started.push(t)
 	}
 }
 
@@ -130,7 +126,7 @@ func (q *JobQueue) resolveLocked(t *task, fx *effects) {
 	q.watches.forget(t, fx)
 	t.ctx = nil
 	t.total = max(0, q.now-t.submitted)
-	t.body.end(t.Result().Err == nil)
+	t.body().end(t.Result().Err == nil)
 	q.totals.resolve(t, q.now)
 	if w := q.engine.Timeline; w != nil {
 		q.closing.tracing.Go(func() { t.trace(w) })
@@ -156,9 +152,8 @@ func (q *JobQueue) unlockWith(fx *effects) {
 		b.resolved(t)
 	}
 	for t := fx.started.pop(); t != nil; t = fx.started.pop() {
-		if taker := fx.takers; taker != nil {
-			fx.takers = taker.nextTaker
-			taker.handOver(t)
+		if taker := t.taker.Load(); taker != nil {
+			taker.given.Store(t)
 		} else {
 			q.startWorker(t)
 		}

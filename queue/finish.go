@@ -39,9 +39,9 @@ func (q *JobQueue) functionReturned(j *Job, err error, w *worker) {
 	q.lockToEnd(now)
 	q.sched.Returned(&t.Task, now-t.started, merged)
 	q.unlockFor(w)
+	t.sealed.Store(j.lease)
 	// From here on the job may end at any moment.
 	j.lease.Wait()
-	j.onlyCommandsLeft.Store(true)
 	// A waiter that spins does the poller's work, and calls the poller when it gives up.
 	if merged || !q.spinning.isFor(t) {
 		j.lease.Watch()
@@ -80,6 +80,9 @@ func (q *JobQueue) finishFailed(j *Job, fault error) {
 
 // finishLocked follows j.release.
 func (q *JobQueue) finishLocked(j *Job) {
+	if j.lease != nil {
+		j.task.sealed.Store(nil)
+	}
 	j.task.attempt.Store(nil)
 	q.sched.Finish(&j.task.Task, j.result)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/pool"
@@ -23,10 +22,8 @@ type Job struct {
 	// lease stays nil if the function never asks for its stream.
 	leaseOnce sync.Once
 	lease     *stream.Lease
-	// onlyCommandsLeft is set once the lease may be polled.
-	onlyCommandsLeft atomic.Bool
-	memory           jobMemory
-	context          lazyContext
+	memory    jobMemory
+	context   lazyContext
 	// result holds the function's error, and then the job's result.
 	result sched.Result
 }

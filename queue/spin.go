@@ -11,6 +11,7 @@ import (
 // spinning lets one waiter at a time poll for its job, which spares a lone or
 // urgent job the cost of waking it. For other jobs the processor has better uses.
 type spinning struct {
+	_ [cacheLine]byte // keeps a waiter's writes from slowing those who read the queue's settings
 	// quiet reports that the queue has at most one job.
 	quiet atomic.Bool
 	task  atomic.Pointer[task]
@@ -53,17 +54,17 @@ func (t *task) spin() {
 		}
 	}
 	q.spinning.task.Store(nil)
-	if j := t.attempt.Load(); j != nil && j.onlyCommandsLeft.Load() {
-		j.lease.Watch()
+	if lease := t.sealed.Load(); lease != nil {
+		lease.Watch()
 	}
 }
 
 // help polls t's commands, if it has got that far. It reports whether t needs the caller's processor.
 func (t *task) help() bool {
-	if j := t.attempt.Load(); j != nil && j.onlyCommandsLeft.Load() {
-		j.lease.Poll()
-		return j.device.dev.Traits.GoMemory
+	if lease := t.sealed.Load(); lease != nil {
+		lease.Poll()
+		return lease.Handle().Device().Traits.GoMemory
 	}
 	// A new worker starts sooner on this processor than on another.
-	return !t.q.roomy || !t.handedOver.Load()
+	return !t.q.roomy || t.taker.Load() == nil
 }

@@ -70,7 +70,7 @@ func submit[T any](ctx context.Context, q *JobQueue, opts *JobOptions, f func(*J
 		return nil, errNoFunction
 	}
 	future := &Future[T]{f: f}
-	future.t.body = future
+	future.t.Owner = future
 	if err := q.submit(ctx, &future.t, opts, how); err != nil {
 		return nil, err
 	}
@@ -93,7 +93,6 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, how *s
 		return err
 	}
 	parent := jobOf(ctx, q)
-	t.Owner = t
 	t.q = q
 	t.ctx = ctx
 	t.ctxDone = ctx.Done()

@@ -8,22 +8,30 @@ import (
 	"github.com/hoist-gpu/hoist/internal/list"
 	"github.com/hoist-gpu/hoist/internal/pool"
 	"github.com/hoist-gpu/hoist/queue/internal/sched"
+	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
 // task is a job from its submission until it resolves. Each run of its function has a Job.
 type task struct {
+	// A waiter spins on these three, so they are kept far from what a worker writes.
+	// done is what waiters wait on. It is &closedChannel once the task has resolved.
+	done atomic.Pointer[chan struct{}]
+	// taker is set if an idle worker was picked for it.
+	taker atomic.Pointer[worker]
+	// sealed is the lease of its run, once only commands are left of that.
+	sealed atomic.Pointer[stream.Lease]
+
 	// The queue's mutex guards these. Once the task has resolved, they do not change.
-	sched.Task
-	// answer is set while Submit waits for room.
-	answer    chan error
 	watch     *watch
 	watchNode list.Node[task]
+	// answer is set while Submit waits for room.
+	answer chan error
 	// named is where it is counted under its name, if it has one.
 	named *outcomes
+	sched.Task
 
 	// These are set before it is submitted. ctx is dropped when it resolves.
 	q       *JobQueue
-	body    body
 	ctx     context.Context
 	ctxDone <-chan struct{}
 	batch   *batch
@@ -31,13 +39,9 @@ type task struct {
 
 	// next links it into one chain at a time: the inbox's, or an effect's.
 	next *task
-	// handedOver reports that a worker that was already running took it.
-	handedOver atomic.Bool
 	// attempt is its current run. cancelled is why that was interrupted.
 	attempt   atomic.Pointer[Job]
 	cancelled atomic.Pointer[error]
-	// done is what waiters wait on. It is &closedChannel once the task has resolved.
-	done atomic.Pointer[chan struct{}]
 
 	// Its worker sets these, and others read them once it has resolved.
 	device             *jobDevice
@@ -46,8 +50,9 @@ type task struct {
 	host, total        time.Duration
 }
 
-// body is the typed part of a task.
+// body is the typed part of a task, which is its Future. It is also the task's Owner.
 type body interface {
+	task() *task
 	run(*Job) error
 	// end drops the function, and the result unless it is to be kept.
 	end(keep bool)
@@ -61,7 +66,9 @@ type batch struct {
 	resolved func(*task)
 }
 
-func taskOf(t *sched.Task) *task { return t.Owner.(*task) }
+func (t *task) body() body { return t.Owner.(body) }
+
+func taskOf(t *sched.Task) *task { return t.Owner.(body).task() }
 
 func (t *task) set() *sched.Set {
 	if t.batch == nil {

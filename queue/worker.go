@@ -19,11 +19,10 @@ type worker struct {
 	idle bool
 	// wokeOthers reports that it has just woken a goroutine, which is waiting for its processor.
 	wokeOthers bool
-
-	// given is the task that it is handed while it is idle. Whoever takes it off
-	// the idle list links it through nextTaker, and is sure to hand it one.
-	given     atomic.Pointer[task]
-	nextTaker *worker
+	// spare, if set, is for the next task. It was made while there was nothing to do.
+	spare *Job
+	// given is the task that it is handed while it is idle. Whoever takes it off the idle list is sure to hand it one.
+	given atomic.Pointer[task]
 }
 
 // idleWorkers holds the workers that are waiting for a task. The queue's mutex guards it.
@@ -65,11 +64,6 @@ func (q *JobQueue) startWorker(t *task) {
 	_ = q.pool.Go(func() { (&worker{q: q}).work(t) })
 }
 
-func (w *worker) handOver(t *task) {
-	t.handedOver.Store(true)
-	w.given.Store(t)
-}
-
 // work runs t, and then any tasks that it can get.
 func (w *worker) work(t *task) {
 	for t != nil {
@@ -85,7 +79,14 @@ func (w *worker) work(t *task) {
 
 // run runs t's function with a new Job. The Job is made here, so that it is in this processor's cache.
 func (w *worker) run(t *task) {
-	j := &Job{task: t, device: w.q.devices[t.Device()], base: t.ctx}
+	j := w.spare
+	w.spare = nil
+	if j == nil {
+		j = new(Job)
+	}
+	j.task = t
+	j.device = w.q.devices[t.Device()]
+	j.base = t.ctx
 	t.attempt.Store(j)
 	// After a panic or runtime.Goexit the goroutine takes no more tasks.
 	var survivor *worker
@@ -96,7 +97,7 @@ func (w *worker) run(t *task) {
 		if began {
 			t.device = j.device
 			t.started = stream.Now()
-			err = t.body.run(j)
+			err = t.body().run(j)
 		}
 		survivor = w
 		return err
@@ -115,6 +116,7 @@ const lookEvery = 300 * time.Nanosecond
 // awaitTask spins while w is on the idle list. It returns nil if w was given nothing.
 func (w *worker) awaitTask() *task {
 	q := w.q
+	w.spare = new(Job)
 	start := stream.Now()
 	looked := start
 	for w.given.Load() == nil {
