@@ -12,6 +12,7 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
 	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/guard"
 )
 
 // Options are an engine's settings. A field that is zero takes its value from
@@ -174,7 +175,7 @@ func (o *Options) config() device.Config {
 func (o *Options) driverConfig() driver.Config {
 	c := driver.Config{CopyEngineMin: int(cmp.Or(o.CopyEngineMin, 1<<20))}
 	if o.Logger.Enabled(context.Background(), slog.LevelDebug) {
-		c.Trace = o.Logger
+		c.Trace = guard.Logger(o.Logger)
 	}
 	return c
 }
