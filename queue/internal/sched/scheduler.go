@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"math"
 	"time"
 
 	"github.com/hoist-gpu/hoist/internal/list"
@@ -68,7 +69,7 @@ func NewScheduler(c Config) *Scheduler {
 	s := &Scheduler{workers: newWorkers(c.Workers), devices: newDevicePool(c), parents: parents{patience: maxPatience}}
 	s.admission.maxJobs = c.MaxJobs
 	for _, d := range c.Devices {
-		s.admission.memory += d.Memory
+		s.admission.memory += min(d.Memory, math.MaxInt64-s.admission.memory)
 	}
 	return s
 }
