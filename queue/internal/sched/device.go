@@ -42,6 +42,8 @@ const (
 type room struct {
 	// Some of those in flight wait for other tasks, and some of the rest were merged.
 	inFlight, waiting, merged int
+	// owners counts those that took a place of their own, and not a lent one. It leaves out those in merged.
+	owners int
 }
 
 // device is the state of one device.
@@ -72,6 +74,9 @@ func (d *device) tally(t *Task, sign int) {
 	case t.run.merged:
 		r.merged += sign
 	}
+	if !t.run.needed && (t.run.waits || !t.run.merged) {
+		r.owners += sign
+	}
 	if t.run.charge > 0 {
 		d.ledger.tally(t, sign)
 	}
@@ -87,14 +92,15 @@ const (
 // load returns what counts against a bound on the tasks in flight, for one more from lane l.
 func (d *device) load(l lane) int {
 	r := &d.rooms[l.room()]
-	load := r.inFlight
-	if l.isNeeded() {
-		load -= r.waiting
-	}
+	load := r.inFlight - r.waiting
 	if d.pace.settled() <= smallTask {
 		load -= r.merged - r.merged/mergedShare
 	}
-	return load
+	if l.isNeeded() {
+		return load
+	}
+	// A place that is lent counts once. If its borrower counted too, needed tasks would take every place that is freed.
+	return max(load, r.owners)
 }
 
 // noteStart is called before t is counted.

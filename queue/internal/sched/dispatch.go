@@ -79,8 +79,8 @@ func (s *Scheduler) start(t *Task, d *device) {
 	s.unlist(t)
 	t.state = Running
 	t.attempts++
-	t.run = run{device: d.index, room: room, merges: crowd >= mergeFrom, charge: t.Memory}
-	t.run.ordinary = !t.lane.isNeeded() && s.workers.ownFree()
+	t.run = run{device: d.index, room: room, merges: crowd >= mergeFrom, needed: t.lane.isNeeded(), charge: t.Memory}
+	t.run.ordinary = !t.run.needed && s.workers.ownFree()
 	s.tally(t, +1)
 	s.parents.progressed = s.now
 	if f := t.family(); f != nil {

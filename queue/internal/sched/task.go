@@ -84,6 +84,8 @@ type run struct {
 	merges bool
 	// ordinary reports that it took a worker of its own, and not a lent one.
 	ordinary bool
+	// needed reports that it started from a lane of needed tasks.
+	needed bool
 
 	// returned reports that its function has, and merged that its commands went out with others'.
 	returned, merged bool
