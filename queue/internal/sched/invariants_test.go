@@ -70,7 +70,6 @@ func (j *job) leadsAwaitedGroup() bool {
 	return j.group != nil && j.group.waiters > 0 && j.group.members[0] == j
 }
 
-func (j *job) isBlocked() bool { return j.state == Blocked }
 func (j *job) isPending() bool { return !j.over }
 func (j *job) hasFailed() bool { return j.err != nil }
 

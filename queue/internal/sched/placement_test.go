@@ -122,19 +122,20 @@ func TestAFallbackTakesOnlyWhatNoHealthyDeviceCanRun(t *testing.T) {
 }
 
 // bestMakespan gives each of n tasks to the device that would finish it soonest, which is the best for equal tasks.
-func bestMakespan(n int, work time.Duration, slowness []time.Duration) (makespan time.Duration) {
+func bestMakespan(n int, work time.Duration, slowness []int) time.Duration {
+	var makespan int
 	next := slices.Clone(slowness)
 	for range n {
 		makespan = slices.Min(next)
 		i := slices.Index(next, makespan)
 		next[i] += slowness[i]
 	}
-	return makespan * work
+	return time.Duration(makespan) * work
 }
 
 func TestTheMakespanOnDevicesOfMixedSpeedsIsNearTheBest(t *testing.T) {
 	const work = time.Millisecond
-	for _, slowness := range [][]time.Duration{{1, 1}, {1, 3}, {10, 1}, {1, 50}, {1, 2, 5, 20}} {
+	for _, slowness := range [][]int{{1, 1}, {1, 3}, {10, 1}, {1, 50}, {1, 2, 5, 20}} {
 		for _, n := range []int{200, 2000} {
 			t.Run(fmt.Sprintf("%d tasks on %d", n, slowness), func(t *testing.T) {
 				s := newSimulator(t, ample(Config{Workers: 4, InFlight: 32, Devices: gpus(100, len(slowness))}), slowness...)

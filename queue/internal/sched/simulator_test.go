@@ -41,7 +41,7 @@ type simulator struct {
 // simulatedDevice runs the commands of its jobs one after another.
 type simulatedDevice struct {
 	// slowness multiplies the work of each job.
-	slowness  time.Duration
+	slowness  int
 	busyUntil time.Duration
 	lost      bool
 	finished  int64
@@ -123,7 +123,7 @@ type group struct {
 }
 
 // newSimulator takes the slowness of each device, which is 1 where it is left out.
-func newSimulator(t *testing.T, config Config, slowness ...time.Duration) *simulator {
+func newSimulator(t *testing.T, config Config, slowness ...int) *simulator {
 	s := &simulator{t: t, config: config, sched: NewScheduler(config), auditEvery: 1, seen: map[string]int{}}
 	s.devices = make([]simulatedDevice, len(config.Devices))
 	for i := range s.devices {
@@ -367,7 +367,7 @@ func (s *simulator) returned(j *job) {
 
 func (s *simulator) runCommands(j *job) {
 	d := &s.devices[j.attempt.device]
-	d.busyUntil = max(d.busyUntil, s.now) + j.work*d.slowness
+	d.busyUntil = max(d.busyUntil, s.now) + j.work*time.Duration(d.slowness)
 	s.after(d.busyUntil-s.now, func() { s.finish(j) })
 }
 

@@ -51,14 +51,14 @@ func randomSimulator(t *testing.T, random *rand.Rand) *simulator {
 		Workers:  oneOf(random, 1, 1, 2, 4, 32, math.MaxInt),
 		InFlight: oneOf(random, 1, 1, 2, 4, 32, math.MaxInt),
 	}
-	var slowness []time.Duration
+	var slowness []int
 	for range 1 + random.IntN(4) {
 		config.Devices = append(config.Devices, DeviceConfig{
 			Memory:   oneOf[int64](random, 1, 10, 100, 100, 1000, 1<<40, math.MaxInt64),
 			CPU:      random.IntN(4) == 0,
 			Fallback: random.IntN(5) == 0,
 		})
-		slowness = append(slowness, oneOf[time.Duration](random, 1, 1, 2, 7, 100))
+		slowness = append(slowness, oneOf(random, 1, 1, 2, 7, 100))
 	}
 	return newSimulator(t, config, slowness...)
 }
