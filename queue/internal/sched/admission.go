@@ -23,6 +23,10 @@ type admission struct {
 	// live holds the tasks that are admitted and have not ended, by id.
 	live   list.List[Task]
 	lastID uint64
+	// children counts the live tasks that have a running parent, and childMemory is what they declare.
+	// They are left out of the bounds, or else one long-lived parent could keep everybody out.
+	children    int
+	childMemory int64
 
 	// blocked holds the tasks that wait for a place, by priority. A child waits in its family instead.
 	blocked [Low + 1]list.List[Task]
@@ -34,7 +38,14 @@ type admission struct {
 }
 
 func (a *admission) hasPlaceFor(t *Task) bool {
-	return a.live.Len() < a.maxJobs && (t.Memory == 0 || t.Memory <= a.memory-a.declared)
+	return a.places() > 0 && (t.Memory == 0 || t.Memory <= a.memory-(a.declared-a.childMemory))
+}
+
+func (a *admission) places() int { return max(0, a.maxJobs-(a.live.Len()-a.children)) }
+
+func (a *admission) tallyChild(t *Task, sign int) {
+	a.children += sign
+	a.childMemory += int64(sign) * t.Memory
 }
 
 // blockedTurns returns the turns of the priorities that have blocked tasks.
@@ -100,14 +111,14 @@ func (s *Scheduler) Submit(t *Task, r Request) error {
 	return nil
 }
 
-// Room returns how many tasks that declare no memory may be given to Admit. The
-// answer holds until the next Submit, Close or wait.
+// Room returns how many tasks that declare no memory may be given to Admit. They
+// may be given until the next Submit, Close or wait.
 func (s *Scheduler) Room() int {
 	a := &s.admission
 	if a.closed || a.blockedCount > 0 {
 		return 0
 	}
-	return max(0, a.maxJobs-a.live.Len())
+	return a.places()
 }
 
 // Admit is Submit for a task that has been promised a place, and has no parent or dependencies.
@@ -125,6 +136,7 @@ func (s *Scheduler) admit(t *Task) {
 		// Beside its parent, it holds up the same calls of Drain.
 		t.id = f.parent.id
 		a.live.InsertAfter(t, &t.liveNode, &f.parent.liveNode)
+		a.tallyChild(t, +1)
 		s.join(&f.children, t)
 		s.review(f)
 	} else {
@@ -177,7 +189,7 @@ func (s *Scheduler) admitOneBlocked() bool {
 	if !a.hasPlaceFor(t) {
 		return false
 	}
-	a.turns.take(turn)
+	a.turns.take(turn, 0)
 	s.unblock(t)
 	s.admit(t)
 	return true

@@ -72,11 +72,14 @@ func TestAbortCancelsTasksInEveryState(t *testing.T) {
 	ready := r.child(parent, normal)
 	waiting := r.request(normal, Request{Parent: parent, After: []*Task{ready}})
 	blockedChild := r.child(parent, normal)
+	queued := r.submit(normal)
 	blocked := r.submit(normal)
 	r.takeEvents()
 	r.Abort()
 
-	want := map[*Task][]EventKind{parent: {Interrupted}, ready: {Resolved}, waiting: {Resolved}, blockedChild: {Refused}, blocked: {Refused}}
+	want := map[*Task][]EventKind{
+		parent: {Interrupted}, ready: {Resolved}, queued: {Resolved}, waiting: {Resolved}, blockedChild: {Refused}, blocked: {Refused},
+	}
 	assert.Equal(t, want, r.takeEvents())
 	for task := range want {
 		assert.ErrorIs(t, task.Result().Err, ErrClosed)

@@ -90,13 +90,13 @@ const (
 )
 
 // load returns what counts against a bound on the tasks in flight, for one more from lane l.
-func (d *device) load(l lane) int {
+func (d *device) load(l lane, granted leeway) int {
 	r := &d.rooms[l.room()]
 	load := r.inFlight - r.waiting
 	if d.pace.settled() <= smallTask {
 		load -= r.merged - r.merged/mergedShare
 	}
-	if l.isNeeded() {
+	if l.isNeeded() || granted == mayBorrow {
 		return load
 	}
 	// A place that is lent counts once. If its borrower counted too, needed tasks would take every place that is freed.
@@ -108,8 +108,8 @@ func (d *device) noteStart(t *Task, now time.Duration) {
 	if d.active() == 0 {
 		d.pace.resume(now)
 	}
-	if d.claimant != nil && t.Memory > 0 && t.lane == highLane {
-		d.passes++
+	if t.Memory > 0 {
+		d.claims.pass()
 	}
 }
 

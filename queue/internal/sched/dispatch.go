@@ -12,13 +12,17 @@ func (s *Scheduler) Next() *Task {
 	if s.ready.len == 0 || !s.workers.anyFree() {
 		return nil
 	}
+	if t, d := s.chooseOverdue(); t != nil {
+		s.start(t, d)
+		return t
+	}
 	for left := s.ready.busy; left != 0; {
 		turn := s.turns.earliest(left)
 		left &^= turn.bit()
 		lanes := lanesOfTurn[turn]
 		for l := lanes.first; l <= lanes.last; l++ {
 			if t, d := s.choose(l); t != nil {
-				s.turns.take(turn)
+				s.turns.take(turn, s.ready.busy&^(left|turn.bit()))
 				s.start(t, d)
 				return t
 			}
@@ -33,7 +37,7 @@ func (s *Scheduler) choose(l lane) (*Task, *device) {
 		return nil, nil
 	}
 	for t := s.ready.firstAfter(l, math.MinInt64); t != nil; t = s.ready.firstAfter(l, t.ticket) {
-		if d := s.place(t, withinLimit); d != nil {
+		if d := s.place(t, noLeeway); d != nil {
 			return t, d
 		}
 		if !l.isLead() {
@@ -42,8 +46,8 @@ func (s *Scheduler) choose(l lane) (*Task, *device) {
 		// Memory is short. The newest lead continues the path that advanced last,
 		// so letting only that one exceed the limit takes a single path to its end.
 		newest := t.class.lanes[l].Back()
-		for _, rule := range [...]memoryRule{withinLimit, mayOverdraw} {
-			if d := s.place(newest, rule); d != nil {
+		for _, granted := range [...]leeway{noLeeway, mayOverdraw} {
+			if d := s.place(newest, granted); d != nil {
 				return newest, d
 			}
 		}

@@ -82,6 +82,9 @@ func (s *Scheduler) end(t *Task, r Result) {
 	s.unlist(t)
 	s.admission.live.Remove(&t.liveNode)
 	s.admission.declared -= t.Memory
+	if t.family() != nil {
+		s.admission.tallyChild(t, -1)
+	}
 	t.state = Ended
 	t.result = r
 	s.emit(Resolved, t)

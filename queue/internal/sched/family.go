@@ -32,6 +32,14 @@ func (t *Task) family() *family {
 	return t.links.family
 }
 
+// Parent returns the running task that submitted or adopted t, or nil.
+func (t *Task) Parent() *Task {
+	if f := t.family(); f != nil {
+		return f.parent
+	}
+	return nil
+}
+
 // ownFamily returns that of t's children, and makes it if t has none.
 func (t *Task) ownFamily() *family {
 	l := t.linked()
@@ -109,6 +117,8 @@ func (s *Scheduler) orphanChildren(t *Task) {
 		m.task.links.family = adopter
 		if adopter != nil {
 			s.join(&adopter.children, m.task)
+		} else {
+			s.admission.tallyChild(m.task, -1)
 		}
 	}
 }

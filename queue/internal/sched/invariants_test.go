@@ -17,12 +17,13 @@ import (
 //  2. A job starts only after its dependencies have succeeded, on a healthy device
 //     of its set, and where its input is unless it is pinned. It gets a Fallback
 //     only if no other healthy device can run it.
-//  3. MaxJobs and the devices' memory bound what is admitted. A child is bound
-//     only by MaxJobs among its siblings, and the lead of an awaited set by nothing.
+//  3. MaxJobs and the devices' memory bound what is admitted. A child counts
+//     only against MaxJobs among its siblings, and the lead of an awaited set is bound by nothing.
 //     No job is turned away or kept blocked while there is a place for it.
 //  4. Workers bounds the functions that do not wait, and InFlight the jobs in a
 //     room that do not, of which merged ones count as a 32nd. Among the jobs that
-//     nobody needs, those that wait count too, except that a High one may take a lent worker.
+//     nobody needs, those that wait count too, except that a High one may take a lent
+//     worker, and one whose claim to memory is overdue a lent worker and a lent place.
 //  5. A job starts within its device's memory, unless no other job holds any, or
 //     it is needed and all that hold any are waiting.
 //  6. Snapshot, Live, Room, Drained and each task's State agree with the books.
@@ -106,7 +107,21 @@ func (s *simulator) hasPlaceFor(j *job) bool {
 	for _, d := range s.config.Devices {
 		memory += min(d.Memory, math.MaxInt64/MaxDevices)
 	}
-	return len(s.live.jobs) < s.config.MaxJobs && (j.Memory == 0 || s.declared+j.Memory <= memory)
+	jobs, declared := s.apartFromChildren()
+	return jobs < s.config.MaxJobs && (j.Memory == 0 || declared+j.Memory <= memory)
+}
+
+// apartFromChildren returns the number and the memory of the live jobs, less what the children of running jobs declare.
+func (s *simulator) apartFromChildren() (jobs int, declared int64) {
+	declared = s.declared
+	for _, j := range s.live.jobs {
+		if j.parent == nil {
+			jobs++
+		} else {
+			declared -= j.Memory
+		}
+	}
+	return jobs, declared
 }
 
 // mustWait reports whether a new job has no place, or has blocked jobs ahead of it.
@@ -167,6 +182,7 @@ func (s *simulator) checkStart(j *job) {
 	s.must(!slices.ContainsFunc(j.after, (*job).isPending), j, "a job starts after its dependencies")
 	s.must(!slices.ContainsFunc(j.after, (*job).hasFailed), j, "a job starts only if its dependencies succeeded")
 	s.must(j.attempt.urgent == (j.Priority == High) || j.attempt.urgent && !j.attempt.ordinary, j, "the urgent room is for High jobs and those that they need")
+	j.attempt.overdue = j.Memory > 0 && s.starts-j.startsBefore >= neededPasses
 	s.checkDevice(j)
 	s.checkWorker(j)
 	s.checkRoom(j)
@@ -193,12 +209,12 @@ func (s *simulator) checkWorker(j *job) {
 		if !other.mayLend() {
 			working++
 		}
-		if other.attempt.ordinary && other.Priority != High {
+		if other.attempt.ordinary && other.Priority != High && !other.attempt.overdue {
 			owners++
 		}
 	}
 	s.must(working < s.config.Workers, j, "Workers bounds the functions that do not wait")
-	if j.attempt.ordinary && j.Priority != High {
+	if j.attempt.ordinary && j.Priority != High && !j.attempt.overdue {
 		s.must(owners < s.config.Workers, j, "an ordinary job gets no lent worker")
 	}
 }
@@ -224,7 +240,7 @@ func (s *simulator) checkRoom(j *job) {
 		s.seen["merged jobs exceed InFlight"]++
 	}
 	s.must(whole+merged/mergedShare < s.config.InFlight, j, "InFlight bounds the jobs of a room that do not wait")
-	if j.attempt.ordinary {
+	if j.attempt.ordinary && !j.attempt.overdue {
 		s.must(owners < s.config.InFlight, j, "an ordinary job gets no lent room")
 	}
 }
@@ -302,7 +318,8 @@ func (s *simulator) auditAdmission() {
 		}
 	}
 	s.must(outside == 0 || unfit > 0 && !s.closed, nil, "jobs are blocked only in an open queue, behind one that has no place")
-	room := max(0, s.config.MaxJobs-len(s.live.jobs))
+	jobs, _ := s.apartFromChildren()
+	room := max(0, s.config.MaxJobs-jobs)
 	if s.closed || len(s.blocked.jobs) > 0 {
 		room = 0
 	}

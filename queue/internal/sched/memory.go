@@ -7,48 +7,34 @@ type ledger struct {
 	// holders counts the running tasks that have a charge. Some of them wait for
 	// other tasks, and some have taken more than they declared.
 	holders, waitingHolders, undeclared int
-	// claimant, if set, is a ready task that has found too little memory here.
-	// Others may not take what is freed, so that small tasks do not starve a large one.
-	claimant *Task
-	// passes counts the tasks of high priority that have gone ahead of the claimant.
-	passes int
+	// waitingBytes is what the waiting holders hold.
+	waitingBytes int64
+	claims       claims
 }
 
-const (
-	// maxPasses gives a claimant the share of turns that the lowest priority has.
-	maxPasses = 16
-	// pathLength is how many levels of a recursion are provided for. Once there is
-	// less memory than that, only one path of the recursion advances.
-	pathLength = 16
-)
-
-// memoryRule says whether a task may exceed a device's limit.
-type memoryRule bool
-
-const (
-	withinLimit memoryRule = false
-	// mayOverdraw allows it when only waiting tasks hold memory, so that none would ever be freed.
-	mayOverdraw memoryRule = true
-)
+// pathLength is how many levels of a recursion are provided for. Once there is
+// less memory than that, only one path of the recursion advances.
+const pathLength = 16
 
 func (l *ledger) tally(t *Task, sign int) {
 	l.reserved += int64(sign) * t.run.charge
 	l.holders += sign
 	if t.run.waits {
 		l.waitingHolders += sign
+		l.waitingBytes += int64(sign) * t.run.charge
 	}
 	if t.run.charge > t.Memory {
 		l.undeclared += sign
 	}
 }
 
-// admits reports whether there is memory for the ready task t. If not, t may become the claimant.
-func (l *ledger) admits(t *Task, rule memoryRule) bool {
+// admits reports whether there is memory for the ready task t. If not, t may claim what is freed.
+func (l *ledger) admits(t *Task, granted leeway) bool {
 	switch {
 	case t.Memory == 0:
 		// Where tasks take memory without declaring it, this one is likely to as well.
 		return l.undeclared == 0 || l.reserved < l.limit || t.lane.isLead()
-	case rule == mayOverdraw && l.holders == l.waitingHolders:
+	case granted == mayOverdraw && l.holders == l.waitingHolders:
 		return true
 	case l.isClaimedAgainst(t):
 		return false
@@ -56,11 +42,7 @@ func (l *ledger) admits(t *Task, rule memoryRule) bool {
 		// Resident data alone keeps no task out, since nothing would ever make room.
 		return true
 	}
-	if l.claimant == nil || claimRank(t) > claimRank(l.claimant) {
-		l.claimant = t
-		l.passes = 0
-		t.claims = true
-	}
+	l.claims.make(t)
 	return false
 }
 
@@ -71,48 +53,6 @@ func (l *ledger) headroom(t *Task) int64 {
 		return pathLength
 	}
 	return 1
-}
-
-func (l *ledger) isClaimedAgainst(t *Task) bool {
-	c := l.claimant
-	switch {
-	case c == nil, c == t, t.lane.isLead(), claimRank(t) > claimRank(c):
-		return false
-	case t.lane == highLane && c.lane.room() == regularRoom:
-		return l.passes >= maxPasses
-	}
-	return true
-}
-
-// claimRank orders claims. A claim does not bind a task of a higher rank, since
-// the memory that it waits for may be held by that task's waiter.
-func claimRank(t *Task) int {
-	switch {
-	case t.lane.isLead():
-		return 2
-	case t.lane.isNeeded():
-		return 1
-	}
-	return 0
-}
-
-// dropClaims is called when t leaves its lane.
-func (p *devicePool) dropClaims(t *Task) {
-	if !t.claims {
-		return
-	}
-	t.claims = false
-	for i := range p.all {
-		if d := &p.all[i]; d.claimant == t {
-			d.claimant = nil
-		}
-	}
-}
-
-func (p *devicePool) dropAllClaims() {
-	for i := range p.all {
-		p.all[i].claimant = nil
-	}
 }
 
 // AddResident reserves memory on a device for resident data. If the data there

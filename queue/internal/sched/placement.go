@@ -12,15 +12,26 @@ const (
 	cpuSlowdown = 50
 )
 
+// leeway is an exception that a task is granted, when it would otherwise never start.
+type leeway uint8
+
+const (
+	noLeeway leeway = iota
+	// mayOverdraw lets a lead exceed the memory limit when only waiting tasks hold memory, so that none would ever be freed.
+	mayOverdraw
+	// mayBorrow lets an ordinary task take a place that is lent.
+	mayBorrow
+)
+
 // place returns the device that would finish t soonest, or nil if t should not start yet.
-func (s *Scheduler) place(t *Task, rule memoryRule) *device {
+func (s *Scheduler) place(t *Task, granted leeway) *device {
 	among := s.devices.usable(t.Devices)
 	hasChoice := among&(among-1) != 0
 	var best *device
 	var soonest time.Duration
 	for i := range s.devices.all {
 		d := &s.devices.all[i]
-		if !among.Has(i) || d.load(t.lane) >= s.devices.inFlight || !d.admits(t, rule) {
+		if !among.Has(i) || d.load(t.lane, granted) >= s.devices.inFlight || !d.admits(t, granted) {
 			continue
 		}
 		if !hasChoice {

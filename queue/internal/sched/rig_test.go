@@ -173,6 +173,6 @@ func requireEmpty(t *testing.T, s *Scheduler) {
 	require.Zero(t, s.justEnded.Len()+s.staleSets.Len())
 	for _, d := range s.devices.all {
 		require.Zero(t, d.rooms)
-		require.Equal(t, ledger{limit: d.limit, passes: d.passes}, d.ledger)
+		require.Equal(t, ledger{limit: d.limit}, d.ledger)
 	}
 }

@@ -88,6 +88,9 @@ type job struct {
 	waiters         int
 	awaitedByParent bool
 
+	// startsBefore is how many jobs had started when it was admitted.
+	startsBefore int
+
 	runs      int
 	cancelled bool
 	attempt   attempt
@@ -107,6 +110,8 @@ type attempt struct {
 	charge                    int64
 	urgent, ordinary          bool
 	returned, merged, repeats bool
+	// overdue reports that it may have been passed over for memory often enough to borrow a worker and a place.
+	overdue bool
 	// These are what it has told the scheduler that it waits for.
 	targets []*job
 	groups  []*group
@@ -215,6 +220,7 @@ func (s *simulator) apply(kind EventKind, j *job) {
 	switch kind {
 	case Admitted:
 		s.checkAdmission(j)
+		j.startsBefore = s.starts
 		s.admitted(j)
 	case Refused:
 		s.must(j.state == Blocked && (j.cancelled || s.closed), j, "only a blocked job is refused later, and for a reason")

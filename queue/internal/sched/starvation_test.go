@@ -59,6 +59,11 @@ func (f *flood) ofParents(p Priority) {
 	})
 }
 
+// ofBareParents is ofParents where only the children declare memory.
+func (f *flood) ofBareParents(p Priority) {
+	f.fromOutside(func() plan { return plan{Spec: Spec{Priority: p}, function: f.awaitChild(f.small(Normal))} })
+}
+
 func (f *flood) awaitChild(child plan) activity {
 	return func(j *job, done func()) {
 		f.submit(j, child, func(child *job, _ error) { f.waitForJob(j, child, never, done) })
@@ -109,8 +114,7 @@ func floodedQueues(t *testing.T, begin func(*flood), victim func(*flood) plan) {
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		config := Config{
-			// The children of one map fill a queue that is any smaller, and nothing else is admitted.
-			MaxJobs:  oneOf(random, floodWidth+2, 2*floodWidth, math.MaxInt),
+			MaxJobs:  oneOf(random, 3, floodWidth+2, 2*floodWidth, math.MaxInt),
 			Workers:  oneOf(random, 2, 4, 32),
 			InFlight: oneOf(random, 2, 4, 32),
 			Devices:  gpus(floodMemory, 1+random.IntN(2)),
@@ -130,16 +134,13 @@ type floodKind struct {
 	begin func(*flood, Priority)
 }
 
-var (
-	// A claim does not bind leads, so a large job is sure to start only under floods
-	// whose ordinary jobs declare memory. Holding those back dries up their children.
-	ordinaryFloods = []floodKind{{"plain jobs", (*flood).ofPlainJobs}, {"parents", (*flood).ofParents}}
-	allFloods      = append([]floodKind{{"one map", (*flood).ofOneMap}}, ordinaryFloods...)
-)
+var floodKinds = []floodKind{
+	{"plain jobs", (*flood).ofPlainJobs}, {"parents", (*flood).ofParents}, {"bare parents", (*flood).ofBareParents}, {"one map", (*flood).ofOneMap},
+}
 
 // underFloods runs each kind of flood, at each priority, against a victim of each priority.
-func underFloods(t *testing.T, kinds []floodKind, victim func(*flood, Priority) plan) {
-	for _, kind := range kinds {
+func underFloods(t *testing.T, victim func(*flood, Priority) plan) {
+	for _, kind := range floodKinds {
 		for theirs := range Low + 1 {
 			for ours := range Low + 1 {
 				t.Run(fmt.Sprintf("%s under %s %s", priorityNames[ours], priorityNames[theirs], kind.name), func(t *testing.T) {
@@ -151,21 +152,21 @@ func underFloods(t *testing.T, kinds []floodKind, victim func(*flood, Priority) 
 }
 
 func TestNoFloodStarvesAPriority(t *testing.T) {
-	underFloods(t, allFloods, func(f *flood, p Priority) plan { return f.victim(Spec{Priority: p}) })
+	underFloods(t, func(f *flood, p Priority) plan { return f.victim(Spec{Priority: p}) })
 }
 
-func TestNoFloodOfOrdinaryJobsStarvesALargeJob(t *testing.T) {
-	underFloods(t, ordinaryFloods, func(f *flood, p Priority) plan { return f.victim(Spec{Priority: p, Memory: floodMemory}) })
+func TestNoFloodStarvesALargeJob(t *testing.T) {
+	underFloods(t, func(f *flood, p Priority) plan { return f.victim(Spec{Priority: p, Memory: floodMemory}) })
 }
 
 func TestNoFloodStarvesANeededJob(t *testing.T) {
-	underFloods(t, allFloods, func(f *flood, p Priority) plan {
+	underFloods(t, func(f *flood, p Priority) plan {
 		return plan{Spec: Spec{Priority: p}, function: f.awaitChild(f.victim(Spec{Priority: Low, Memory: 1}))}
 	})
 }
 
-func TestNoFloodOfOrdinaryJobsStarvesALargeNeededJob(t *testing.T) {
-	underFloods(t, ordinaryFloods, func(f *flood, p Priority) plan {
+func TestNoFloodStarvesALargeNeededJob(t *testing.T) {
+	underFloods(t, func(f *flood, p Priority) plan {
 		return plan{Spec: Spec{Priority: p}, function: f.awaitChild(f.victim(Spec{Priority: Low, Memory: floodMemory}))}
 	})
 }

@@ -38,10 +38,18 @@ func (t turn) bit() turnSet { return 1 << t }
 type turns struct {
 	now  uint64
 	next [turnCount]uint64
+	// owed has the turns that were due, and whose task could not start. Each stays
+	// due as of then, so that it is the first to get what it lacked.
+	owed turnSet
 }
 
 // due saves up nothing for a turn that had no task to start.
-func (ts *turns) due(t turn) uint64 { return max(ts.next[t], ts.now) }
+func (ts *turns) due(t turn) uint64 {
+	if ts.owed&t.bit() != 0 {
+		return ts.next[t]
+	}
+	return max(ts.next[t], ts.now)
+}
 
 // earliest returns the turn that goes next, out of a set that is not empty.
 func (ts *turns) earliest(among turnSet) turn {
@@ -54,7 +62,14 @@ func (ts *turns) earliest(among turnSet) turn {
 	return best
 }
 
-func (ts *turns) take(t turn) {
-	ts.now = ts.due(t)
+// take gives t its turn. The skipped turns came before it, and could not be used.
+func (ts *turns) take(t turn, skipped turnSet) {
+	for earlier := turn(0); skipped>>earlier != 0; earlier++ {
+		if skipped&earlier.bit() != 0 {
+			ts.next[earlier] = ts.due(earlier)
+		}
+	}
+	ts.now = max(ts.now, ts.due(t))
+	ts.owed = (ts.owed | skipped) &^ t.bit()
 	ts.next[t] = ts.now + strides[t]
 }
