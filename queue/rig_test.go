@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -45,13 +46,13 @@ type rig struct {
 
 func start(t *testing.T) *rig { return startWith(t, engine.Options{}) }
 
-// startWith opens the GPUs, or else one, and the CPU. The rig is on the first GPU.
+// startWith opens the GPUs, or else one, and the CPU. The rig is on the first device.
 func startWith(t *testing.T, opts engine.Options, gpus ...fakedriver.Options) *rig {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
 	r := &rig{T: t, ctx: ctx, fake: fakedriver.Use(t, gpus...), native: map[*queue.Stream]*fakedriver.Stream{}}
 	r.gpu = r.fake.GPU(0)
-	opts.Logger = slog.New(slog.DiscardHandler)
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	r.eng = must(engine.Open(opts))(t)
 	t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -94,8 +95,10 @@ func (r *rig) sync() {
 
 func (r *rig) stream() *queue.Stream {
 	s := must(queue.NewStream(r.dev))(r)
-	open := r.gpu.Streams()
-	r.native[s] = open[len(open)-1]
+	if r.dev.Info().Type != devices.CPU {
+		open := r.gpu.Streams()
+		r.native[s] = open[len(open)-1]
+	}
 	return s
 }
 
