@@ -16,6 +16,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/queue"
 )
 
@@ -180,5 +181,17 @@ func TestAFaultyCauseOfCancellationOnlyCancels(t *testing.T) {
 		cancel(faulty)
 		assert.ErrorIs(r, r.failure(running), context.Canceled)
 		assert.ErrorIs(r, r.failure(queued), context.Canceled)
+	})
+}
+
+func TestAGoKernelThatPanicsWithAFaultyErrorIsOnlyAFault(t *testing.T) {
+	withEachFaultyError(t, engine.Options{Devices: "host"}, func(r *rig, q *queue.JobQueue, faulty error) {
+		prog := must(r.eng.LoadSource(kernels.Source{Funcs: map[string]any{"fail": func(kernels.Group) { panic(faulty) }}}))(r)
+		k := must(prog.Kernel("fail"))(r)
+		job := r.submit(q, anyJob, func(j *queue.Job) (int, error) { return 0, j.Stream().Launch(k, kernels.Over(1)) })
+		r.expectReported(r.failure(job), faulty)
+		// Closing the stream looks at a fault that nobody saw.
+		r.ok(r.s.Launch(k, kernels.Over(1)))
+		r.ok(r.s.Close())
 	})
 }
