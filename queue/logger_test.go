@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
@@ -45,4 +46,13 @@ func TestALoggerThatPanicsOnWarningsLosesOnlyItsRecords(t *testing.T) {
 	r.result(r.submit(q, anyJob, r.kernelJob))
 	r.ok(r.eng.Shutdown(r.ctx))
 	assert.GreaterOrEqual(t, handler.records.Load(), int64(2), "the loss is logged too")
+}
+
+func TestALoggerThatPanicsOnDriverCallsLosesOnlyItsRecords(t *testing.T) {
+	handler := &panickingHandler{level: slog.LevelDebug}
+	var r *rig
+	require.NotPanics(t, func() { r = startWith(t, engine.Options{Logger: slog.New(handler)}) })
+	r.result(r.submit(r.jobQueue(queue.JobQueueOptions{}), anyJob, r.kernelJob))
+	r.ok(r.eng.Shutdown(r.ctx))
+	assert.Positive(t, handler.records.Load())
 }
