@@ -56,3 +56,15 @@ func TestALoggerThatPanicsOnDriverCallsLosesOnlyItsRecords(t *testing.T) {
 	r.ok(r.eng.Shutdown(r.ctx))
 	assert.Positive(t, handler.records.Load())
 }
+
+func TestAStreamIsFreedThoughTheFaultThatItLogsIsFaulty(t *testing.T) {
+	for name, faulty := range faultyErrors {
+		t.Run(name, func(t *testing.T) {
+			// The handler asks the fault for its text.
+			r := startWith(t, engine.Options{Logger: slog.New(slog.NewTextHandler(io.Discard, nil))})
+			r.ok(failOnHost(r.s, faulty))
+			r.ok(r.s.Close())
+			r.ok(r.eng.Shutdown(r.ctx))
+		})
+	}
+}
