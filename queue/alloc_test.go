@@ -133,3 +133,7 @@ func TestALoopOfAllocAndCloseDoesNotAddUp(t *testing.T) {
 		start(t).allocAndCloseBeside(open)
 	}
 }
+
+func TestALoopOfAllocAndCloseDoesNotAddUpBesideManyOpenBuffers(t *testing.T) {
+	start(t).allocAndCloseBeside(40)
+}
