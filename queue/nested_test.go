@@ -233,6 +233,17 @@ func TestAChildOutranksOthersOnlyWhileItsParentWaitsForIt(t *testing.T) {
 	}
 }
 
+func TestAChildLosesItsRankWhenAWaitWithAForeignContextIsGivenUp(t *testing.T) {
+	for way := range childWaits {
+		t.Run(way, func(t *testing.T) {
+			r := start(t)
+			assert.False(t, r.childGoesFirst(way, func(_ context.Context, wait func(context.Context) error) {
+				assert.ErrorIs(t, wait(givingUp(r.ctx)), context.Canceled)
+			}))
+		})
+	}
+}
+
 func TestLowJobsThatSubmitSuccessorsStarveNoOtherPriority(t *testing.T) {
 	const steps, arrival = 200, 20
 	for name, priority := range map[string]queue.Priority{"High": queue.High, "Normal": queue.Normal} {
