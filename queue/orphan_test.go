@@ -136,3 +136,15 @@ func TestCancellingAnEndedParentSparesItsOrphan(t *testing.T) {
 	release()
 	assert.Equal(t, 1, r.result(child))
 }
+
+func TestAContextMadeFromAJobsTellsOfTheDeadline(t *testing.T) {
+	r := start(t)
+	q := r.jobQueue(queue.JobQueueOptions{})
+	ctx, expire := newExpiringContext()
+	_, own := r.orphan(ctx, q, 1)
+	derived, cancel := context.WithCancel(own)
+	defer cancel()
+	expire()
+	receive(r, derived.Done())
+	assert.ErrorIs(t, derived.Err(), context.DeadlineExceeded)
+}
