@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,14 +98,14 @@ func (j *Job) release(fault error) {
 	j.detachContext()
 }
 
-// failure makes a result of the function's error and the commands' fault. The
-// error's methods are the user's, and may panic, as those of a nil pointer do.
+// failure makes a result of the function's error and the commands' fault. Either
+// may wrap a user's error, whose methods may panic, as those of a nil pointer do.
 func (j *Job) failure(err, fault error) (r sched.Result) {
 	panicked := guard.Call(func() { r = classify(j.explain(err), fault) })
-	if panicked != nil {
-		return classify(guard.Broken(err, panicked), fault)
+	if panicked == nil {
+		return r
 	}
-	return r
+	return classify(guard.Broken(cmp.Or(err, fault), panicked), j.device.dev.Lost())
 }
 
 // explain adds a hint to the error of a job that was placed where its kernel does not run.

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/hoist-gpu/hoist/devices"
-	"github.com/hoist-gpu/hoist/queue/internal/sched"
 )
 
 // Future is the outcome of a job. It resolves exactly once, when the job's
@@ -69,13 +68,7 @@ func (t *task) wait(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	var lent *sched.Wait
-	waiter := jobOf(ctx, t.q)
-	if waiter != nil {
-		lent = waiter.beginWaitFor(t)
-	} else {
-		t.assumeParentWaits()
-	}
+	lent := t.beginWait(jobOf(ctx, t.q))
 	t.spin()
 	if t.isResolved() {
 		return nil
@@ -87,20 +80,8 @@ func (t *task) wait(ctx context.Context) error {
 	if t.isResolved() {
 		return nil
 	}
-	if lent != nil {
-		waiter.endWait(lent)
-	}
+	t.q.endWait(lent)
 	return ctx.Err()
-}
-
-// assumeParentWaits is for a wait that does not say whose it is. If t is the
-// child of a running job, that job is the likeliest waiter.
-func (t *task) assumeParentWaits() {
-	if t.isChild && !t.isResolved() {
-		t.q.lock()
-		defer t.q.unlock()
-		t.q.sched.ParentWaitsFor(&t.Task)
-	}
 }
 
 // Done returns a channel that is closed when the future has resolved.

@@ -77,7 +77,7 @@ func (g *Group) Wait(ctx context.Context) error {
 	}
 	// If ctx does not say which job waits, the one that made the group is the likeliest.
 	if waiter := cmp.Or(jobOf(ctx, g.q), jobOf(g.ctx, g.q)); waiter != nil {
-		defer waiter.endWait(waiter.beginWait(g.batch.set))
+		defer g.q.endWait(waiter.beginWait(g.batch.set))
 	}
 	for {
 		idle, err := g.finishIfIdle()

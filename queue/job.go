@@ -79,32 +79,3 @@ func (b *borrower) Name() string { return b.task.Name }
 
 // Allocated implements stream.Borrower.
 func (b *borrower) Allocated(r pool.Ref) { (*Job)(b).charge(b.memory.noteAlloc(r, b.task.Memory)) }
-
-// beginWait has j lend its worker and its room to a set of tasks, until endWait.
-func (j *Job) beginWait(set *sched.Set) *sched.Wait {
-	q := j.task.q
-	q.lock()
-	defer q.unlock()
-	if !j.isCurrentLocked() {
-		return nil
-	}
-	return q.sched.WaitForSet(&j.task.Task, set)
-}
-
-// beginWaitFor is beginWait for one task. The wait also ends when that task does.
-func (j *Job) beginWaitFor(t *task) *sched.Wait {
-	q := j.task.q
-	q.lock()
-	defer q.unlock()
-	if !j.isCurrentLocked() {
-		return nil
-	}
-	return q.sched.WaitForTask(&j.task.Task, &t.Task)
-}
-
-func (j *Job) endWait(w *sched.Wait) {
-	q := j.task.q
-	q.lock()
-	defer q.unlock()
-	q.sched.EndWait(w)
-}

@@ -10,7 +10,8 @@ import (
 
 // Context has the values and the deadline of the context that the job was
 // submitted with. It ends when that one does, or when the job is cancelled, and
-// not when the job ends, so that the job's children can outlive it.
+// not when the job ends, so that the job's children can outlive it. To
+// rely on it after the job has ended, keep the context, and not only its channel.
 //
 // A job that passes it to [Future.Wait], [Group.Wait] or [Map] lends its worker
 // and its room to the jobs that it waits for, which go first, so that it cannot deadlock.
@@ -85,8 +86,12 @@ func newJobContext(j *Job) *jobContext {
 	if parent, ok := j.base.(*jobContext); ok && parent.q == c.q {
 		c.values = parent.values
 	}
-	c.Context, c.cancel = context.WithCancelCause(context.WithoutCancel(c.values))
 	c.deadline, c.hasDeadline = j.base.Deadline()
+	if c.hasDeadline {
+		c.Context, c.cancel = withExpiry(c.values)
+	} else {
+		c.Context, c.cancel = context.WithCancelCause(context.WithoutCancel(c.values))
+	}
 	c.job.Store(j)
 	return c
 }
@@ -96,12 +101,12 @@ func (c *jobContext) detach(base context.Context) {
 	c.job.Store(nil)
 	upstream := skipEndedJobs(base)
 	c.upstream.Store(&upstream)
-	if upstream.Done() == nil || c.Context.Err() != nil {
+	if upstream.Done() == nil || c.Err() != nil {
 		return
 	}
 	// The link must not refer to c, so that it can be cut once nothing else does.
 	cancel := c.cancel
-	cut := context.AfterFunc(upstream, func() { cancel(contextError(upstream)) })
+	cut := context.AfterFunc(upstream, func() { cancel(upstream.Err()) })
 	runtime.AddCleanup(c, func(cut func() bool) { cut() }, cut)
 }
 
@@ -109,7 +114,7 @@ func (c *jobContext) detach(base context.Context) {
 func skipEndedJobs(ctx context.Context) context.Context {
 	for {
 		c, ok := ctx.(*jobContext)
-		if !ok || c.upstream.Load() == nil || c.Context.Err() != nil {
+		if !ok || c.upstream.Load() == nil || c.Err() != nil {
 			return ctx
 		}
 		ctx = *c.upstream.Load()
@@ -118,9 +123,6 @@ func skipEndedJobs(ctx context.Context) context.Context {
 
 // Deadline implements context.Context.
 func (c *jobContext) Deadline() (time.Time, bool) { return c.deadline, c.hasDeadline }
-
-// Err implements context.Context.
-func (c *jobContext) Err() error { return contextError(c.Context) }
 
 type jobKey struct{ q *JobQueue }
 
@@ -136,14 +138,4 @@ func (c *jobContext) Value(key any) any {
 func jobOf(ctx context.Context, q *JobQueue) *Job {
 	j, _ := ctx.Value(jobKey{q}).(*Job)
 	return j
-}
-
-// contextError is ctx.Err, but tells of a deadline that reached ctx through a job's context.
-func contextError(ctx context.Context) error {
-	err := ctx.Err()
-	// The cause may be a user's error, whose methods are not to be called here.
-	if err != nil && context.Cause(ctx) == context.DeadlineExceeded { //nolint:errorlint // See above.
-		return context.DeadlineExceeded
-	}
-	return err
 }

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/hoist-gpu/hoist/devices"
@@ -160,32 +159,40 @@ func closeAll(refs []pool.Ref) {
 // so closed ones are found by looking.
 type allocs struct {
 	refs []pool.Ref
-	// bytes is the size of refs, and open how many of them were open at the last look.
+	// bytes is the size of refs, and open how many of them were open when all were last looked at.
 	bytes int64
 	open  int
 	// charge is the most that the job has been charged.
 	charge int64
 }
 
-// fewAllocs is the number up to which each Alloc looks at them all. Beyond it,
-// one looks when the number has doubled, so that the cost for each stays constant.
-const fewAllocs = 16
+// recentAllocs is how many of the newest buffers each Alloc looks at. It looks at
+// them all only when their number has doubled, so that its cost stays constant.
+const recentAllocs = 16
 
 func (a *allocs) add(r pool.Ref) {
-	if len(a.refs) <= fewAllocs || len(a.refs) >= 2*a.open {
-		a.dropClosed()
+	if len(a.refs) >= 2*a.open {
+		a.dropClosed(0)
+		a.open = len(a.refs)
+	} else {
+		a.dropClosed(max(0, len(a.refs)-recentAllocs))
 	}
 	a.refs = append(a.refs, r)
 	a.bytes += int64(r.Size())
 }
 
-func (a *allocs) dropClosed() {
-	a.refs = slices.DeleteFunc(a.refs, func(r pool.Ref) bool { return r.Err() != nil })
-	a.open = len(a.refs)
-	a.bytes = 0
-	for _, r := range a.refs {
-		a.bytes += int64(r.Size())
+// dropClosed looks at the buffers from the given index on.
+func (a *allocs) dropClosed(from int) {
+	kept := a.refs[:from]
+	for _, r := range a.refs[from:] {
+		if r.Err() == nil {
+			kept = append(kept, r)
+		} else {
+			a.bytes -= int64(r.Size())
+		}
 	}
+	clear(a.refs[len(kept):])
+	a.refs = kept
 }
 
 // raiseCharge returns what the job holds, or zero if that is no more than it has declared or been charged.

@@ -119,9 +119,8 @@ type mapping struct {
 	q          *JobQueue
 	unordered  bool
 	submission submission
-	// waiter, if set, is the job that the loop is in. It lends to the tasks through lent.
-	waiter *Job
-	lent   *sched.Wait
+	// lent, if set, is the wait of the job that the loop is in.
+	lent *sched.Wait
 	// pending holds the tasks that have not been yielded, and inOrder holds them by input.
 	pending map[*task]struct{}
 	inOrder list.Ring[*task]
@@ -137,14 +136,14 @@ type mapping struct {
 
 func newMapping(ctx context.Context, q *JobQueue, unordered bool) *mapping {
 	m := &mapping{
-		ctx: ctx, q: q, unordered: unordered, waiter: jobOf(ctx, q),
+		ctx: ctx, q: q, unordered: unordered,
 		pending: map[*task]struct{}{}, wake: make(chan struct{}, 1), failed: make(chan struct{}),
 	}
 	b := &batch{resolved: m.resolved}
 	m.submission = submission{blocks: true, giveUp: m.failed, batch: b}
-	if m.waiter != nil {
+	if waiter := jobOf(ctx, q); waiter != nil {
 		b.set = new(sched.Set)
-		m.lent = m.waiter.beginWait(b.set)
+		m.lent = waiter.beginWait(b.set)
 	}
 	return m
 }
@@ -197,7 +196,7 @@ func (m *mapping) next(keep int) (*task, error) {
 		select {
 		case <-m.wake:
 		case <-m.ctx.Done():
-			return nil, contextError(m.ctx)
+			return nil, m.ctx.Err()
 		}
 	}
 }
@@ -222,9 +221,7 @@ func (m *mapping) stop() {
 		m.awaitPending()
 		m.abandonPending()
 	}
-	if m.waiter != nil {
-		m.waiter.endWait(m.lent)
-	}
+	m.q.endWait(m.lent)
 }
 
 func (m *mapping) cancelPending() {

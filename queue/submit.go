@@ -89,7 +89,7 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, how *s
 	if err != nil {
 		return err
 	}
-	if err := contextError(ctx); err != nil {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	parent := jobOf(ctx, q)
@@ -165,7 +165,7 @@ func (q *JobQueue) awaitAdmission(ctx context.Context, t *task, answer <-chan er
 	case err := <-answer:
 		return err
 	case <-ctx.Done():
-		cause = contextError(ctx)
+		cause = ctx.Err()
 	case <-giveUp:
 	}
 	q.lock()

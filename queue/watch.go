@@ -25,7 +25,7 @@ func (w *watch) start(ctx context.Context, q *JobQueue) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.stopped {
-		w.cut = context.AfterFunc(ctx, func() { q.contextEnded(w, contextError(ctx)) })
+		w.cut = context.AfterFunc(ctx, func() { q.contextEnded(w, ctx.Err()) })
 	}
 }
 

@@ -92,7 +92,7 @@ func (w *worker) run(t *task) {
 	var survivor *worker
 	var began bool
 	guard.Run(func() (err error) {
-		err = contextError(j.base)
+		err = j.base.Err()
 		began = err == nil && t.cancelled.Load() == nil && j.device.dev.Err() == nil
 		if began {
 			t.device = j.device

@@ -8,6 +8,7 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
 	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/guard"
 	"github.com/hoist-gpu/hoist/internal/timeline"
 )
 
@@ -138,9 +139,16 @@ func (s *Stream) warnOfUnseenFault() {
 	if s.owner == nil || !s.owner.closed.Load() {
 		return
 	}
-	if fault := s.owner.unseen(); fault != nil && !errors.Is(fault, devices.ErrDeviceLost) {
-		s.dev.Logger().Warn("hoist: a stream was closed with a fault that nobody saw", "device", s.dev.Props.ID, "error", fault)
+	fault := s.owner.unseen()
+	if fault == nil {
+		return
 	}
+	// The fault's methods are the user's, and must not end the goroutine that frees the stream.
+	_ = guard.Call(func() {
+		if !errors.Is(fault, devices.ErrDeviceLost) {
+			s.dev.Logger().Warn("hoist: a stream was closed with a fault that nobody saw", "device", s.dev.Props.ID, "error", fault)
+		}
+	})
 }
 
 // raise makes n at least floor.
