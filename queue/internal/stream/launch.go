@@ -41,7 +41,11 @@ func (h *Handle) Launch(k *program.Kernel, grid *program.Grid, args []any) (err 
 
 	// This is all that end would do. A driver's launch empties the processor's
 	// caches, so each function that is skipped here shows in the launch's time.
-	err = s.launchLocked(c.launch)
+	if c.launch.Checked {
+		err = s.launchLocked(c.launch)
+	} else {
+		err = s.native.Launch(c.launch)
+	}
 	s.sent.Store(c.seq)
 	if s.marks.wanted.Load() >= c.seq && s.marks.counter != nil {
 		s.signalLocked()
