@@ -151,3 +151,22 @@ func TestAStreamWithABadPriorityIsRefusedBeforeTheDriverIsCalled(t *testing.T) {
 		}))
 	}
 }
+
+func TestHighJobsThatDeclareNoMemoryPassALowSubmitThatWaitsForMemory(t *testing.T) {
+	r := start(t)
+	q := must(queue.NewJobQueue([]devices.Device{r.dev}, queue.JobQueueOptions{Workers: 4, Memory: 1000}))(t)
+	large := queue.JobOptions{Priority: queue.Low, Memory: 600}
+	_, release := r.blockingJob(q, large)
+	blocked := inBackground(func() error { return errOf(queue.Submit(r.ctx, q, large, emptyJob)) })
+	r.eventually("the second Low job is blocked", func() bool { return q.Stats().Blocked == 1 })
+
+	// They take nothing that the blocked job lacks.
+	for i := range 100 {
+		submitted := inBackground(func() error { return errOf(queue.Submit(r.ctx, q, highJob, emptyJob)) })
+		r.eventually("Submit returns or is blocked", func() bool { return len(submitted) > 0 || q.Stats().Blocked > 1 })
+		require.Equal(t, 1, q.Stats().Blocked, "High job %d waits for a Low job to end", i)
+		r.ok(receive(r, submitted))
+	}
+	release()
+	r.ok(receive(r, blocked))
+}
