@@ -148,3 +148,27 @@ func TestTheMakespanOnDevicesOfMixedSpeedsIsNearTheBest(t *testing.T) {
 		}
 	}
 }
+
+func TestAFastDeviceIsStillUsedBesideATaskThatNeverEnds(t *testing.T) {
+	r := newRig(t, Config{InFlight: 32, Devices: []DeviceConfig{{Memory: 100}, {Memory: 100, CPU: true}}})
+	r.teachPace(0, time.Millisecond, 100)
+	r.teachPace(1, 50*time.Millisecond, 100)
+	// Its function blocks on the host, so the GPU has nothing to do.
+	r.running(Spec{Priority: Normal, Devices: Only(0)})
+	r.pass(time.Second)
+
+	// These take over a minute on the CPU, which is far longer than any rest or trial.
+	const tasks = 2000
+	onGPU := 0
+	for range tasks {
+		task := r.running(normal)
+		took := 50 * time.Millisecond
+		if task.Device() == 0 {
+			onGPU++
+			took = time.Millisecond
+		}
+		r.pass(took)
+		r.finish(task)
+	}
+	assert.Greater(t, onGPU, tasks/2)
+}
