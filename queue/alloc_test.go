@@ -137,3 +137,17 @@ func TestALoopOfAllocAndCloseDoesNotAddUp(t *testing.T) {
 func TestALoopOfAllocAndCloseDoesNotAddUpBesideManyOpenBuffers(t *testing.T) {
 	start(t).allocAndCloseBeside(40)
 }
+
+func TestAllocIsCountedAtItsPeakWhenTheOldestBufferIsClosedFirst(t *testing.T) {
+	const open, each = 40, 10
+	r := start(t)
+	q := r.jobQueue(queue.JobQueueOptions{Memory: memoryLimit})
+	j, end := r.runningJob(q, anyJob)
+	var ring [open]memory.Buffer[byte]
+	for i := range 10 * open {
+		r.ok(ring[i%open].Close())
+		ring[i%open] = r.alloc(j.Stream(), each)
+	}
+	r.expectCounted(q, open*each)
+	end()
+}
