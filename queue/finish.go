@@ -39,6 +39,9 @@ func (q *JobQueue) functionReturned(j *Job, err error, w *worker) {
 	now = stream.Now()
 	q.lockToEnd(now)
 	q.sched.Returned(&t.Task, now-t.started, merged)
+	if j.lease.WaitsForOthers() {
+		q.sched.HeldOnHost(&t.Task)
+	}
 	q.unlockFor(w)
 	t.sealed.Store(j.lease)
 	// From here on the job may end at any moment.

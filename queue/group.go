@@ -76,7 +76,7 @@ func (g *Group) Wait(ctx context.Context) error {
 		return fmt.Errorf("%w: the group is nil, or not one from NewGroup", devices.ErrBadArgument)
 	}
 	// If ctx does not say which job waits, the one that made the group is the likeliest.
-	if waiter := cmp.Or(jobOf(ctx, g.q), jobOf(g.ctx, g.q)); waiter != nil {
+	if waiter := cmp.Or(jobOf(ctx, g.q), jobOf(g.ctx, g.q)); waiter != nil && ctx.Err() == nil {
 		defer g.q.endWait(waiter.beginWait(g.batch.set))
 	}
 	for {

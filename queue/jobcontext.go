@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/hoist-gpu/hoist/internal/guard"
 )
 
 // Context has the values and the deadline of the context that the job was
@@ -101,13 +103,14 @@ func (c *jobContext) detach(base context.Context) {
 	c.job.Store(nil)
 	upstream := skipEndedJobs(base)
 	c.upstream.Store(&upstream)
-	if upstream.Done() == nil || c.Err() != nil {
+	var canEnd bool
+	guard.Try(func() { canEnd = upstream.Done() != nil })
+	if !canEnd || c.Err() != nil {
 		return
 	}
-	// The link must not refer to c, so that it can be cut once nothing else does.
-	cancel := c.cancel
-	cut := context.AfterFunc(upstream, func() { cancel(upstream.Err()) })
-	runtime.AddCleanup(c, func(cut func() bool) { cut() }, cut)
+	// The link does not refer to c, so that it can be cut once nothing else does.
+	cut := whenDone(upstream, c.cancel)
+	runtime.AddCleanup(c, func(cut func()) { cut() }, cut)
 }
 
 // skipEndedJobs returns the context that decides when ctx ends.

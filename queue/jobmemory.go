@@ -166,8 +166,8 @@ type allocs struct {
 	charge int64
 }
 
-// recentAllocs is how many of the newest buffers each Alloc looks at. It looks at
-// them all only when their number has doubled, so that its cost stays constant.
+// recentAllocs is how many of the newest buffers each Alloc looks at, besides the
+// oldest. It looks at them all only when their number has doubled, so that its cost stays constant.
 const recentAllocs = 16
 
 func (a *allocs) add(r pool.Ref) {
@@ -175,10 +175,19 @@ func (a *allocs) add(r pool.Ref) {
 		a.dropClosed(0)
 		a.open = len(a.refs)
 	} else {
+		a.dropOldestClosed()
 		a.dropClosed(max(0, len(a.refs)-recentAllocs))
 	}
 	a.refs = append(a.refs, r)
 	a.bytes += int64(r.Size())
+}
+
+func (a *allocs) dropOldestClosed() {
+	for len(a.refs) > 0 && a.refs[0].Err() != nil {
+		a.bytes -= int64(a.refs[0].Size())
+		a.refs[0] = pool.Ref{}
+		a.refs = a.refs[1:]
+	}
 }
 
 // dropClosed looks at the buffers from the given index on.

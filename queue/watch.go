@@ -1,9 +1,11 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
+	"github.com/hoist-gpu/hoist/internal/guard"
 	"github.com/hoist-gpu/hoist/internal/list"
 )
 
@@ -17,7 +19,7 @@ type watch struct {
 	// Starting and stopping call the user's context, so they happen outside the
 	// queue's mutex, and in either order.
 	mu      sync.Mutex // guards what follows
-	cut     func() bool
+	cut     func()
 	stopped bool
 }
 
@@ -25,7 +27,7 @@ func (w *watch) start(ctx context.Context, q *JobQueue) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.stopped {
-		w.cut = context.AfterFunc(ctx, func() { q.contextEnded(w, ctx.Err()) })
+		w.cut = whenDone(ctx, func(err error) { q.contextEnded(w, err) })
 	}
 }
 
@@ -36,6 +38,21 @@ func (w *watch) stop() {
 	if w.cut != nil {
 		w.cut()
 	}
+}
+
+// whenDone calls f with ctx's error once ctx has ended, unless cut is called
+// first. The context's methods are the user's, and run here on Hoist's own
+// goroutines. If one panics, the context is not watched, or counts as cancelled.
+func whenDone(ctx context.Context, f func(error)) (cut func()) {
+	stop := func() bool { return false }
+	guard.Try(func() {
+		stop = context.AfterFunc(ctx, func() {
+			err := context.Canceled
+			guard.Try(func() { err = cmp.Or(ctx.Err(), err) })
+			f(err)
+		})
+	})
+	return func() { guard.Try(func() { stop() }) }
 }
 
 // watches is all of a queue's. Its mutex guards them.

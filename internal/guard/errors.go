@@ -15,6 +15,12 @@ func Call(f func()) error {
 	return <-done
 }
 
+// Try runs f on the caller's goroutine, and ignores a panic in it.
+func Try(f func()) {
+	defer ignorePanic()
+	f()
+}
+
 var errNever = errors.New("no error wraps this one")
 
 // Vet returns a user's error, unless errors.Is would panic on it, as it does on

@@ -17,7 +17,7 @@ func Logger(l *slog.Logger) *slog.Logger {
 
 type handler struct{ user slog.Handler }
 
-// ignorePanic is deferred. There is nowhere left to report a logger's failure.
+// ignorePanic is deferred. It is for a failure that there is nowhere to report.
 func ignorePanic() { _ = recover() }
 
 func (h handler) Enabled(ctx context.Context, level slog.Level) bool {

@@ -42,9 +42,9 @@ func (s *simulator) offer(parent *job, p plan, block bool, then func(*job, error
 		r.After = append(r.After, &dependency.task)
 	}
 
-	mustWait := s.mustWait(j)
+	wait := s.outlookOf(j)
 	err := s.sched.Submit(&j.task, r)
-	s.checkAnswer(j, block, mustWait, err)
+	s.checkAnswer(j, block, wait, err)
 	if err != nil {
 		if errors.Is(err, ErrFull) {
 			s.seen["the queue is full"]++

@@ -15,7 +15,7 @@ var (
 	ErrClosed = fmt.Errorf("the job queue is %w", devices.ErrClosed)
 )
 
-// admission is the state of the queue's door.
+// admission counts the tasks that have a place in the queue, and holds those that wait for one.
 type admission struct {
 	maxJobs int
 	// memory bounds declared, which is the sum for the live tasks.
@@ -33,6 +33,8 @@ type admission struct {
 	// blockedCount counts children too.
 	blockedCount int
 	turns        turns
+	// passes counts the tasks that have taken memory ahead of the one whose turn it is.
+	passes int
 
 	closed, aborted bool
 }
@@ -42,6 +44,18 @@ func (a *admission) hasPlaceFor(t *Task) bool {
 }
 
 func (a *admission) places() int { return max(0, a.maxJobs-(a.live.Len()-a.children)) }
+
+// mayPass reports whether t may go ahead of a blocked task whose turn it is. That
+// one lacks only memory if there are places, and t must leave it one of them.
+func (a *admission) mayPass(t *Task) bool {
+	return a.places() > 1 && a.hasPlaceFor(t) && (t.Memory == 0 || t.Priority == High && a.passes < highPasses)
+}
+
+func (a *admission) notePass(t *Task) {
+	if t.Memory > 0 {
+		a.passes++
+	}
+}
 
 func (a *admission) tallyChild(t *Task, sign int) {
 	a.children += sign
@@ -86,7 +100,7 @@ func (s *Scheduler) Submit(t *Task, r Request) error {
 	if r.Parent != nil {
 		hasPlace = r.Parent.ownFamily().hasPlace(a.maxJobs)
 	} else {
-		hasPlace = a.blockedTurns() == 0 && a.hasPlaceFor(t)
+		hasPlace = a.blockedTurns() == 0 && a.hasPlaceFor(t) || a.blocked[t.Priority].Len() == 0 && a.mayPass(t)
 	}
 	if !hasPlace && !r.Block {
 		return ErrFull
@@ -100,6 +114,9 @@ func (s *Scheduler) Submit(t *Task, r Request) error {
 	}
 	if r.Set != nil {
 		s.join(r.Set, t)
+	}
+	if hasPlace && r.Parent == nil && a.blockedTurns() != 0 {
+		a.notePass(t)
 	}
 	// A lead cannot wait for a place, since its waiter may hold the only one.
 	if hasPlace || t.demand()&leading != 0 {
@@ -175,24 +192,40 @@ func (s *Scheduler) unblock(t *Task) {
 	s.admission.blockedCount--
 }
 
-// admitOneBlocked admits the task whose turn it is, and reports whether there was
-// one with a place. One that does not fit holds the others back, so that small
-// tasks do not starve a large one.
+// admitOneBlocked admits the next blocked task, and reports whether there was one
+// with a place. One that does not fit holds back those that want memory too, so
+// that small tasks do not starve a large one.
 func (s *Scheduler) admitOneBlocked() bool {
 	a := &s.admission
 	busy := a.blockedTurns()
 	if busy == 0 {
+		a.passes = 0
 		return false
 	}
 	turn := a.turns.earliest(busy)
 	t := a.blocked[turn.priority()].Front()
-	if !a.hasPlaceFor(t) {
-		return false
+	if a.hasPlaceFor(t) {
+		a.turns.take(turn, 0)
+		a.passes = 0
+	} else {
+		t = a.firstThatMayPass()
+		if t == nil {
+			return false
+		}
+		a.notePass(t)
 	}
-	a.turns.take(turn, 0)
 	s.unblock(t)
 	s.admit(t)
 	return true
+}
+
+func (a *admission) firstThatMayPass() *Task {
+	for p := range a.blocked {
+		if t := a.blocked[p].Front(); t != nil && a.mayPass(t) {
+			return t
+		}
+	}
+	return nil
 }
 
 // refuse turns a blocked task away.

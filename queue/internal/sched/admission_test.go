@@ -102,3 +102,17 @@ func TestAMarkCoversLaterChildrenAndNoOtherLaterTasks(t *testing.T) {
 	assert.True(t, r.Drained(mark))
 	assert.False(t, r.Drained(r.Mark()))
 }
+
+func TestHighTasksPassASubmitterThatWaitsForMemoryOnlySoOften(t *testing.T) {
+	r := newRig(t, Config{Devices: gpus(100, 1)})
+	holder := r.running(sized(60))
+	large := r.submit(Spec{Priority: Low, Memory: 60})
+	// The high priority has one turn of its own, after which the passes begin again.
+	for range 2*highPasses + 1 {
+		r.finish(r.running(Spec{Priority: High, Memory: 1}))
+	}
+	late := r.submit(Spec{Priority: High, Memory: 1})
+	assert.Equal(t, Blocked, late.State())
+	r.finish(holder)
+	assert.Equal(t, []State{Ready, Ready}, []State{large.State(), late.State()})
+}

@@ -19,11 +19,15 @@ const (
 	neededPasses = 64
 )
 
-// make gives t the claim of its kind, unless another task has it. Only a lead takes it from a task that is none.
-func (cs *claims) make(t *Task) {
-	c := &cs[0]
+// claimFor gives t, which lacks memory, the claim of its kind if that is free.
+// A lead also takes over the claim of a needed task that is not a lead.
+func (l *ledger) claimFor(t *Task) {
+	if t.Memory == 0 || l.isClaimedAgainst(t) {
+		return
+	}
+	c := &l.claims[0]
 	if t.lane.isNeeded() {
-		c = &cs[1]
+		c = &l.claims[1]
 	}
 	if c.task == nil || t.lane.isLead() && !c.task.lane.isLead() {
 		*c = claim{task: t}

@@ -60,11 +60,6 @@ type device struct {
 
 func (d *device) inFlight() int { return d.rooms[regularRoom].inFlight + d.rooms[urgentRoom].inFlight }
 
-// active counts the tasks in flight that are not waiting for others.
-func (d *device) active() int {
-	return d.inFlight() - d.rooms[regularRoom].waiting - d.rooms[urgentRoom].waiting
-}
-
 func (d *device) tally(t *Task, sign int) {
 	r := &d.rooms[t.run.room]
 	r.inFlight += sign
@@ -77,6 +72,7 @@ func (d *device) tally(t *Task, sign int) {
 	if !t.run.needed && (t.run.waits || !t.run.merged) {
 		r.owners += sign
 	}
+	d.pace.tally(&t.run, sign)
 	if t.run.charge > 0 {
 		d.ledger.tally(t, sign)
 	}
@@ -99,13 +95,14 @@ func (d *device) load(l lane, granted leeway) int {
 	if l.isNeeded() || granted == mayBorrow {
 		return load
 	}
-	// A place that is lent counts once. If its borrower counted too, needed tasks would take every place that is freed.
+	// A waiting task and the task that uses its place count as one. If they counted
+	// as two, an ordinary task would need more free places than a needed one, and starve.
 	return max(load, r.owners)
 }
 
 // noteStart is called before t is counted.
 func (d *device) noteStart(t *Task, now time.Duration) {
-	if d.active() == 0 {
+	if d.pace.tasks == 0 {
 		d.pace.resume(now)
 	}
 	if t.Memory > 0 {
@@ -149,9 +146,22 @@ func (p *devicePool) noneLeft(can DeviceSet) error {
 	return fmt.Errorf("no device is left for the job: %w", cause)
 }
 
-// noteFinish is called after a task on d has stopped being counted.
-func (p *devicePool) noteFinish(d *device, now time.Duration) {
+// writeOffOverdue leaves the CPU alone, since a function that runs for long is work for the CPU.
+func (p *devicePool) writeOffOverdue(now time.Duration) {
+	for i := range p.all {
+		if d := &p.all[i]; !d.CPU {
+			d.pace.writeOffIfOverdue(now)
+		}
+	}
+}
+
+// noteFinish is called after t has stopped being counted.
+func (p *devicePool) noteFinish(t *Task, now time.Duration) {
+	d := &p.all[t.run.device]
 	d.finished++
+	if t.run.epoch != d.pace.epoch {
+		return
+	}
 	took := d.pace.measure(now, d.CPU)
 	for i := range p.all {
 		if other := &p.all[i]; other != d && other.inFlight() == 0 {

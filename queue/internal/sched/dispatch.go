@@ -33,7 +33,11 @@ func (s *Scheduler) Next() *Task {
 
 // choose returns a task of lane l that can start, and its device.
 func (s *Scheduler) choose(l lane) (*Task, *device) {
-	if !s.hasWorkerFor(l) {
+	// Only needed tasks and those of high priority may take a lent worker.
+	if l > highLane && s.WorkersBusy() {
+		if s.workers.ownFree() {
+			s.recheckLater() // The throttle is lifted if the running functions stall.
+		}
 		return nil, nil
 	}
 	for t := s.ready.firstAfter(l, math.MinInt64); t != nil; t = s.ready.firstAfter(l, t.ticket) {
@@ -55,20 +59,6 @@ func (s *Scheduler) choose(l lane) (*Task, *device) {
 	return nil, nil
 }
 
-// hasWorkerFor is called when some worker is free. Only needed and urgent tasks may take a lent one.
-func (s *Scheduler) hasWorkerFor(l lane) bool {
-	switch {
-	case l <= highLane:
-		return true
-	case !s.workers.ownFree():
-		return false
-	case s.workers.throttled():
-		s.recheckLater()
-		return false
-	}
-	return true
-}
-
 // mergeFrom is how many tasks must be ready or in a room before the next merges
 // with them. Below it, merging delays a task more than it speeds up the rest.
 const mergeFrom = 24
@@ -83,7 +73,7 @@ func (s *Scheduler) start(t *Task, d *device) {
 	s.unlist(t)
 	t.state = Running
 	t.attempts++
-	t.run = run{device: d.index, room: room, merges: crowd >= mergeFrom, needed: t.lane.isNeeded(), charge: t.Memory}
+	t.run = run{device: d.index, room: room, merges: crowd >= mergeFrom, needed: t.lane.isNeeded(), epoch: d.pace.epoch, charge: t.Memory}
 	t.run.ordinary = !t.run.needed && s.workers.ownFree()
 	s.tally(t, +1)
 	s.parents.progressed = s.now
@@ -122,6 +112,13 @@ func (s *Scheduler) Returned(t *Task, took time.Duration, merged bool) {
 		s.parentReturned(t.links.children)
 		s.settle()
 	}
+}
+
+// HeldOnHost notes that a task's commands may wait for something other than its device, such as a host function.
+func (s *Scheduler) HeldOnHost(t *Task) {
+	s.tally(t, -1)
+	t.run.heldOnHost = true
+	s.tally(t, +1)
 }
 
 // Charge raises the memory that a running task holds to the given bytes, whatever the limit.

@@ -13,7 +13,7 @@ func (s *Scheduler) Finish(t *Task, r Result) {
 		s.emit(Repeated, t)
 		s.requeue(t)
 	} else {
-		s.devices.noteFinish(d, s.now)
+		s.devices.noteFinish(t, s.now)
 		s.end(t, r)
 	}
 	s.settle()

@@ -111,16 +111,25 @@ func (s *Scheduler) orphanChildren(t *Task) {
 	f.parent = nil
 	s.review(f)
 
-	adopter := t.family()
 	for m := range f.children.members.All {
 		s.leave(m)
-		m.task.links.family = adopter
-		if adopter != nil {
-			s.join(&adopter.children, m.task)
-		} else {
-			s.admission.tallyChild(m.task, -1)
-		}
+		s.passOn(m.task, t.family())
 	}
+}
+
+// maxAdoptions keeps a child of a deep recursion from being moved at every level.
+const maxAdoptions = 8
+
+// passOn gives an admitted child to another family, if there is one, and otherwise leaves it with none.
+func (s *Scheduler) passOn(child *Task, adopter *family) {
+	if adopter == nil || child.links.adoptions == maxAdoptions {
+		child.links.family = nil
+		s.admission.tallyChild(child, -1)
+		return
+	}
+	child.links.family = adopter
+	child.links.adoptions++
+	s.join(&adopter.children, child)
 }
 
 // ParentWaitsFor is WaitForTask by t's parent, if t has one that is running. The wait lasts until either ends.

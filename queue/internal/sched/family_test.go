@@ -79,3 +79,18 @@ func TestAChildDoesNotKeepItsEndedAncestorsReachable(t *testing.T) {
 		assert.Zero(t, reachable(ancestors, r, last), "adopted: %t", adopted)
 	}
 }
+
+func TestAChildIsNotPassedUpEveryLevelOfADeepRecursion(t *testing.T) {
+	r := newRig(t, Config{})
+	path := []*Task{r.running(normal)}
+	for range 2 * maxAdoptions {
+		path = append(path, r.starts(r.child(path[len(path)-1], normal)))
+	}
+	orphan := path[len(path)-1]
+	for level := range maxAdoptions {
+		r.finish(orphan.Parent())
+		assert.Same(t, path[len(path)-3-level], orphan.Parent())
+	}
+	r.finish(orphan.Parent())
+	assert.Nil(t, orphan.Parent())
+}

@@ -124,22 +124,38 @@ func (s *simulator) apartFromChildren() (jobs int, declared int64) {
 	return jobs, declared
 }
 
-// mustWait reports whether a new job has no place, or has blocked jobs ahead of it.
-func (s *simulator) mustWait(j *job) bool {
-	return !s.hasPlaceFor(j) || slices.ContainsFunc(s.blocked.jobs, func(other *job) bool { return other.parent == j.parent })
+// outlook is whether a new job has to wait for a place.
+type outlook struct{ must, may bool }
+
+// outlookOf has a job wait if it has no place, or has blocked jobs ahead of it that it cannot pass.
+func (s *simulator) outlookOf(j *job) outlook {
+	ahead := func(other *job) bool { return other.parent == j.parent }
+	aheadInItsPriority := func(other *job) bool { return ahead(other) && other.Priority == j.Priority }
+	jobs, _ := s.apartFromChildren()
+	switch {
+	case !s.hasPlaceFor(j):
+	case !slices.ContainsFunc(s.blocked.jobs, ahead):
+		return outlook{}
+	case j.parent != nil, s.config.MaxJobs-jobs == 1, slices.ContainsFunc(s.blocked.jobs, aheadInItsPriority):
+	case j.Memory == 0:
+		return outlook{}
+	case j.Priority == High:
+		return outlook{may: true} // It depends on how many have passed already.
+	}
+	return outlook{must: true, may: true}
 }
 
-func (s *simulator) checkAnswer(j *job, block, mustWait bool, err error) {
+func (s *simulator) checkAnswer(j *job, block bool, wait outlook, err error) {
 	switch {
 	case s.aborted, s.closed && j.parent == nil:
 		s.must(errors.Is(err, ErrClosed), j, "a closed queue refuses a job")
 	case s.healthy(j.Devices) == 0:
 		s.must(errors.Is(err, errLost), j, "a job with no healthy device is refused")
-	case mustWait && !block:
+	case !block && (wait.must || wait.may && err != nil):
 		s.must(errors.Is(err, ErrFull), j, "a job that may not wait for a place is refused")
 	default:
 		s.must(err == nil, j, "a job is refused only for a reason")
-		s.must(mustWait || j.task.State() != Blocked, j, "a job is blocked only for want of a place")
+		s.must(wait.may || j.task.State() != Blocked, j, "a job is blocked only for want of a place")
 	}
 }
 
@@ -245,6 +261,12 @@ func (s *simulator) checkRoom(j *job) {
 	}
 }
 
+func (s *simulator) isFirstUrgent(j *job) bool {
+	return j.attempt.urgent && !slices.ContainsFunc(s.running.jobs, func(other *job) bool {
+		return other.attempt.urgent && other.attempt.device == j.attempt.device
+	})
+}
+
 func (s *simulator) checkMemory(j *job) {
 	d := &s.devices[j.attempt.device]
 	free := s.config.Devices[j.attempt.device].Memory - d.resident - d.charged
@@ -258,7 +280,7 @@ func (s *simulator) checkMemory(j *job) {
 			s.must(!j.attempt.ordinary && other.mayLend(), j, "only a needed job overdraws, and only what waiting jobs hold")
 			s.seen["a job overdraws"]++
 		case other.attempt.charge > other.Memory:
-			s.must(!j.attempt.ordinary, j, "undeclared memory that fills a device keeps ordinary jobs out")
+			s.must(!j.attempt.ordinary || s.isFirstUrgent(j), j, "undeclared memory that fills a device keeps ordinary jobs out")
 		}
 	}
 }

@@ -28,22 +28,21 @@ func (l *ledger) tally(t *Task, sign int) {
 	}
 }
 
-// admits reports whether there is memory for the ready task t. If not, t may claim what is freed.
-func (l *ledger) admits(t *Task, granted leeway) bool {
+// hasMemoryFor reports whether the ready task t may take its memory on d.
+func (d *device) hasMemoryFor(t *Task, granted leeway) bool {
 	switch {
 	case t.Memory == 0:
-		// Where tasks take memory without declaring it, this one is likely to as well.
-		return l.undeclared == 0 || l.reserved < l.limit || t.lane.isLead()
-	case granted == mayOverdraw && l.holders == l.waitingHolders:
+		// Where tasks have filled the memory without declaring it, this one is likely to add to that.
+		filled := d.undeclared > 0 && d.reserved >= d.limit
+		firstUrgent := t.lane.room() == urgentRoom && d.rooms[urgentRoom].inFlight == 0
+		return !filled || firstUrgent || t.lane.isLead()
+	case granted == mayOverdraw && d.holders == d.waitingHolders:
 		return true
-	case l.isClaimedAgainst(t):
+	case d.isClaimedAgainst(t):
 		return false
-	case l.holders == 0, t.Memory <= (l.limit-l.reserved)/l.headroom(t):
-		// Resident data alone keeps no task out, since nothing would ever make room.
-		return true
 	}
-	l.claims.make(t)
-	return false
+	// Resident data alone keeps no task out, since nothing would ever make room.
+	return d.holders == 0 || t.Memory <= (d.limit-d.reserved)/d.headroom(t)
 }
 
 // headroom returns how many tasks like t there must be memory for. It is more

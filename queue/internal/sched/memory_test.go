@@ -116,3 +116,13 @@ func TestResidentDataLeavesRoomForOneTaskAtLeast(t *testing.T) {
 	r.RemoveResident(0, 90)
 	r.starts(second)
 }
+
+func TestOneHighTaskAtATimePassesUndeclaredMemoryThatFillsADevice(t *testing.T) {
+	r := newRig(t, Config{Devices: gpus(100, 1)})
+	r.Charge(r.running(normal), 200)
+	first := r.running(Spec{Priority: High})
+	second := r.submit(Spec{Priority: High})
+	r.nothingStarts()
+	r.finish(first)
+	r.starts(second)
+}

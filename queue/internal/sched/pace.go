@@ -15,6 +15,14 @@ type pace struct {
 	streak int
 	// rested is how long other devices have worked since this one last did.
 	rested time.Duration
+
+	// tasks counts those that the device is thought to be working on, and onDevice
+	// those of them that have nothing left to do on the host.
+	tasks, onDevice int
+	// epoch counts the write-offs. A task from an earlier epoch is no longer counted.
+	epoch uint32
+	// writtenOffAfter is how overdue the last write-off was. It is zero once a task has finished since.
+	writtenOffAfter time.Duration
 }
 
 const (
@@ -24,6 +32,9 @@ const (
 	// and for at least minRest. Trying a slow device again thus costs little.
 	restFactor = 30
 	minRest    = 10 * time.Second
+	// Tasks are written off once they have taken overdueFactor times as long as expected, and at least minOverdue.
+	overdueFactor = 8
+	minOverdue    = 10 * time.Millisecond
 )
 
 func (p *pace) known() bool { return p.perTask > 0 }
@@ -34,6 +45,34 @@ func (p *pace) settled() time.Duration {
 		return 0
 	}
 	return p.perTask
+}
+
+func (p *pace) tally(r *run, sign int) {
+	if r.waits || r.epoch != p.epoch {
+		return
+	}
+	p.tasks += sign
+	if r.returned && !r.heldOnHost {
+		p.onDevice += sign
+	}
+}
+
+// writeOffIfOverdue stops counting tasks that are long overdue and may be blocked
+// on the host. They would otherwise make an idle GPU look slow for as long as they
+// last. In case it really is slow, each write-off in a row comes four times later.
+func (p *pace) writeOffIfOverdue(now time.Duration) {
+	if p.tasks == 0 || p.onDevice > 0 {
+		return
+	}
+	expected := overdueFactor * p.perTask * time.Duration(p.tasks)
+	if !p.known() {
+		expected = longestTrial
+	}
+	if taken := now - p.progressed; taken >= max(expected, minOverdue, 4*p.writtenOffAfter) {
+		p.writtenOffAfter = taken
+		p.tasks = 0
+		p.epoch++
+	}
 }
 
 // resume notes that an idle device has got a task.
@@ -50,6 +89,7 @@ func (p *pace) measure(now time.Duration, cpu bool) time.Duration {
 	took := now - p.progressed
 	p.progressed = now
 	p.streak++
+	p.writtenOffAfter = 0
 	p.provisional = !cpu && !p.known()
 	if !p.provisional {
 		p.samples = min(p.samples+1, paceMemory)

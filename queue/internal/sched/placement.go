@@ -23,21 +23,29 @@ const (
 	mayBorrow
 )
 
-// place returns the device that would finish t soonest, or nil if t should not start yet.
+// place returns the device that would finish t soonest, or nil if t should not start
+// yet. In that case t may have claimed memory, or asked to be considered again later.
 func (s *Scheduler) place(t *Task, granted leeway) *device {
 	among := s.devices.usable(t.Devices)
 	hasChoice := among&(among-1) != 0
+	if hasChoice {
+		s.devices.writeOffOverdue(s.now)
+	}
 	var best *device
 	var soonest time.Duration
 	for i := range s.devices.all {
 		d := &s.devices.all[i]
-		if !among.Has(i) || d.load(t.lane, granted) >= s.devices.inFlight || !d.admits(t, granted) {
+		if !among.Has(i) || d.load(t.lane, granted) >= s.devices.inFlight {
+			continue
+		}
+		if !d.hasMemoryFor(t, granted) {
+			d.claimFor(t)
 			continue
 		}
 		if !hasChoice {
 			return d
 		}
-		finish := s.paceOf(d) * time.Duration(d.active()+1)
+		finish := s.paceOf(d) * time.Duration(d.pace.tasks+1)
 		if s.isOnTrial(d, t.lane) || s.othersAreSooner(d, among, t.lane, finish) {
 			s.recheckLater()
 			continue
@@ -54,18 +62,21 @@ func (s *Scheduler) place(t *Task, granted leeway) *device {
 const longestTrial = 5 * time.Second
 
 // isOnTrial reports whether d must finish a task before it gets another. A device
-// whose pace is unknown gets one at a time. The CPU starts so after each pause,
+// whose pace is unknown or in doubt gets one at a time. The CPU starts so after each pause,
 // because its pace says little of how it will do on larger tasks.
 func (s *Scheduler) isOnTrial(d *device, l lane) bool {
 	r := &d.rooms[l.room()]
-	active := r.inFlight - r.waiting
+	active := min(r.inFlight-r.waiting, d.pace.tasks)
 	switch {
 	case active == 0, s.now-d.pace.progressed >= longestTrial:
 		return false
 	case d.CPU:
 		return active > d.pace.streak
+	case d.pace.known():
+		return d.pace.writtenOffAfter > 0
 	}
-	return !d.pace.known()
+	// With an unknown pace, a write-off comes only after the longest trial.
+	return d.pace.writtenOffAfter == 0
 }
 
 // othersAreSooner reports whether the other devices would finish the whole
@@ -75,7 +86,7 @@ func (s *Scheduler) othersAreSooner(d *device, among DeviceSet, l lane, finish t
 	var capacity int64
 	for i := range s.devices.all {
 		if other := &s.devices.all[i]; others.Has(i) {
-			capacity += max(0, int64((finish-1)/s.paceOf(other))-int64(other.active()))
+			capacity += max(0, int64((finish-1)/s.paceOf(other))-int64(other.pace.tasks))
 		}
 	}
 	return capacity > 0 && capacity >= s.backlog(others, l)
@@ -97,7 +108,7 @@ func (s *Scheduler) backlog(devices DeviceSet, l lane) (n int64) {
 // paceOf returns the time that d is expected to need for each task.
 func (s *Scheduler) paceOf(d *device) time.Duration {
 	estimate := d.pace.perTask
-	active := d.active()
+	active := d.pace.tasks
 	switch {
 	case estimate == 0 && d.CPU:
 		estimate = cpuSlowdown * s.bestPace()

@@ -172,3 +172,20 @@ func TestAFastDeviceIsStillUsedBesideATaskThatNeverEnds(t *testing.T) {
 	}
 	assert.Greater(t, onGPU, tasks/2)
 }
+
+func TestAnOverdueGPUGetsAnotherTaskOnlyIfItsOwnMayBeBlockedOnTheHost(t *testing.T) {
+	for heldOnHost, want := range map[bool][]int{false: {1, 1}, true: {2, 0}} {
+		r := newRig(t, Config{InFlight: 32, Devices: gpus(100, 2)})
+		r.teachPace(0, time.Millisecond, 100)
+		r.teachPace(1, 50*time.Millisecond, 100)
+		overdue := r.running(Spec{Priority: Normal, Devices: Only(0)})
+		r.Returned(overdue, 0, false)
+		if heldOnHost {
+			r.HeldOnHost(overdue)
+		}
+		r.pass(time.Second)
+		r.running(normal)
+		devices := r.Snapshot().Devices
+		assert.Equal(t, want, []int{devices[0].InFlight, devices[1].InFlight})
+	}
+}

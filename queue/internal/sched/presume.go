@@ -12,20 +12,30 @@ import (
 // while, or its family has for longer.
 
 const (
-	// The queue's patience shrinks each time that a presumption proves right, and is restored when one proves wrong.
-	maxPatience = 250 * time.Millisecond
-	minPatience = time.Millisecond
+	// A program that has needed one presumption is likely to need many. So after
+	// the queue has waited for maxPatience, it waits only for minPatience, until impatientFor has passed.
+	maxPatience  = 100 * time.Millisecond
+	minPatience  = time.Millisecond
+	impatientFor = 10 * time.Second
 	// familyPatience applies while other tasks make progress.
 	familyPatience = 2 * time.Second
 )
 
 // parents is the state of presuming waits.
 type parents struct {
-	// suspects holds the families that have children, and whose parent is in no known wait. The stillest is first.
+	// suspects holds the families that have children, and whose parent is in no known wait. They are in the order of their stillSince.
 	suspects list.List[family]
 	// progressed is when a task last started, returned, finished or submitted a child.
-	progressed time.Duration
-	patience   time.Duration
+	progressed     time.Duration
+	impatientUntil time.Duration
+}
+
+// stalledAt returns when the queue will have stood still for long enough.
+func (p *parents) stalledAt() time.Duration {
+	if p.progressed < p.impatientUntil {
+		return p.progressed + minPatience
+	}
+	return p.progressed + maxPatience
 }
 
 // review notes that something has happened in f.
@@ -47,9 +57,6 @@ func (s *Scheduler) parentActed(f *family) {
 
 // parentReturned notes that the function of f's parent waits for nothing any more.
 func (s *Scheduler) parentReturned(f *family) {
-	if f.presumed != nil && !f.children.empty() {
-		s.parents.patience = maxPatience
-	}
 	s.endPresumption(f)
 	if f.blocked.Len() == 0 {
 		s.endWait(f.forPlaces)
@@ -58,23 +65,17 @@ func (s *Scheduler) parentReturned(f *family) {
 }
 
 func (s *Scheduler) endPresumption(f *family) {
-	if f.presumed == nil {
-		return
-	}
-	if f.children.empty() {
-		s.parents.patience = max(minPatience, s.parents.patience/4)
-	}
 	s.endWait(f.presumed)
 	f.presumed = nil
 }
 
-// presumeAt returns when the stillest suspect will be presumed to wait, or zero if none will.
+// presumeAt returns when the first of the suspects will be presumed to wait, or zero if none will.
 func (s *Scheduler) presumeAt() time.Duration {
 	p := &s.parents
 	if p.suspects.Len() == 0 || s.ready.len == 0 {
 		return 0
 	}
-	return min(p.progressed+p.patience, p.suspects.Front().stillSince+familyPatience)
+	return min(p.stalledAt(), p.suspects.Front().stillSince+familyPatience)
 }
 
 func (s *Scheduler) presumeWaits() {
@@ -83,6 +84,9 @@ func (s *Scheduler) presumeWaits() {
 		s.parents.suspects.Remove(&f.suspectNode)
 		if f.presumed == nil {
 			f.presumed = s.addWait(f.parent, &f.children)
+		}
+		if s.now >= max(s.parents.stalledAt(), s.parents.impatientUntil) {
+			s.parents.impatientUntil = s.now + impatientFor
 		}
 	}
 }

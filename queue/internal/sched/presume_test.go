@@ -24,7 +24,7 @@ func TestAParentIsPresumedToWaitOnceTheQueueStandsStill(t *testing.T) {
 	for lacking, config := range map[string]Config{"a worker": {Workers: 1}, "room": {InFlight: 1}, "memory": {Devices: gpus(100, 1)}} {
 		r := newRig(t, config)
 		parent := r.running(sized(100))
-		assert.Equal(t, 250*time.Millisecond, r.startsAfterPresumption(r.child(parent, sized(100))), lacking)
+		assert.Equal(t, 100*time.Millisecond, r.startsAfterPresumption(r.child(parent, sized(100))), lacking)
 	}
 }
 
@@ -34,22 +34,22 @@ func TestNothingIsPresumedWhileNoTaskIsReady(t *testing.T) {
 	assert.Zero(t, r.Deadline())
 }
 
-func TestPatienceShrinksWhenAPresumptionIsRightAndReturnsWhenOneIsWrong(t *testing.T) {
+func TestOnePresumptionMakesTheNextQuickForAWhile(t *testing.T) {
 	r := newRig(t, Config{Workers: 1})
-	parent := r.running(normal)
-	var patience []time.Duration
-	for range 6 {
+	patience := func() time.Duration {
+		parent := r.running(normal)
 		child := r.child(parent, normal)
-		patience = append(patience, r.startsAfterPresumption(child))
+		waited := r.startsAfterPresumption(child)
+		// The child's function wakes the parent, and its commands finish after the parent has.
+		r.Returned(child, time.Millisecond, false)
+		r.finish(parent)
 		r.finish(child)
+		return waited
 	}
-	assert.Equal(t, []time.Duration{maxPatience, maxPatience / 4, maxPatience / 16, maxPatience / 64, minPatience, minPatience}, patience)
-
-	outlives := r.child(parent, normal)
-	r.startsAfterPresumption(outlives)
-	r.finish(parent)
-	r.finish(outlives)
-	assert.Equal(t, maxPatience, r.startsAfterPresumption(r.child(r.running(normal), normal)))
+	for range 2 {
+		assert.Equal(t, []time.Duration{maxPatience, minPatience, minPatience}, []time.Duration{patience(), patience(), patience()})
+		r.pass(impatientFor)
+	}
 }
 
 func TestAParentThatSubmitsAgainIsNoLongerPresumedToWait(t *testing.T) {
@@ -65,12 +65,13 @@ func TestAParentThatSubmitsAgainIsNoLongerPresumedToWait(t *testing.T) {
 func TestAStillFamilyIsPresumedToWaitLaterWhileOthersProgress(t *testing.T) {
 	r := newRig(t, Config{InFlight: 1})
 	child := r.child(r.running(normal), normal)
-	for range familyPatience/(100*time.Millisecond) - 1 {
-		r.pass(100 * time.Millisecond)
+	const step = maxPatience / 2
+	for range familyPatience/step - 1 {
+		r.pass(step)
 		r.finish(r.running(Spec{Priority: High}))
 		r.nothingStarts()
 	}
-	assert.Equal(t, 100*time.Millisecond, r.startsAfterPresumption(child))
+	assert.Equal(t, step, r.startsAfterPresumption(child))
 }
 
 func TestAPresumedWaitCoversTheChildrenOfAChildThatHasEnded(t *testing.T) {

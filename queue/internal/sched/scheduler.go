@@ -66,7 +66,7 @@ type Event struct {
 
 // NewScheduler returns a scheduler with no tasks.
 func NewScheduler(c Config) *Scheduler {
-	s := &Scheduler{workers: newWorkers(c.Workers), devices: newDevicePool(c), parents: parents{patience: maxPatience}}
+	s := &Scheduler{workers: newWorkers(c.Workers), devices: newDevicePool(c)}
 	s.admission.maxJobs = c.MaxJobs
 	for _, d := range c.Devices {
 		s.admission.memory += min(d.Memory, math.MaxInt64-s.admission.memory)
@@ -103,8 +103,10 @@ func (s *Scheduler) settle() {
 			s.unlink(s.justEnded.Pop())
 		case s.staleSets.Len() > 0:
 			s.spreadDemand(s.staleSets.Pop())
-		case !s.admitOneBlocked():
-			return
+		default:
+			if admitted := s.admitOneBlocked(); !admitted {
+				return
+			}
 		}
 	}
 }

@@ -84,6 +84,7 @@ type job struct {
 	// parent is the running job that submitted or adopted it. children includes the blocked ones.
 	parent               *job
 	children, dependants []*job
+	adoptions            int
 	// waiters counts the waits for it alone.
 	waiters         int
 	awaitedByParent bool
@@ -407,7 +408,8 @@ func (s *simulator) vacate(j *job) {
 	j.state = Ready
 	for _, child := range j.children {
 		child.parent = nil
-		if child.state != Blocked && j.parent != nil {
+		if child.state != Blocked && j.parent != nil && child.adoptions < maxAdoptions {
+			child.adoptions++
 			s.seen["a child is adopted"]++
 			child.parent = j.parent
 			j.parent.children = append(j.parent.children, child)

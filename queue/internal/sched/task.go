@@ -86,9 +86,13 @@ type run struct {
 	ordinary bool
 	// needed reports that it started from a lane of needed tasks.
 	needed bool
+	// epoch is that of its device's pace.
+	epoch uint32
 
 	// returned reports that its function has, and merged that its commands went out with others'.
 	returned, merged bool
+	// heldOnHost reports that its commands may wait for something other than the device.
+	heldOnHost bool
 	// waits reports that it is waiting for other tasks.
 	waits bool
 	// charge is the memory that it holds. It is at least what the task declared.
@@ -114,6 +118,8 @@ type links struct {
 
 	// family is that of its parent, and children its own.
 	family, children *family
+	// adoptions counts the times that its family has changed.
+	adoptions int
 	// holdersAbove counts its ancestors that declared memory.
 	holdersAbove int
 	// awaitedByParent reports that ParentWaitsFor has been called for it.

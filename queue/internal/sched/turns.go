@@ -43,7 +43,7 @@ type turns struct {
 	owed turnSet
 }
 
-// due saves up nothing for a turn that had no task to start.
+// due returns the virtual time of t. A turn that has had no task is due now, and has not saved up for a burst.
 func (ts *turns) due(t turn) uint64 {
 	if ts.owed&t.bit() != 0 {
 		return ts.next[t]

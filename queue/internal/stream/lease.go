@@ -111,6 +111,9 @@ func (l *Lease) markEndLocked(s *Stream) (merged bool) {
 	return merged
 }
 
+// WaitsForOthers reports whether a sealed lease has a host function, or a command that follows another stream's.
+func (l *Lease) WaitsForOthers() bool { return l.keepsStream }
+
 // Wait has the pool hand l back once its commands have finished. It does not
 // block. Somebody must then find out that they have, through Poll or Watch.
 func (l *Lease) Wait() {
