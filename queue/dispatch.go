@@ -12,13 +12,13 @@ func (q *JobQueue) lock() { q.lockAt(stream.Now()) }
 
 // lockAt is lock for a caller that has just read the clock.
 func (q *JobQueue) lockAt(now time.Duration) {
-	q.lockToEnd(now)
+	q.lockLeavingInbox(now)
 	q.closeInboxLocked()
 }
 
-// lockToEnd is lockAt for a caller that only ends tasks or their functions.
+// lockLeavingInbox is lockAt for a caller that only ends tasks or their functions.
 // That takes no place in the queue, so the inbox can stay open.
-func (q *JobQueue) lockToEnd(now time.Duration) {
+func (q *JobQueue) lockLeavingInbox(now time.Duration) {
 	q.mu.Lock()
 	q.catchUpLocked(now)
 }
@@ -38,17 +38,17 @@ func (q *JobQueue) unlock() { q.unlockFor(nil) }
 
 // unlockFor is unlock by a worker that wants another task, if w is set.
 func (q *JobQueue) unlockFor(w *worker) {
-	var fx effects
-	q.dispatchLocked(w, &fx)
-	q.unlockWith(&fx)
+	var todo effects
+	q.dispatchLocked(w, &todo)
+	q.unlockWith(&todo)
 	if w != nil {
-		w.wokeOthers = fx.woke
+		w.wokeOthers = todo.woke
 	}
 }
 
 // effects is what is left to do once the queue is unlocked.
 type effects struct {
-	// resolved holds the tasks whose batch is to be told, and started those that need a worker.
+	// resolved holds the tasks whose group or map is to be told, and started those that need a worker.
 	resolved, started chain
 	// calls holds whatever is rare.
 	calls []func()
@@ -56,26 +56,26 @@ type effects struct {
 	woke bool
 }
 
-func (fx *effects) later(f func()) { fx.calls = append(fx.calls, f) }
+func (todo *effects) later(f func()) { todo.calls = append(todo.calls, f) }
 
 // dispatchLocked takes from the scheduler every task that can start, and then its events.
-func (q *JobQueue) dispatchLocked(w *worker, fx *effects) {
-	q.startAllLocked(w, fx)
+func (q *JobQueue) dispatchLocked(w *worker, todo *effects) {
+	q.startAllLocked(w, todo)
 	if w != nil && w.own == nil && !q.sched.Closed() {
 		q.idle.add(w)
 	}
 	if q.inboxUnattendedLocked() {
 		q.closeInboxLocked()
-		q.startAllLocked(nil, fx)
+		q.startAllLocked(nil, todo)
 	}
 	for e := range q.sched.Events {
-		q.applyLocked(e.Kind, taskOf(e.Task), fx)
+		q.applyLocked(e.Kind, taskOf(e.Task), todo)
 	}
-	q.endDrainsLocked(fx)
+	q.endDrainsLocked(todo)
 	q.spinning.setQuiet(q.sched.Live() <= 1)
 }
 
-func (q *JobQueue) startAllLocked(w *worker, fx *effects) {
+func (q *JobQueue) startAllLocked(w *worker, todo *effects) {
 	for {
 		q.refillLocked()
 		next := q.sched.Next()
@@ -87,43 +87,44 @@ func (q *JobQueue) startAllLocked(w *worker, fx *effects) {
 			w.own = t
 			continue
 		}
-		t.taker.Store(q.idle.take())
-		fx.started.push(t)
+		taker := q.idle.take()
+		t.taker.Store(taker)
+		todo.started.push(t)
 	}
 }
 
-func (q *JobQueue) applyLocked(kind sched.EventKind, t *task, fx *effects) {
+func (q *JobQueue) applyLocked(kind sched.EventKind, t *task, todo *effects) {
 	switch kind {
 	case sched.Admitted:
 		if t.answer != nil {
 			t.submitted = q.now
-			t.answerLocked(nil, fx)
+			t.answerLocked(nil, todo)
 		}
 		q.totals.admit(t)
-		q.watchLocked(t, fx)
+		q.watchLocked(t, todo)
 	case sched.Refused:
-		t.answerLocked(t.Result().Err, fx)
+		t.answerLocked(t.Result().Err, todo)
 	case sched.Interrupted:
 		cause := t.Result().Err
 		t.cancelled.Store(&cause)
 		if j := t.attempt.Load(); j != nil {
-			fx.later(j.cancelContext)
+			todo.later(j.cancelContext)
 		}
 	case sched.Repeated:
 		q.totals.repeated++
 	case sched.Resolved:
-		q.resolveLocked(t, fx)
+		q.resolveLocked(t, todo)
 	}
 }
 
-func (t *task) answerLocked(err error, fx *effects) {
+func (t *task) answerLocked(err error, todo *effects) {
 	t.answer <- err
 	t.answer = nil
-	fx.woke = true
+	todo.woke = true
 }
 
-func (q *JobQueue) resolveLocked(t *task, fx *effects) {
-	q.watches.forget(t, fx)
+func (q *JobQueue) resolveLocked(t *task, todo *effects) {
+	q.watches.forget(t, todo)
 	t.ctx = nil
 	t.total = max(0, q.now-t.submitted)
 	t.body().end(t.Result().Err == nil)
@@ -131,34 +132,34 @@ func (q *JobQueue) resolveLocked(t *task, fx *effects) {
 	if w := q.engine.Timeline; w != nil {
 		q.closing.tracing.Go(func() { t.trace(w) })
 	}
-	if t.publish() {
-		fx.woke = true
+	if hadWaiters := t.publish(); hadWaiters {
+		todo.woke = true
 	}
-	if t.batch != nil {
-		fx.resolved.push(t)
-		fx.woke = true
+	if t.jobSet != nil {
+		todo.resolved.push(t)
+		todo.woke = true
 	}
 }
 
 // unlockWith follows dispatchLocked.
-func (q *JobQueue) unlockWith(fx *effects) {
+func (q *JobQueue) unlockWith(todo *effects) {
 	q.setAlarmLocked()
 	q.mu.Unlock()
 
-	// A batch that learns of a failure cancels its other tasks, some of which may be about to start.
-	for t := fx.resolved.pop(); t != nil; t = fx.resolved.pop() {
-		b := t.batch
-		t.batch = nil
+	// A group that learns of a failure cancels its other tasks, some of which may be about to start.
+	for t := todo.resolved.pop(); t != nil; t = todo.resolved.pop() {
+		b := t.jobSet
+		t.jobSet = nil
 		b.resolved(t)
 	}
-	for t := fx.started.pop(); t != nil; t = fx.started.pop() {
+	for t := todo.started.pop(); t != nil; t = todo.started.pop() {
 		if taker := t.taker.Load(); taker != nil {
 			taker.given.Store(t)
 		} else {
 			q.startWorker(t)
 		}
 	}
-	for _, call := range fx.calls {
+	for _, call := range todo.calls {
 		call()
 	}
 }

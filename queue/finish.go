@@ -14,7 +14,7 @@ import (
 
 // abandon gives back a task whose function was not run. err is that of its context.
 func (q *JobQueue) abandon(j *Job, err error, w *worker) {
-	q.lockToEnd(stream.Now())
+	q.lockLeavingInbox(stream.Now())
 	j.task.attempt.Store(nil)
 	q.sched.Abandon(&j.task.Task, err)
 	q.unlockFor(w)
@@ -29,7 +29,7 @@ func (q *JobQueue) functionReturned(j *Job, err error, w *worker) {
 	hasCommands, merged := j.seal()
 	if !hasCommands {
 		j.release(j.lease.Fault())
-		q.lockToEnd(now)
+		q.lockLeavingInbox(now)
 		q.sched.Returned(&t.Task, t.host, false)
 		q.finishLocked(j)
 		q.unlockFor(w)
@@ -37,7 +37,7 @@ func (q *JobQueue) functionReturned(j *Job, err error, w *worker) {
 	}
 
 	now = stream.Now()
-	q.lockToEnd(now)
+	q.lockLeavingInbox(now)
 	q.sched.Returned(&t.Task, now-t.started, merged)
 	if j.lease.WaitsForOthers() {
 		q.sched.HeldOnHost(&t.Task)
@@ -68,7 +68,7 @@ func (q *JobQueue) leasesFinished(leases []*stream.Lease) {
 	if succeeded.first == nil {
 		return
 	}
-	q.lockToEnd(stream.Now())
+	q.lockLeavingInbox(stream.Now())
 	for t := succeeded.pop(); t != nil; t = succeeded.pop() {
 		q.finishLocked(t.attempt.Load())
 	}
@@ -77,7 +77,7 @@ func (q *JobQueue) leasesFinished(leases []*stream.Lease) {
 
 func (q *JobQueue) finishFailed(j *Job, fault error) {
 	j.release(fault)
-	q.lockToEnd(stream.Now())
+	q.lockLeavingInbox(stream.Now())
 	q.finishLocked(j)
 	q.unlock()
 }

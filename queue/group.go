@@ -16,7 +16,7 @@ type Group struct {
 	q      *JobQueue
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	batch  batch
+	jobSet jobSet
 
 	mu   sync.Mutex // guards what follows
 	left int
@@ -29,7 +29,7 @@ type Group struct {
 func NewGroup(ctx context.Context, q *JobQueue) *Group {
 	g := &Group{q: q}
 	g.ctx, g.cancel = context.WithCancelCause(ctx)
-	g.batch = batch{set: new(sched.Set), resolved: func(t *task) { g.ended(t.Result().Err) }}
+	g.jobSet = jobSet{set: new(sched.Set), resolved: func(t *task) { g.ended(t.Result().Err) }}
 	return g
 }
 
@@ -47,7 +47,7 @@ func (g *Group) Go(opts JobOptions, f func(*Job) error) {
 	err := errNoFunction
 	if f != nil {
 		run := func(j *Job) (struct{}, error) { return struct{}{}, f(j) }
-		_, err = submit(g.ctx, g.q, &opts, run, &submission{blocks: true, batch: &g.batch})
+		_, err = submit(g.ctx, g.q, &opts, run, &submission{blocks: true, jobSet: &g.jobSet})
 	}
 	if err != nil {
 		g.ended(err)
@@ -77,7 +77,7 @@ func (g *Group) Wait(ctx context.Context) error {
 	}
 	// If ctx does not say which job waits, the one that made the group is the likeliest.
 	if waiter := cmp.Or(jobOf(ctx, g.q), jobOf(g.ctx, g.q)); waiter != nil && ctx.Err() == nil {
-		defer g.q.endWait(waiter.beginWait(g.batch.set))
+		defer g.q.endWait(waiter.beginWait(g.jobSet.set))
 	}
 	for {
 		idle, err := g.finishIfIdle()

@@ -78,7 +78,7 @@ func (in *inbox) isOpenLocked() bool { return in.closesAt != 0 }
 
 // openInboxLocked opens the closed inbox, if the next task of a kind could not start at once anyway.
 func (q *JobQueue) openInboxLocked(kind taskKind) {
-	places := q.sched.Room()
+	places := q.sched.FreePlaces()
 	if places == 0 || !q.wouldQueueLocked(kind) {
 		return
 	}

@@ -17,14 +17,16 @@ import (
 
 // JobQueueOptions bound a [JobQueue]. A field that is zero takes its default.
 type JobQueueOptions struct {
-	// MaxJobs bounds the jobs that are queued or running. The default is 4,096.
+	// MaxJobs bounds the jobs that are queued or running. The children of a
+	// running job count only against a bound of their own, which is the same. The default is 4,096.
 	MaxJobs int
 	// Memory bounds, on each device, the memory of its running jobs plus its
 	// resident data. The sum over devices bounds the declared memory of all jobs,
 	// queued ones too. The default is three quarters of a discrete GPU's memory,
 	// and half of another device's.
 	Memory int64
-	// Workers bounds the job functions that run at once. The default is GOMAXPROCS.
+	// Workers bounds the job functions that run at once, not counting those that
+	// wait for other jobs or loop over a [Map]. The default is GOMAXPROCS.
 	Workers int
 	// Streams is how many streams of each device the jobs overlap on. There are
 	// more if more job functions run at once, and two more for [High] jobs. The
@@ -67,8 +69,8 @@ type JobQueue struct {
 	engine  *device.Engine
 	devices deviceList
 	pool    pond.Pool
-	// roomy reports that there are processors to spare for spinning.
-	roomy bool
+	// spareProcessors reports that there are processors to spare for spinning.
+	spareProcessors bool
 
 	// These have their own synchronization.
 	eligible eligibility
@@ -104,7 +106,7 @@ func NewJobQueue(devs []devices.Device, opts JobQueueOptions) (*JobQueue, error)
 		return nil, fmt.Errorf("%w: a job queue's option is negative: %+v", devices.ErrBadArgument, opts)
 	}
 	processors := runtime.GOMAXPROCS(0)
-	q := &JobQueue{opts: opts.withDefaults(), roomy: processors >= 4}
+	q := &JobQueue{opts: opts.withDefaults(), spareProcessors: processors >= 4}
 	q.idle.limit = max(1, processors/4)
 	q.closing.ended = make(chan struct{})
 	config := sched.Config{MaxJobs: q.opts.MaxJobs, Workers: q.opts.Workers, InFlight: q.opts.InFlight}

@@ -139,8 +139,8 @@ func newMapping(ctx context.Context, q *JobQueue, unordered bool) *mapping {
 		ctx: ctx, q: q, unordered: unordered,
 		pending: map[*task]struct{}{}, wake: make(chan struct{}, 1), failed: make(chan struct{}),
 	}
-	b := &batch{resolved: m.resolved}
-	m.submission = submission{blocks: true, giveUp: m.failed, batch: b}
+	b := &jobSet{resolved: m.resolved}
+	m.submission = submission{blocks: true, giveUp: m.failed, jobSet: b}
 	if waiter := jobOf(ctx, q); waiter != nil {
 		b.set = new(sched.Set)
 		m.lent = waiter.beginWait(b.set)

@@ -22,11 +22,11 @@ type closing struct {
 	ended chan struct{}
 }
 
-// drain is a wait for the tasks of one mark.
+// drain is a wait for the tasks of one cutoff.
 type drain struct {
-	mark sched.Mark
-	done chan struct{}
-	node list.Node[drain]
+	cutoff sched.Cutoff
+	done   chan struct{}
+	node   list.Node[drain]
 }
 
 // Drain waits until the jobs submitted so far, and any that they submit, have
@@ -37,7 +37,7 @@ func (q *JobQueue) Drain(ctx context.Context) error {
 	}
 	d := &drain{done: make(chan struct{})}
 	q.lock()
-	d.mark = q.sched.Mark()
+	d.cutoff = q.sched.Cutoff()
 	q.closing.drains.PushBack(d, &d.node)
 	q.unlock()
 	select {
@@ -45,7 +45,7 @@ func (q *JobQueue) Drain(ctx context.Context) error {
 		return nil
 	case <-ctx.Done():
 	}
-	if !q.giveUpDrain(d) {
+	if gaveUp := q.giveUpDrain(d); !gaveUp {
 		return nil
 	}
 	return ctx.Err()
@@ -63,16 +63,16 @@ func (q *JobQueue) giveUpDrain(d *drain) bool {
 }
 
 // endDrainsLocked wakes those who wait for jobs that have all ended, and releases a closed queue that has none left.
-func (q *JobQueue) endDrainsLocked(fx *effects) {
+func (q *JobQueue) endDrainsLocked(todo *effects) {
 	c := &q.closing
-	for d := c.drains.Front(); d != nil && q.sched.Drained(d.mark); d = c.drains.Front() {
+	for d := c.drains.Front(); d != nil && q.sched.Drained(d.cutoff); d = c.drains.Front() {
 		c.drains.Remove(&d.node)
 		close(d.done)
-		fx.woke = true
+		todo.woke = true
 	}
 	if q.sched.Closed() && q.sched.Live() == 0 && !c.releasing {
 		c.releasing = true
-		q.watches.setRecent(nil, fx)
+		q.watches.setRecent(nil, todo)
 		go q.release(c.residents)
 		c.residents = nil
 	}

@@ -35,7 +35,7 @@ func (t *task) spin() {
 	limit := stream.SpinFor
 	switch {
 	case q.spinning.quiet.Load():
-	case t.Priority == sched.High && q.roomy:
+	case t.Priority == sched.High && q.spareProcessors:
 		limit = urgentSpin
 	default:
 		return
@@ -66,5 +66,5 @@ func (t *task) help() bool {
 		return lease.Handle().Device().Traits.GoMemory
 	}
 	// A new worker starts sooner on this processor than on another.
-	return !t.q.roomy || t.taker.Load() == nil
+	return !t.q.spareProcessors || t.taker.Load() == nil
 }

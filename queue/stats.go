@@ -112,9 +112,9 @@ func (q *JobQueue) Stats() Stats {
 // snapshot only copies, and leaves the summing up until the queue is unlocked.
 func (q *JobQueue) snapshot() (sched.Snapshot, *totals) {
 	q.lock()
-	var fx effects
-	q.dispatchLocked(nil, &fx)
-	defer q.unlockWith(&fx)
+	var todo effects
+	q.dispatchLocked(nil, &todo)
+	defer q.unlockWith(&todo)
 	return q.sched.Snapshot(), q.totals.cloneAt(q.now)
 }
 

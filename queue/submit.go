@@ -59,8 +59,8 @@ type submission struct {
 	// blocks has it wait for room. Closing giveUp ends that wait, as its context does.
 	blocks bool
 	giveUp <-chan struct{}
-	// batch is the group or map that the job is part of.
-	batch *batch
+	// jobSet is the group or map that the job is part of.
+	jobSet *jobSet
 }
 
 var errNoFunction = fmt.Errorf("%w: the job's function is nil", devices.ErrBadArgument)
@@ -96,13 +96,16 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, how *s
 	t.q = q
 	t.ctx = ctx
 	t.ctxDone = ctx.Done()
-	t.batch = how.batch
+	t.jobSet = how.jobSet
 	t.isChild = parent != nil
 	t.submitted = stream.Now()
 
+	// A plain task needs nothing but a place, and can afford to wait in the inbox.
 	plain := parent == nil && after == nil && t.Memory == 0 && t.Priority != sched.High
-	if plain && q.devices.healthy() && q.inbox.put(t) {
-		return nil
+	if plain && q.devices.healthy() {
+		if taken := q.inbox.put(t); taken {
+			return nil
+		}
 	}
 	answer, err := q.offer(t, parent, sched.Request{Set: t.set(), After: after, Block: how.blocks}, plain)
 	if answer == nil {
@@ -150,12 +153,12 @@ func (q *JobQueue) offer(t *task, parent *Job, r sched.Request, plain bool) (ans
 		answer = make(chan error, 1)
 		t.answer = answer
 	}
-	var fx effects
-	q.dispatchLocked(nil, &fx)
+	var todo effects
+	q.dispatchLocked(nil, &todo)
 	if plain {
 		q.openInboxLocked(kindOf(t))
 	}
-	q.unlockWith(&fx)
+	q.unlockWith(&todo)
 	return answer, err
 }
 

@@ -34,7 +34,7 @@ type task struct {
 	q       *JobQueue
 	ctx     context.Context
 	ctxDone <-chan struct{}
-	batch   *batch
+	jobSet  *jobSet
 	isChild bool
 
 	// next links it into one chain at a time: the inbox's, or an effect's.
@@ -58,8 +58,8 @@ type body interface {
 	end(keep bool)
 }
 
-// batch is what the tasks of one Group or Map share.
-type batch struct {
+// jobSet is what the tasks of one Group or Map share.
+type jobSet struct {
 	// set is nil if no job can wait for them. The queue's mutex guards what it points to.
 	set *sched.Set
 	// resolved is called for each task, with no lock held. It must not block.
@@ -71,10 +71,10 @@ func (t *task) body() body { return t.Owner.(body) }
 func taskOf(t *sched.Task) *task { return t.Owner.(body).task() }
 
 func (t *task) set() *sched.Set {
-	if t.batch == nil {
+	if t.jobSet == nil {
 		return nil
 	}
-	return t.batch.set
+	return t.jobSet.set
 }
 
 var closedChannel = func() chan struct{} {

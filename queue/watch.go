@@ -63,7 +63,7 @@ type watches struct {
 }
 
 // watchLocked starts to watch the context of a task that has been admitted, if that can end.
-func (q *JobQueue) watchLocked(t *task, fx *effects) {
+func (q *JobQueue) watchLocked(t *task, todo *effects) {
 	if t.ctxDone == nil {
 		return
 	}
@@ -73,9 +73,9 @@ func (q *JobQueue) watchLocked(t *task, fx *effects) {
 		if w == nil {
 			w = all.add(t.ctxDone)
 			ctx := t.ctx
-			fx.later(func() { w.start(ctx, q) })
+			todo.later(func() { w.start(ctx, q) })
 		}
-		all.setRecent(w, fx)
+		all.setRecent(w, todo)
 	}
 	t.watch = all.recent
 	t.watch.tasks.PushBack(t, &t.watchNode)
@@ -101,28 +101,28 @@ func (all *watches) add(done <-chan struct{}) *watch {
 }
 
 // forget stops watching for a task that has resolved.
-func (all *watches) forget(t *task, fx *effects) {
+func (all *watches) forget(t *task, todo *effects) {
 	w := t.watch
 	if w == nil {
 		return
 	}
 	t.watch = nil
 	w.tasks.Remove(&t.watchNode)
-	all.stopIfUnused(w, fx)
+	all.stopIfUnused(w, todo)
 }
 
-func (all *watches) setRecent(w *watch, fx *effects) {
+func (all *watches) setRecent(w *watch, todo *effects) {
 	old := all.recent
 	all.recent = w
 	if old != nil {
-		all.stopIfUnused(old, fx)
+		all.stopIfUnused(old, todo)
 	}
 }
 
-func (all *watches) stopIfUnused(w *watch, fx *effects) {
+func (all *watches) stopIfUnused(w *watch, todo *effects) {
 	if w.tasks.Len() == 0 && w != all.recent {
 		all.remove(w)
-		fx.later(w.stop)
+		todo.later(w.stop)
 	}
 }
 

@@ -121,14 +121,16 @@ func (w *worker) awaitTask() *task {
 	looked := start
 	for w.given.Load() == nil {
 		now := stream.Now()
-		if now-start > stream.SpinFor && w.retire(now) {
-			return nil
+		if now-start > stream.SpinFor {
+			if retired := w.retire(now); retired {
+				return nil
+			}
 		}
 		if now-looked > lookEvery {
 			looked = now
 			q.collectInbox(now)
 		}
-		if now-start > stream.SpinFor/2 || !q.roomy || w.wokeOthers {
+		if now-start > stream.SpinFor/2 || !q.spareProcessors || w.wokeOthers {
 			w.wokeOthers = false
 			runtime.Gosched()
 		}
@@ -138,7 +140,7 @@ func (w *worker) awaitTask() *task {
 
 // retire takes w off the idle list, and reports false if it is about to be given a task.
 func (w *worker) retire(now time.Duration) bool {
-	w.q.lockToEnd(now)
+	w.q.lockLeavingInbox(now)
 	defer w.q.unlock()
 	return w.q.idle.remove(w)
 }

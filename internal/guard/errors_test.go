@@ -108,3 +108,14 @@ func TestBrokenTellsOfThePanicAndHidesItsValue(t *testing.T) {
 	assert.NotErrorIs(t, broken, io.EOF)
 	assert.NotErrorAs(t, broken, new(*fs.PathError))
 }
+
+func TestTryReturnsAfterAPanic(t *testing.T) {
+	began := false
+	assert.NotPanics(t, func() {
+		guard.Try(func() {
+			began = true
+			panic("on purpose")
+		})
+	})
+	assert.True(t, began)
+}

@@ -106,7 +106,7 @@ func repeat(n int, step func(i int, next func()), done func()) {
 
 // admitInBulk admits as many of the plans as there is room for, as the queue's inbox does.
 func (s *simulator) admitInBulk(plans []plan) {
-	for _, p := range plans[:min(len(plans), s.sched.Room())] {
+	for _, p := range plans[:min(len(plans), s.sched.FreePlaces())] {
 		s.seen["a job is admitted in bulk"]++
 		j := s.newJob(p)
 		var set *Set
@@ -256,9 +256,9 @@ func (s *simulator) loseDevice(index int) {
 	s.dispatch()
 }
 
-// mark has the audit follow a mark of this moment, until it is drained.
-func (s *simulator) mark() {
-	s.marks = append(s.marks, simulatedMark{s.sched.Mark(), s.roots})
+// cutoff has the audit follow a cutoff of this moment, until it is drained.
+func (s *simulator) cutoff() {
+	s.cutoffs = append(s.cutoffs, simulatedCutoff{s.sched.Cutoff(), s.roots})
 }
 
 func (s *simulator) close() {

@@ -128,9 +128,9 @@ func (s *Scheduler) Submit(t *Task, r Request) error {
 	return nil
 }
 
-// Room returns how many tasks that declare no memory may be given to Admit. They
+// FreePlaces returns how many tasks that declare no memory may be given to Admit. They
 // may be given until the next Submit, Close or wait.
-func (s *Scheduler) Room() int {
+func (s *Scheduler) FreePlaces() int {
 	a := &s.admission
 	if a.closed || a.blockedCount > 0 {
 		return 0
@@ -271,14 +271,14 @@ func (s *Scheduler) Closed() bool { return s.admission.closed }
 // Live returns the number of tasks that are admitted and have not ended.
 func (s *Scheduler) Live() int { return s.admission.live.Len() }
 
-// Mark stands for the tasks that had been admitted at some moment, and their descendants.
-type Mark uint64
+// Cutoff stands for the tasks that had been admitted at some moment, and their descendants.
+type Cutoff uint64
 
-// Mark returns the mark of this moment.
-func (s *Scheduler) Mark() Mark { return Mark(s.admission.lastID) }
+// Cutoff returns the cutoff of this moment.
+func (s *Scheduler) Cutoff() Cutoff { return Cutoff(s.admission.lastID) }
 
-// Drained reports whether all the tasks of m have ended.
-func (s *Scheduler) Drained(m Mark) bool {
+// Drained reports whether all the tasks of c have ended.
+func (s *Scheduler) Drained(c Cutoff) bool {
 	oldest := s.admission.live.Front()
-	return oldest == nil || oldest.id > uint64(m)
+	return oldest == nil || oldest.id > uint64(c)
 }

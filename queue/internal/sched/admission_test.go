@@ -32,7 +32,7 @@ func TestSmallTasksAreNotAdmittedAheadOfALargeOneThatIsBlocked(t *testing.T) {
 	small := r.submit(sized(1))
 	assert.Equal(t, []State{Blocked, Blocked}, []State{large.State(), small.State()})
 	assert.ErrorIs(t, r.Submit(r.task(normal), Request{}), ErrFull)
-	assert.Zero(t, r.Room())
+	assert.Zero(t, r.FreePlaces())
 
 	r.finish(first)
 	assert.Equal(t, []State{Ready, Ready}, []State{large.State(), small.State()})
@@ -89,18 +89,18 @@ func TestAbortCancelsTasksInEveryState(t *testing.T) {
 	requireEmpty(t, r.Scheduler)
 }
 
-func TestAMarkCoversLaterChildrenAndNoOtherLaterTasks(t *testing.T) {
+func TestACutoffCoversLaterChildrenAndNoOtherLaterTasks(t *testing.T) {
 	r := newRig(t, Config{})
 	parent := r.running(normal)
-	mark := r.Mark()
+	cutoff := r.Cutoff()
 	r.running(normal)
 	child := r.starts(r.child(parent, normal))
 	r.finish(parent)
-	assert.False(t, r.Drained(mark))
+	assert.False(t, r.Drained(cutoff))
 
 	r.finish(child)
-	assert.True(t, r.Drained(mark))
-	assert.False(t, r.Drained(r.Mark()))
+	assert.True(t, r.Drained(cutoff))
+	assert.False(t, r.Drained(r.Cutoff()))
 }
 
 func TestHighTasksPassASubmitterThatWaitsForMemoryOnlySoOften(t *testing.T) {

@@ -86,7 +86,7 @@ const (
 )
 
 // load returns what counts against a bound on the tasks in flight, for one more from lane l.
-func (d *device) load(l lane, granted leeway) int {
+func (d *device) load(l lane, granted exception) int {
 	r := &d.rooms[l.room()]
 	load := r.inFlight - r.waiting
 	if d.pace.settled() <= smallTask {

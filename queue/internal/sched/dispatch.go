@@ -41,7 +41,7 @@ func (s *Scheduler) choose(l lane) (*Task, *device) {
 		return nil, nil
 	}
 	for t := s.ready.firstAfter(l, math.MinInt64); t != nil; t = s.ready.firstAfter(l, t.ticket) {
-		if d := s.place(t, noLeeway); d != nil {
+		if d := s.place(t, noException); d != nil {
 			return t, d
 		}
 		if !l.isLead() {
@@ -50,7 +50,7 @@ func (s *Scheduler) choose(l lane) (*Task, *device) {
 		// Memory is short. The newest lead continues the path that advanced last,
 		// so letting only that one exceed the limit takes a single path to its end.
 		newest := t.class.lanes[l].Back()
-		for _, granted := range [...]leeway{noLeeway, mayOverdraw} {
+		for _, granted := range [...]exception{noException, mayOverdraw} {
 			if d := s.place(newest, granted); d != nil {
 				return newest, d
 			}

@@ -19,9 +19,9 @@ type family struct {
 
 	// presumed is a wait that the parent is thought to be in. See presume.go.
 	presumed *Wait
-	// While it is among the suspects, nothing has happened in it since stillSince.
-	suspectNode list.Node[family]
-	stillSince  time.Duration
+	// While it is among the undecided families, nothing has happened in it since stillSince.
+	undecidedNode list.Node[family]
+	stillSince    time.Duration
 }
 
 // family returns that of t's parent, or nil if t has no parent that is still running.
@@ -58,9 +58,9 @@ func (s *Scheduler) noteChild(parent, child *Task) {
 	f := parent.ownFamily()
 	l := child.linked()
 	l.family = f
-	l.holdersAbove = parent.links.holdersAbove
+	l.memoryDepth = parent.links.memoryDepth
 	if parent.Memory > 0 {
-		l.holdersAbove++
+		l.memoryDepth++
 	}
 	s.parentActed(f)
 }

@@ -26,7 +26,7 @@ import (
 //     worker, and one whose claim to memory is overdue a lent worker and a lent place.
 //  5. A job starts within its device's memory, unless no other job holds any, or
 //     it is needed and all that hold any are waiting.
-//  6. Snapshot, Live, Room, Drained and each task's State agree with the books.
+//  6. Snapshot, Live, FreePlaces, Drained and each task's State agree with the books.
 //  7. Nothing deadlocks: a run never stops with jobs that are live or blocked.
 //  8. A job that is over is linked to nothing, and at the end every count is zero.
 //  9. Nothing starves. That takes an endless flood, which starvation_test.go supplies.
@@ -314,10 +314,10 @@ func (s *simulator) audit() {
 	}
 	s.must(s.sched.Live() == len(s.live.jobs), nil, "Live agrees with the books")
 	s.auditAdmission()
-	for _, m := range s.marks {
-		s.must(s.sched.Drained(m.mark) == (oldestRoot > m.roots), nil, "a mark is drained when its jobs and their descendants have ended")
+	for _, m := range s.cutoffs {
+		s.must(s.sched.Drained(m.cutoff) == (oldestRoot > m.roots), nil, "a cutoff is drained when its jobs and their descendants have ended")
 	}
-	s.marks = slices.DeleteFunc(s.marks, func(m simulatedMark) bool { return oldestRoot > m.roots })
+	s.cutoffs = slices.DeleteFunc(s.cutoffs, func(m simulatedCutoff) bool { return oldestRoot > m.roots })
 }
 
 // sameSnapshot is much quicker than a comparison by reflection.
@@ -345,7 +345,7 @@ func (s *simulator) auditAdmission() {
 	if s.closed || len(s.blocked.jobs) > 0 {
 		room = 0
 	}
-	s.must(s.sched.Room() == room, nil, "Room agrees with the books")
+	s.must(s.sched.FreePlaces() == room, nil, "FreePlaces agrees with the books")
 }
 
 func (s *simulator) checkNothingIsLeft() {

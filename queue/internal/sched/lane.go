@@ -163,7 +163,7 @@ func (s *Scheduler) unlist(t *Task) {
 	}
 	if t.state == Ready {
 		s.ready.remove(t)
-		s.turns.owed &= s.ready.busy
+		s.turns.passedOver &= s.ready.busy
 		s.devices.dropClaims(t)
 	}
 	t.state = New

@@ -29,7 +29,7 @@ func (l *ledger) tally(t *Task, sign int) {
 }
 
 // hasMemoryFor reports whether the ready task t may take its memory on d.
-func (d *device) hasMemoryFor(t *Task, granted leeway) bool {
+func (d *device) hasMemoryFor(t *Task, granted exception) bool {
 	switch {
 	case t.Memory == 0:
 		// Where tasks have filled the memory without declaring it, this one is likely to add to that.
@@ -48,7 +48,7 @@ func (d *device) hasMemoryFor(t *Task, granted leeway) bool {
 // headroom returns how many tasks like t there must be memory for. It is more
 // than one where t is part of a recursion that has other paths open.
 func (l *ledger) headroom(t *Task) int64 {
-	if t.links != nil && t.links.holdersAbove > 1 && l.waitingHolders > t.links.holdersAbove {
+	if t.links != nil && t.links.memoryDepth > 1 && l.waitingHolders > t.links.memoryDepth {
 		return pathLength
 	}
 	return 1

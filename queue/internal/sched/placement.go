@@ -12,11 +12,11 @@ const (
 	cpuSlowdown = 50
 )
 
-// leeway is an exception that a task is granted, when it would otherwise never start.
-type leeway uint8
+// exception is a relaxation of the bounds that a task is granted when it would otherwise never start.
+type exception uint8
 
 const (
-	noLeeway leeway = iota
+	noException exception = iota
 	// mayOverdraw lets a lead exceed the memory limit when only waiting tasks hold memory, so that none would ever be freed.
 	mayOverdraw
 	// mayBorrow lets an ordinary task take a place that is lent.
@@ -25,7 +25,7 @@ const (
 
 // place returns the device that would finish t soonest, or nil if t should not start
 // yet. In that case t may have claimed memory, or asked to be considered again later.
-func (s *Scheduler) place(t *Task, granted leeway) *device {
+func (s *Scheduler) place(t *Task, granted exception) *device {
 	among := s.devices.usable(t.Devices)
 	hasChoice := among&(among-1) != 0
 	if hasChoice {

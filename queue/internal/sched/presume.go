@@ -23,8 +23,8 @@ const (
 
 // parents is the state of presuming waits.
 type parents struct {
-	// suspects holds the families that have children, and whose parent is in no known wait. They are in the order of their stillSince.
-	suspects list.List[family]
+	// undecided holds the families that have children, and whose parent is in no known wait. They are in the order of their stillSince.
+	undecided list.List[family]
 	// progressed is when a task last started, returned, finished or submitted a child.
 	progressed     time.Duration
 	impatientUntil time.Duration
@@ -40,12 +40,12 @@ func (p *parents) stalledAt() time.Duration {
 
 // review notes that something has happened in f.
 func (s *Scheduler) review(f *family) {
-	if f.suspectNode.Listed() {
-		s.parents.suspects.Remove(&f.suspectNode)
+	if f.undecidedNode.Listed() {
+		s.parents.undecided.Remove(&f.undecidedNode)
 	}
 	if f.parent != nil && !f.parent.run.waits && !f.children.empty() {
 		f.stillSince = s.now
-		s.parents.suspects.PushBack(f, &f.suspectNode)
+		s.parents.undecided.PushBack(f, &f.undecidedNode)
 	}
 }
 
@@ -69,19 +69,19 @@ func (s *Scheduler) endPresumption(f *family) {
 	f.presumed = nil
 }
 
-// presumeAt returns when the first of the suspects will be presumed to wait, or zero if none will.
+// presumeAt returns when the parent of the first undecided family will be presumed to wait, or zero if none will.
 func (s *Scheduler) presumeAt() time.Duration {
 	p := &s.parents
-	if p.suspects.Len() == 0 || s.ready.len == 0 {
+	if p.undecided.Len() == 0 || s.ready.len == 0 {
 		return 0
 	}
-	return min(p.stalledAt(), p.suspects.Front().stillSince+familyPatience)
+	return min(p.stalledAt(), p.undecided.Front().stillSince+familyPatience)
 }
 
 func (s *Scheduler) presumeWaits() {
 	for at := s.presumeAt(); at != 0 && at <= s.now; at = s.presumeAt() {
-		f := s.parents.suspects.Front()
-		s.parents.suspects.Remove(&f.suspectNode)
+		f := s.parents.undecided.Front()
+		s.parents.undecided.Remove(&f.undecidedNode)
 		if f.presumed == nil {
 			f.presumed = s.addWait(f.parent, &f.children)
 		}

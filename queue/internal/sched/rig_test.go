@@ -169,7 +169,7 @@ func requireEmpty(t *testing.T, s *Scheduler) {
 		require.Equal(t, class{devices: c.devices}, *c)
 	}
 	require.Zero(t, [...]int{s.workers.running, s.workers.lent, s.workers.ordinary})
-	require.Zero(t, s.parents.suspects)
+	require.Zero(t, s.parents.undecided)
 	require.Zero(t, s.justEnded.Len()+s.staleSets.Len())
 	for _, d := range s.devices.all {
 		require.Zero(t, d.rooms)

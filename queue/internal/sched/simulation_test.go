@@ -71,7 +71,7 @@ func TestAMillionJobsKeepTheInvariants(t *testing.T) {
 		odds: odds{
 			priority: 0.3, memory: 0.3, charge: 0.01, pinned: 0.02, someDevices: 0.05, dependency: 0.05, outputs: 0.1,
 			failure: 0.01, expiry: 0.01, repeatable: 0.5, children: 0.1, hostFunction: 0.05, waitForRoot: 0.02, giveUp: 0.1,
-			try: 0.01, bulk: 0.05, outsideGroup: 0.01, cancel: 0.02, resident: 0.001, mark: 0.001,
+			try: 0.01, bulk: 0.05, outsideGroup: 0.01, cancel: 0.02, resident: 0.001, cutoff: 0.001,
 		},
 		longestHost: 5 * time.Microsecond, longestWork: 20 * time.Microsecond, longestPause: 20 * time.Microsecond,
 		largest: 200, depth: 3, fanOut: 4, styles: childStyles,

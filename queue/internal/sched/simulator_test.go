@@ -26,8 +26,8 @@ type simulator struct {
 	declared        int64
 	closed, aborted bool
 	// roots counts the jobs that were admitted with no parent.
-	roots int
-	marks []simulatedMark
+	roots   int
+	cutoffs []simulatedCutoff
 
 	// The checks that look at every job follow one call in auditEvery.
 	calls, auditEvery int
@@ -49,10 +49,10 @@ type simulatedDevice struct {
 	resident, charged, peak int64
 }
 
-// simulatedMark is a Mark, and the number of roots that it stands for.
-type simulatedMark struct {
-	mark  Mark
-	roots int
+// simulatedCutoff is a Cutoff, and the number of roots that it stands for.
+type simulatedCutoff struct {
+	cutoff Cutoff
+	roots  int
 }
 
 // activity is something that takes simulated time. It calls done once, when it is over.

@@ -120,8 +120,8 @@ type links struct {
 	family, children *family
 	// adoptions counts the times that its family has changed.
 	adoptions int
-	// holdersAbove counts its ancestors that declared memory.
-	holdersAbove int
+	// memoryDepth counts its ancestors that declared memory.
+	memoryDepth int
 	// awaitedByParent reports that ParentWaitsFor has been called for it.
 	awaitedByParent bool
 }

@@ -38,14 +38,14 @@ func (t turn) bit() turnSet { return 1 << t }
 type turns struct {
 	now  uint64
 	next [turnCount]uint64
-	// owed has the turns that were due, and whose task could not start. Each stays
+	// passedOver has the turns that were due, and whose task could not start. Each stays
 	// due as of then, so that it is the first to get what it lacked.
-	owed turnSet
+	passedOver turnSet
 }
 
 // due returns the virtual time of t. A turn that has had no task is due now, and has not saved up for a burst.
 func (ts *turns) due(t turn) uint64 {
-	if ts.owed&t.bit() != 0 {
+	if ts.passedOver&t.bit() != 0 {
 		return ts.next[t]
 	}
 	return max(ts.next[t], ts.now)
@@ -70,6 +70,6 @@ func (ts *turns) take(t turn, skipped turnSet) {
 		}
 	}
 	ts.now = max(ts.now, ts.due(t))
-	ts.owed = (ts.owed | skipped) &^ t.bit()
+	ts.passedOver = (ts.passedOver | skipped) &^ t.bit()
 	ts.next[t] = ts.now + strides[t]
 }

@@ -31,7 +31,7 @@ type workload struct {
 type odds struct {
 	priority, memory, charge, pinned, someDevices, dependency, outputs, failure, expiry, repeatable float64
 	children, hostFunction, waitForRoot, giveUp                                                     float64
-	try, bulk, outsideGroup, cancel, resident, mark, deviceLoss, close, abort                       float64
+	try, bulk, outsideGroup, cancel, resident, cutoff, deviceLoss, close, abort                     float64
 }
 
 // childStyle is a way to submit n children and, for most styles, to wait for them.
@@ -73,7 +73,7 @@ func randomWorkload(t *testing.T, seed uint64) *workload {
 			priority: upTo(1), memory: oneOf(random, 0, 0.3, 1), charge: upTo(0.3), pinned: upTo(0.5), someDevices: upTo(0.8),
 			dependency: upTo(0.7), outputs: upTo(0.8), failure: upTo(0.1), expiry: upTo(0.1), repeatable: upTo(1),
 			children: oneOf(random, 0, 0.2, 0.5), hostFunction: upTo(0.5), waitForRoot: upTo(0.5), giveUp: upTo(0.5),
-			try: upTo(0.5), bulk: upTo(0.2), outsideGroup: upTo(0.2), cancel: upTo(0.8), resident: upTo(0.2), mark: upTo(0.3),
+			try: upTo(0.5), bulk: upTo(0.2), outsideGroup: upTo(0.2), cancel: upTo(0.8), resident: upTo(0.2), cutoff: upTo(0.3),
 			deviceLoss: upTo(0.04), close: upTo(0.02), abort: upTo(0.02),
 		},
 		longestHost:  oneOf(random, time.Nanosecond, 2*time.Microsecond, 300*time.Microsecond),
@@ -286,7 +286,7 @@ func (w *workload) arrangeMishaps() {
 	index := w.random.IntN(len(w.devices))
 	w.maybe(w.odds.cancel, w.cancelAny)
 	w.maybe(w.odds.resident, func() { w.keepResident(index, 1+w.random.Int64N(w.largest), 10*w.aWhile()) })
-	w.maybe(w.odds.mark, w.mark)
+	w.maybe(w.odds.cutoff, w.cutoff)
 	w.maybe(w.odds.deviceLoss, func() { w.loseDevice(index) })
 	w.maybe(w.odds.close, w.close)
 	w.maybe(w.odds.abort, w.abort)

@@ -88,7 +88,8 @@ func (s *Stream) drainBacklog() {
 			s.mu.Unlock()
 			other := blocker.Timeline.Stream
 			other.Poll()
-			more = !other.After(blocker.Seq, device.WaiterFunc(s.resumeBacklog), true)
+			resumesLater := other.After(blocker.Seq, device.WaiterFunc(s.resumeBacklog), true)
+			more = !resumesLater
 		case c.onHost():
 			s.mu.Unlock()
 			s.runOnHost(&c)

@@ -29,7 +29,8 @@
 //
 // Outermost first, they are Stream.mu, Graph.mu, progress.polling, and then any
 // one of the others. polling is only ever tried, except when a stream is freed,
-// and under it Stream.mu is only tried. Waiters are woken under polling, so they
+// and under it Stream.mu is only tried. A name that ends in Locked or Polling
+// says that the caller holds the mutex or polling. Waiters are woken under polling, so they
 // neither block nor submit. No lock is held while waiting for room or for the
 // device, or while a user's code runs. The one exception is bounded: when memory for
 // staging or checks has run out, package pool waits a short time for closed buffers.

@@ -22,7 +22,7 @@ type Lease struct {
 	handle Handle
 	scope  scope
 	pool   *Pool
-	member *member
+	pooled *pooled
 	// The lease's commands are those after first, up to last.
 	first, last uint64
 	// keepsStream reports that nobody else gets the stream until the lease has finished.
@@ -46,7 +46,7 @@ func (p *Pool) Take(b Borrower, merge bool) *Lease {
 		l.scope.closed.Store(true)
 		return l
 	}
-	l.member = m
+	l.pooled = m
 	l.handle.stream = m.stream
 	l.first = m.stream.Accepted.Load()
 	return l
@@ -68,10 +68,10 @@ func (l *Lease) Borrower() Borrower { return l.scope.borrower }
 // Seal ends the borrower's commands, and lets the next borrower have the stream.
 // If there were commands, Wait must follow. merged reports that they all go out with other leases'.
 func (l *Lease) Seal() (hasCommands, merged bool) {
-	if l == nil || l.member == nil {
+	if l == nil || l.pooled == nil {
 		return false, false
 	}
-	s := l.member.stream
+	s := l.pooled.stream
 	s.mu.Lock()
 	l.scope.closed.Store(true)
 	l.last = s.Accepted.Load()
@@ -84,10 +84,10 @@ func (l *Lease) Seal() (hasCommands, merged bool) {
 	}
 	s.mu.Unlock()
 	if !l.keepsStream {
-		l.pool.putBack(l.member)
+		l.pool.putBack(l.pooled)
 	}
 	if !hasCommands {
-		l.pool.leave(l.member)
+		l.pool.leave(l.pooled)
 	}
 	return hasCommands, merged
 }
@@ -102,7 +102,7 @@ func (l *Lease) markEndLocked(s *Stream) (merged bool) {
 		}
 		return false
 	}
-	// A lease that was sent in parts is no small one.
+	// A lease that has already sent some of its commands is too large to count as merged.
 	merged = b.first <= l.first+1
 	b.merged.leases++
 	if b.merged.leases >= maxMergedLeases || len(b.steps) >= longestBurst {
@@ -117,7 +117,7 @@ func (l *Lease) WaitsForOthers() bool { return l.keepsStream }
 // Wait has the pool hand l back once its commands have finished. It does not
 // block. Somebody must then find out that they have, through Poll or Watch.
 func (l *Lease) Wait() {
-	if !l.member.stream.addWaiter(waiter{seq: l.last, Waiter: l}) {
+	if !l.pooled.stream.addWaiter(waiter{seq: l.last, Waiter: l}) {
 		l.Wake()
 	}
 }
@@ -127,17 +127,17 @@ func (l *Lease) Wake() { l.pool.finish([]*Lease{l}) }
 
 // Poll looks once whether a sealed lease's commands have finished.
 func (l *Lease) Poll() {
-	s := l.member.stream
+	s := l.pooled.stream
 	s.poll(s.mustAsk())
 }
 
 // Watch has the device's poller look until a sealed lease's commands have finished.
-func (l *Lease) Watch() { l.member.stream.watch(l.last) }
+func (l *Lease) Watch() { l.pooled.stream.watch(l.last) }
 
 // Fault returns the loss of the device, or else the first fault among the
 // finished lease's commands that no Sync has returned.
 func (l *Lease) Fault() error {
-	if l == nil || l.member == nil {
+	if l == nil || l.pooled == nil {
 		return nil
 	}
 	return cmp.Or(l.scope.dev.Lost(), l.scope.first(math.MaxUint64))

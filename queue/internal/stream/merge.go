@@ -102,7 +102,11 @@ func (h *Handle) merge(r pool.Ref, slice []byte, upload bool) (done bool, err er
 	span, err := r.Use(&d.access)
 	c := command{op: opMerged}
 	h.identifyLocked(&c)
-	if err != nil || s.routeLocked(&c) != gather || !s.batch.makeRoom(len(slice), c.seq) {
+	merges := err == nil && s.routeLocked(&c) == gather
+	if merges {
+		merges = s.batch.makeRoom(len(slice), c.seq)
+	}
+	if !merges {
 		err = h.end(&command{op: opNothing}, nil)
 		return err != nil, err
 	}

@@ -109,8 +109,10 @@ func (p *poller) run() {
 			streams = emptied(streams)
 			<-p.kicked
 			lastEvent = Now()
-		case p.pause(quiet, timer):
-			lastEvent = Now()
+		default:
+			if kicked := p.pause(quiet, timer); kicked {
+				lastEvent = Now()
+			}
 		}
 	}
 }
@@ -139,7 +141,11 @@ func (p *poller) pause(quiet time.Duration, timer *time.Timer) bool {
 func (r *round) visitAll(streams []*Stream) []*Stream {
 	kept := streams[:0]
 	for _, s := range streams {
-		if r.visit(s) || r.visitLast(s) {
+		keep := r.visit(s)
+		if !keep {
+			keep = r.visitLast(s)
+		}
+		if keep {
 			kept = append(kept, s)
 		}
 	}
@@ -151,7 +157,11 @@ func (r *round) visitAll(streams []*Stream) []*Stream {
 // add that found s still listed did nothing, so s is visited once more.
 func (r *round) visitLast(s *Stream) bool {
 	s.progress.listed.Store(false)
-	return r.visit(s) && !s.progress.listed.Swap(true)
+	if keep := r.visit(s); !keep {
+		return false
+	}
+	addedAgain := s.progress.listed.Swap(true)
+	return !addedAgain
 }
 
 // visit polls s, and reports whether nothing but another poll would tell of its progress.

@@ -22,16 +22,16 @@ type Pool struct {
 	dev  *device.Device
 	opts PoolOptions
 
-	mu hot.Mutex // guards what follows, and each member's node
+	mu hot.Mutex // guards what follows, and each pooled stream's node
 	// added is signalled when an attempt to make a stream has ended.
 	added sync.Cond
-	// regular counts the regular streams, with those that are being made. hosts has those that exist.
-	regular int
-	hosts   []*member
+	// started counts the regular streams, with those that are being made. regulars has those that exist.
+	started  int
+	regulars []*pooled
 	// extra counts the extra streams that are open, and made all that there have been.
 	extra, made int
 	// available holds the streams that can be lent, with the last to come back at its end.
-	available list.List[member]
+	available list.List[pooled]
 }
 
 // PoolOptions shape a Pool.
@@ -44,14 +44,14 @@ type PoolOptions struct {
 	Finished func([]*Lease)
 }
 
-// member is one of a pool's streams.
-type member struct {
+// pooled is one of a pool's streams.
+type pooled struct {
 	stream *Stream
-	node   list.Node[member]
+	node   list.Node[pooled]
 	extra  bool
 	// leases counts those that have been taken and have not finished.
 	leases atomic.Int32
-	// load does the same for all the streams on the member's hardware queue.
+	// load does the same for all the streams on its hardware queue.
 	load *atomic.Int32
 }
 
@@ -71,10 +71,10 @@ func NewPool(d *device.Device, opts PoolOptions) *Pool {
 
 // take returns the stream with the least work ahead. For a borrower that merges,
 // it prefers one where other leases have gathered.
-func (p *Pool) take(merges bool) (*member, error) {
+func (p *Pool) take(merges bool) (*pooled, error) {
 	p.mu.Lock()
 	m, ideal := p.chooseLocked(merges)
-	if m == nil || !ideal && p.regular < p.opts.Streams {
+	if m == nil || !ideal && p.started < p.opts.Streams {
 		return p.addAndUnlock()
 	}
 	p.available.Remove(&m.node)
@@ -84,7 +84,7 @@ func (p *Pool) take(merges bool) (*member, error) {
 }
 
 // chooseLocked returns the best available stream, and reports whether a new one would be no better.
-func (p *Pool) chooseLocked(merges bool) (best *member, ideal bool) {
+func (p *Pool) chooseLocked(merges bool) (best *pooled, ideal bool) {
 	// The stream that came back first is the likeliest to have gone idle.
 	best = p.available.Front()
 	if best == nil {
@@ -106,23 +106,23 @@ func (p *Pool) chooseLocked(merges bool) (best *member, ideal bool) {
 }
 
 // addAndUnlock makes a stream for the caller. That may take long, so the mutex is not held.
-func (p *Pool) addAndUnlock() (*member, error) {
+func (p *Pool) addAndUnlock() (*pooled, error) {
 	// An extra stream needs a regular one whose queue it can share.
-	for p.regular >= p.opts.Streams && len(p.hosts) == 0 {
+	for p.started >= p.opts.Streams && len(p.regulars) == 0 {
 		p.added.Wait()
 	}
-	m := &member{extra: p.regular >= p.opts.Streams, load: new(atomic.Int32)}
+	m := &pooled{extra: p.started >= p.opts.Streams, load: new(atomic.Int32)}
 	opts := driver.StreamOptions{HighPriority: p.opts.HighPriority}
-	count := &p.regular
+	count := &p.started
 	if m.extra {
 		count = &p.extra
 	}
 	*count++
 	if m.extra && p.dev.Traits.Queues > 0 {
-		host := p.hosts[p.made%len(p.hosts)]
+		regular := p.regulars[p.made%len(p.regulars)]
 		p.made++
-		opts.SameQueueAs = host.stream.native
-		m.load = host.load
+		opts.SameQueueAs = regular.stream.native
+		m.load = regular.load
 	}
 	p.mu.Unlock()
 
@@ -138,25 +138,25 @@ func (p *Pool) addAndUnlock() (*member, error) {
 	m.stream = s
 	m.enter()
 	if !m.extra {
-		p.hosts = append(p.hosts, m)
+		p.regulars = append(p.regulars, m)
 	}
 	return m, nil
 }
 
-func (m *member) enter() {
+func (m *pooled) enter() {
 	m.leases.Add(1)
 	m.load.Add(1)
 }
 
 // putBack makes m available to the next borrower.
-func (p *Pool) putBack(m *member) {
+func (p *Pool) putBack(m *pooled) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.available.PushBack(m, &m.node)
 }
 
 // leave counts one lease of m as finished, and closes an extra stream that is one too many.
-func (p *Pool) leave(m *member) {
+func (p *Pool) leave(m *pooled) {
 	m.load.Add(-1)
 	idle := m.leases.Add(-1) == 0
 	if !idle || !m.extra {
@@ -175,9 +175,9 @@ func (p *Pool) leave(m *member) {
 func (p *Pool) finish(leases []*Lease) {
 	for _, l := range leases {
 		if l.keepsStream {
-			p.putBack(l.member)
+			p.putBack(l.pooled)
 		}
-		p.leave(l.member)
+		p.leave(l.pooled)
 	}
 	p.opts.Finished(leases)
 }
@@ -190,7 +190,7 @@ func (p *Pool) Close() {
 		streams = append(streams, m.stream)
 		p.available.Remove(&m.node)
 	}
-	p.hosts = nil
+	p.regulars = nil
 	p.mu.Unlock()
 	for _, s := range streams {
 		s.Shut()

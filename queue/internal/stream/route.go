@@ -30,7 +30,8 @@ func (s *Stream) routeLocked(c *command) route {
 }
 
 // blockerLocked returns a command that must finish before c may start, or one
-// that has finished. The backlog asks again for the command at its front.
+// that has finished. The backlog asks again for the command at its front, and
+// the CPU's upload asks whether it may run on the spot.
 func (s *Stream) blockerLocked(c *command) device.Point {
 	// A block that c uses may still be in use under an earlier buffer.
 	for _, p := range c.after {
