@@ -80,7 +80,7 @@ func (s *Scheduler) Advance(now time.Duration) { s.now = max(s.now, now) }
 func (s *Scheduler) emit(kind EventKind, t *Task) { s.events = append(s.events, Event{kind, t}) }
 
 // maxKeptEvents is the longest slice of events that is worth reusing.
-const maxKeptEvents = 1024
+const maxKeptEvents = 8192
 
 // Events yields what has happened since it was last called, in order. The loop
 // must take them all, and must not call the scheduler.
