@@ -183,7 +183,7 @@ func TestBindingsOfEveryFormatCompile(t *testing.T) {
 	for _, name := range strings.Fields("signatures.spv signatures.ptx signatures.cubin signatures.zebin kernels.ptx kernels.cubin globals.spv globals.zebin library.spv templates-debug.spv golden.hoist") {
 		succeed(t, "gen", "--package", "user", "--type", strings.NewReplacer(".", "", "-", "").Replace(name), u.image(name))
 	}
-	succeed(t, "gen", filepath.Join(u.Hoist, "internal", "testkernels", "kernels.spv"))
+	succeed(t, "gen", filepath.Join(u.Hoist, "internal", "test", "testkernels", "kernels.spv"))
 	require.Contains(t, hoist(t, "gen", u.image("texture.spv")).stderr, "left out kernel sample")
 	u.goTool("vet")
 	require.Contains(t, u.read("signatureszebin_gen.go"), "in memory.Buffer[float32], scratch kernels.LocalMemory[float32], out memory.Buffer[float32]) error")

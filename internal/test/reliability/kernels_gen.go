@@ -97,7 +97,7 @@ const _KernelsManifest = `{
     4
    ],
    "checks": {
-    "4057580253": "runtime error: index out of range\nkernels.go:29"
+    "3095779012": "runtime error: index out of range\nkernels.go:29"
    }
   },
   "Mix": {
@@ -106,7 +106,7 @@ const _KernelsManifest = `{
     4
    ],
    "checks": {
-    "1932695448": "runtime error: index out of range\nkernels.go:18"
+    "1097421197": "runtime error: index out of range\nkernels.go:18"
    }
   },
   "Poke": {
@@ -116,7 +116,7 @@ const _KernelsManifest = `{
     4
    ],
    "checks": {
-    "4088844596": "runtime error: index out of range\nkernels.go:40"
+    "99996839": "runtime error: index out of range\nkernels.go:40"
    }
   },
   "Shift": {
@@ -124,7 +124,7 @@ const _KernelsManifest = `{
     4
    ],
    "checks": {
-    "4069497261": "runtime error: index out of range\nkernels.go:51"
+    "1128519716": "runtime error: index out of range\nkernels.go:51"
    }
   }
  }
