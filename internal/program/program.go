@@ -186,6 +186,10 @@ func (p *Program) Build(ctx context.Context, d *device.Device) error {
 		}
 		done <- nil
 	})
+	// A quick build may be over already, and select would then choose at random.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	select {
 	case err := <-done:
 		return err
