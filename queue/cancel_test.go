@@ -120,13 +120,16 @@ func TestAChildsSubmitEndsWithItsContext(t *testing.T) {
 	q := r.jobQueue(smallestQueue)
 	ctx, cancel := context.WithCancel(r.contextOfRunningJob(q))
 	defer cancel()
+	started := make(chan struct{})
 	released, _ := r.latch()
 	must(queue.Submit(ctx, q, anyJob, func(*queue.Job) (int, error) {
+		close(started)
 		<-released
 		return 1, nil
 	}))(t)
 	ended := r.untilBlocked(func() error { return errOf(queue.Submit(ctx, q, anyJob, emptyJob)) })
-	r.eventually("the first child runs", func() bool { return q.Stats().Running == 2 })
+	// Until its function starts, cancelling would end the first child, and make a place for the second.
+	receive(r, started)
 	cancel()
 	assert.ErrorIs(t, receive(r, ended), context.Canceled)
 	assert.Zero(t, q.Stats().Blocked)
