@@ -156,6 +156,8 @@ func TestAJobWaitsForAFastGPUThoughASlowOneHasRoom(t *testing.T) {
 			// its own. However long those take, the fast one is the sooner.
 			r.gate(r.fake.GPU(slow).Stall())
 			r.submit(q, onSlow, r.kernelJob)
+			// A job that is late on the host does not count against its device.
+			r.eventually("the function has returned", func() bool { return q.Stats().Running == 0 })
 			for range 20 {
 				r.result(r.submit(q, onFast, r.kernelJob))
 			}
