@@ -184,6 +184,8 @@ func TestAQueueKeepsNothingOfTheContextsOfEndedJobs(t *testing.T) {
 			// The context never ends, so only the end of its job can make the queue forget it.
 			ctx := endlessContext{context.Background(), make(chan struct{})}
 			r.result(must(queue.Submit(ctx, q, anyJob, emptyJob))(r))
+			// Package context starts a goroutine for such a context. Left to pile up, their records would stay on the heap.
+			runtime.Gosched()
 		}
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/stretchr/testify/require"
@@ -59,9 +61,30 @@ func settledHeap() int64 {
 	}
 }
 
+// stockGoroutines makes the runtime allocate the records of many goroutines, which it reuses and never frees.
+func stockGoroutines() {
+	const goroutines = 512
+	var started atomic.Int64
+	var all sync.WaitGroup
+	for range goroutines {
+		all.Go(func() {
+			started.Add(1)
+			// Blocking would fill another of the runtime's caches, whose shrinking could hide a leak.
+			for started.Load() < goroutines {
+				runtime.Gosched()
+			}
+		})
+	}
+	all.Wait()
+}
+
 // retainsAtMost checks how much the heap has grown once f has run, and cleanups have had their turn.
 func (r *rig) retainsAtMost(limit int64, f func()) {
 	r.Helper()
+	// The runtime keeps a thread and tens of kilobytes of caches on the heap for each processor.
+	processors := runtime.GOMAXPROCS(2)
+	defer runtime.GOMAXPROCS(processors)
+	stockGoroutines()
 	before := settledHeap()
 	f()
 	grown := liveHeap() - before
