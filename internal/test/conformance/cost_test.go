@@ -25,6 +25,23 @@ import (
 	"github.com/hoist-gpu/hoist/queue"
 )
 
+// reachSteadyState repeats enqueue until what is allocated only once has been. It
+// leaves the test with one processor, as AllocsPerRun has.
+func (r *rig) reachSteadyState(enqueue func()) {
+	r.Helper()
+	processors := runtime.GOMAXPROCS(1)
+	r.Cleanup(func() { runtime.GOMAXPROCS(processors) })
+	enqueue()
+	if onFake() {
+		// The fake shares that processor, so it may fall behind at any time. The first wait that parks starts the poller.
+		time.AfterFunc(20*time.Millisecond, fake.GPU(0).Stall())
+	}
+	for range 10 {
+		enqueue()
+	}
+	r.sync()
+}
+
 func TestALaunchAllocatesNothing(t *testing.T) {
 	needGPU(t)
 	need(t, !race, "a build without the race detector, which allocates")
@@ -41,9 +58,7 @@ func TestALaunchAllocatesNothing(t *testing.T) {
 			r.ok(r.s.Launch(reduce, kernels.Groups(1).Group(64), nil, words, kernels.Local[uint32](64), int32(0)))
 		}
 	}
-	for range 5 {
-		launches()
-	}
+	r.reachSteadyState(launches)
 	// The average is rounded down, which forgives a queue that grows once.
 	assert.Zero(t, testing.AllocsPerRun(20, launches), "for many launches")
 	r.sync()

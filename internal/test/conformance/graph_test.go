@@ -385,9 +385,7 @@ func TestAReplayAllocatesNothing(t *testing.T) {
 			r.ok(r.s.Replay(g))
 		}
 	}
-	for range 5 {
-		replays()
-	}
+	r.reachSteadyState(replays)
 	// The average is rounded down, which forgives a queue that grows once.
 	assert.Zero(t, testing.AllocsPerRun(20, replays), "for many replays")
 	r.sync()

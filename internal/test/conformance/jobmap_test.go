@@ -210,6 +210,8 @@ func TestJobsByTheMillionTakeNoMoreMemoryAndNoMoreEach(t *testing.T) {
 	if !inChild(t) {
 		return
 	}
+	// So would the runtime's caches for each processor, which fill slowly.
+	runtime.GOMAXPROCS(2)
 	few := scaled(100_000)
 	if race {
 		few /= 50
