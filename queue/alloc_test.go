@@ -53,7 +53,7 @@ func TestAllocCountsUntilTheCommandsOfAFailedJobHaveFinished(t *testing.T) {
 		assert.NoError(t, queue.Fill(j.Stream(), b, 1))
 		return 0, assert.AnError
 	})
-	r.eventually("the function has returned", func() bool { return q.Stats().Running == 0 })
+	r.functionsReturn(q)
 	r.expectCounted(q, 1000)
 	release()
 	assert.ErrorIs(t, r.failure(f), assert.AnError)

@@ -155,6 +155,12 @@ func (r *rig) allAtOnce(n int, q *queue.JobQueue, opts queue.JobOptions, first j
 	return futures, release
 }
 
+// functionsReturn waits until no job's function is running. Their commands may still be on the device.
+func (r *rig) functionsReturn(q *queue.JobQueue) {
+	r.Helper()
+	r.eventually("the jobs' functions have returned", func() bool { return q.Stats().Running == 0 })
+}
+
 // heldJob returns a job that has given up its worker, and that stays in flight until release.
 func (r *rig) heldJob(q *queue.JobQueue) (f *queue.Future[int], release func()) {
 	r.Helper()

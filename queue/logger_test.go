@@ -40,7 +40,7 @@ func TestALoggerThatPanicsOnWarningsLosesOnlyItsRecords(t *testing.T) {
 
 	r.gate(r.gpu.Stall())
 	job := r.submit(q, anyJob, r.kernelJob)
-	r.eventually("the function has returned", func() bool { return q.Stats().Running == 0 })
+	r.functionsReturn(q)
 	r.gpu.Lose()
 	assert.ErrorIs(t, r.failure(job), devices.ErrDeviceLost)
 	r.result(r.submit(q, anyJob, r.kernelJob))

@@ -157,7 +157,7 @@ func TestAJobWaitsForAFastGPUThoughASlowOneHasRoom(t *testing.T) {
 			r.gate(r.fake.GPU(slow).Stall())
 			r.submit(q, onSlow, r.kernelJob)
 			// A job that is late on the host does not count against its device.
-			r.eventually("the function has returned", func() bool { return q.Stats().Running == 0 })
+			r.functionsReturn(q)
 			for range 20 {
 				r.result(r.submit(q, onFast, r.kernelJob))
 			}

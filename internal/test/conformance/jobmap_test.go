@@ -210,7 +210,7 @@ func TestJobsByTheMillionTakeNoMoreMemoryAndNoMoreEach(t *testing.T) {
 	if !inChild(t) {
 		return
 	}
-	// So would the runtime's caches for each processor, which fill slowly.
+	// The runtime's caches for each processor fill slowly, and with many would look like growth.
 	runtime.GOMAXPROCS(2)
 	few := scaled(100_000)
 	if race {
