@@ -55,6 +55,9 @@ type Info struct {
 	Cooperative bool `json:"cooperative"`
 	// SubDevices lists the IDs of the parts that can be selected on their own.
 	SubDevices []string `json:"subDevices,omitempty"`
+	// FastPaths names the optional features of the driver that Hoist uses on this
+	// device. They are for people and bug reports, and may change between releases.
+	FastPaths []string `json:"fastPaths,omitempty"`
 }
 
 // Type says what kind of processor a device is.

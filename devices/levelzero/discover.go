@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
@@ -26,33 +25,6 @@ func init() { driver.Backends[Name] = open }
 
 // Each unsafe.Pointer in this package that is converted inside a call
 // expression is an argument that the driver uses only during that call.
-
-// loader is the outcome of initialising the loader, which happens once: after
-// a failure, any further call may crash it.
-var loader struct {
-	once    sync.Once
-	drivers []uintptr
-	err     error
-}
-
-func initLoader(api *ze.Caller) ([]uintptr, error) {
-	if ze.Fn.InitDrivers.Present() {
-		desc := ze.InitDriverDesc{Header: ze.Header{Type: ze.TypeInitDriverDesc}, Flags: ze.InitDriverGPU}
-		drivers, err := enumerate(uintptr(0), func(n *uint32, out *uintptr) error {
-			return api.Do(&ze.Fn.InitDrivers, uintptr(unsafe.Pointer(n)), uintptr(unsafe.Pointer(out)), uintptr(unsafe.Pointer(&desc)))
-		})
-		// A new loader refuses the call on behalf of an old driver.
-		if err == nil {
-			return drivers, nil
-		}
-	}
-	if err := api.Do(&ze.Fn.Init, ze.InitGPUOnly); err != nil {
-		return nil, fmt.Errorf("no driver with a GPU: %w", err)
-	}
-	return enumerate(uintptr(0), func(n *uint32, out *uintptr) error {
-		return api.Do(&ze.Fn.DriverGet, uintptr(unsafe.Pointer(n)), uintptr(unsafe.Pointer(out)))
-	})
-}
 
 // enumerate asks for a count, and then for that many values, each of which
 // starts as blank. Some drivers do not lower a count that is too large.
@@ -76,27 +48,22 @@ func children[T any](api *ze.Caller, p *ffi.Proc, parent uintptr, blank T) ([]T,
 }
 
 func open(config driver.Config) ([]driver.Device, error) {
-	if err := ze.Load(); err != nil {
-		return nil, err
-	}
 	api := new(ze.Caller)
 	api.Trace = config.Trace
-	loader.once.Do(func() {
-		ffi.GuardSignals(func() { loader.drivers, loader.err = initLoader(api) })
-	})
-	if loader.err != nil {
-		return nil, loader.err
+	drivers, err := loadDrivers(api)
+	if err != nil {
+		return nil, err
 	}
 	var roots []*device
 	var failure error
-	for _, handle := range loader.drivers {
+	for _, handle := range drivers {
 		// One broken driver or device does not hide the others.
 		found, err := discover(api, config, handle)
 		roots, failure = append(roots, found...), errors.Join(failure, err)
 	}
 	if !slices.ContainsFunc(roots, func(d *device) bool { return !d.broken }) {
 		if failure == nil {
-			failure = errors.New("no driver reports a GPU")
+			failure = errNoGPU
 		}
 		return nil, failure
 	}
