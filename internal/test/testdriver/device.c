@@ -69,6 +69,16 @@ static void bad_setting(const char *name) {
 	config.valid = false;
 }
 
+static void read_fault(void) {
+	static const char *const names[FAULTS] = {"", "corrupt-copy", "hang", "crash"};
+	const char *text = getenv("ZETEST_FAULT");
+	for (config.fault = NO_FAULT; text && strcmp(text, names[config.fault]);)
+		if (++config.fault == FAULTS) {
+			bad_setting("ZETEST_FAULT");
+			return;
+		}
+}
+
 static void read_environment(void) {
 	const char *text;
 	unsigned minor = NEWEST_MINOR;
@@ -85,6 +95,7 @@ static void read_environment(void) {
 	text = getenv("ZETEST_DEVICES");
 	if (!add_devices(text ? text : "discrete,integrated"))
 		bad_setting("ZETEST_DEVICES");
+	read_fault();
 	config.api = API(minor);
 	config.memory = mib * MIB;
 	config.discard = (text = getenv("ZETEST_DISCARD")) && !strcmp(text, "1");

@@ -192,8 +192,12 @@ static inline char *command_data(struct command *c) { return (char *)(c->refs + 
 
 // device.c
 
+// The ways in which ZETEST_FAULT breaks the driver.
+enum fault { NO_FAULT, CORRUPT_COPY, HANG, CRASH, FAULTS };
+
 extern struct config {
 	uint32_t api, nroots;
+	enum fault fault;
 	size_t memory;
 	bool discard, mutable_lists, quiet_loss, valid;
 	struct device *roots[MAX_ROOTS];

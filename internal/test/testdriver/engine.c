@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <time.h>
+#include <unistd.h>
 
 // Unordered commands are held back this long, unless the host waits, to have something to reorder.
 #define HOLD_NS 2000000
@@ -183,6 +184,8 @@ static int execute(struct engine *e, struct command *c) {
 	switch (c->op) {
 	case OP_COPY:
 		memcpy(c->to, c->from, c->size);
+		if (config.fault == CORRUPT_COPY && c->size)
+			c->to[c->size / 2] += 1;
 		break;
 	case OP_FILL:
 		fill(c->to, c->size, command_data(c), c->pattern_size);
@@ -191,6 +194,10 @@ static int execute(struct engine *e, struct command *c) {
 		*(uint64_t *)c->to = ticks(now_ns(), GLOBAL_TIMER_BITS);
 		break;
 	case OP_LAUNCH:
+		while (config.fault == HANG)
+			pause();
+		if (config.fault == CRASH)
+			fatal("ZETEST_FAULT ends the process in kernel %s", c->kernel->info->name);
 		return opencl_launch(e->opencl_queues, c);
 	case OP_NOTHING:
 	case OP_RESET:
