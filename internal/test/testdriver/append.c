@@ -8,9 +8,25 @@
 	ALONE(h, "list"); \
 	TRY(check_appendable(list, __VA_ARGS__))
 
+// The largest copies to and from a discrete chip that Intel's driver makes on the calling thread.
+#define HOST_UPLOAD (64 * 1024)
+#define HOST_DOWNLOAD (4 * 1024)
+
+static bool counts(ze_event_handle_t h) { return ((struct event *)object_find(h))->pool->counter; }
+
+// Intel's driver sends nothing for such a barrier, and points its event at the command before.
+static bool skips_barrier(const struct list *list, ze_event_handle_t signal, uint32_t nwaits) {
+	if (!list->in_order || nwaits || (signal && !counts(signal)))
+		return false;
+	return !signal || !list->o.device->chip->needs_flush || config.build < BUILD_BARRIER_FLUSHES;
+}
+
 ze_result_t zeCommandListAppendBarrier(ze_command_list_handle_t h, EVENT_PARAMS) {
 	ENTER_LIST(h, EVENTS);
-	return command_append(list, command_barrier(0, EVENTS));
+	struct command *c = command_barrier(0, EVENTS);
+	c->flushes = !skips_barrier(list, signal, nwaits);
+	list->has_depended |= c->flushes;
+	return command_append(list, c);
 }
 
 static ze_result_t check_normal_event(ze_event_handle_t h) {
@@ -30,6 +46,9 @@ ze_result_t zeCommandListAppendWaitOnEvents(
 	ze_command_list_handle_t h, uint32_t nwaits, ze_event_handle_t *waits) {
 	ENTER_LIST(h, NULL, nwaits, waits);
 	NOT_NULL(waits);
+	for (uint32_t i = 0; i < nwaits; i++)
+		list->has_depended |=
+			list->o.device->chip->needs_flush || !((struct event *)object_find(waits[i]))->seen;
 	struct command *c = command_new(OP_NOTHING, 0, 0, NULL, nwaits, waits);
 	c->before_later = true;
 	return command_append(list, c);
@@ -43,6 +62,16 @@ ze_result_t zeCommandListAppendEventReset(ze_command_list_handle_t h, ze_event_h
 	return command_append(list, c);
 }
 
+static bool copies_on_host(
+	const struct list *list, ze_memory_type_t to, ze_memory_type_t from, size_t size) {
+	const struct chip *chip = list->o.device->chip;
+	if (!chip->real || !chip->discrete || !list->immediate || list->has_depended)
+		return false;
+	if (from == ZE_MEMORY_TYPE_HOST && to == ZE_MEMORY_TYPE_DEVICE)
+		return size <= HOST_UPLOAD;
+	return from == ZE_MEMORY_TYPE_DEVICE && to == ZE_MEMORY_TYPE_HOST && size <= HOST_DOWNLOAD;
+}
+
 ze_result_t zeCommandListAppendMemoryCopy(
 	ze_command_list_handle_t h, void *to, const void *from, size_t size, EVENT_PARAMS) {
 	ENTER_LIST(h, EVENTS);
@@ -51,6 +80,8 @@ ze_result_t zeCommandListAppendMemoryCopy(
 	TRY(memory_reach(list, from, size, &source));
 	REQUIRE(target != source || (size_t)llabs((char *)to - (const char *)from) >= size,
 		OVERLAPPING_REGIONS, "the source and the destination overlap");
+	if (!nwaits && list->in_order && copies_on_host(list, target->type, source->type, size))
+		TRY(list_wait(list, UINT64_MAX));
 	struct command *c = command_new(OP_COPY, 2, 0, EVENTS);
 	command_needs(c, &target->o);
 	command_needs(c, &source->o);
@@ -64,7 +95,7 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t h, void *to, 
 	size_t unit, size_t size, EVENT_PARAMS) {
 	ENTER_LIST(h, EVENTS);
 	NOT_NULL(pattern);
-	size_t most = list->ordinal ? 1 : MAX_FILL_PATTERN;
+	size_t most = list->ordinal ? list->o.device->chip->copy_pattern : MAX_FILL_PATTERN;
 	REQUIRE(
 		unit && !(unit & (unit - 1)), INVALID_SIZE, "pattern size %zu is not a power of two", unit);
 	REQUIRE(unit <= most, INVALID_SIZE, "pattern size %zu is over the engine's maximum of %zu",
@@ -73,6 +104,8 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t h, void *to, 
 		"%p is misaligned for a pattern of %zu", to, unit);
 	REQUIRE(size % unit == 0, INVALID_SIZE, "size %zu is not a multiple of the pattern's %zu", size,
 		unit);
+	REQUIRE(size <= UINT32_MAX, UNSUPPORTED_SIZE,
+		"Intel's driver cuts the offsets in a fill of %zu bytes to 32 bits", size);
 	struct memory *target;
 	TRY(memory_reach(list, to, size, &target));
 	struct command *c = command_new(OP_FILL, 1, unit, EVENTS);
@@ -81,6 +114,10 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t h, void *to, 
 	c->size = size;
 	c->pattern_size = unit;
 	memcpy(command_data(c), pattern, unit);
+	if (unit > 1 && list->immediate && list->o.device->chip->real) {
+		list->patterns++;
+		live_patterns++;
+	}
 	return command_append(list, c);
 }
 
@@ -103,6 +140,7 @@ ze_result_t zeCommandListAppendWriteGlobalTimestamp(
 	struct memory *target;
 	TRY(memory_reach(list, to, sizeof *to, &target));
 	struct command *c = command_new(OP_TIMESTAMP, 1, 0, EVENTS);
+	c->flushes = !signal || !counts(signal);
 	command_needs(c, &target->o);
 	c->to = backing_of(target, to);
 	return command_append(list, c);
@@ -141,7 +179,7 @@ ze_result_t launch_check(const struct list *list, const struct kernel *k,
 		k->info->name);
 	uint32_t x = groups->groupCountX, y = groups->groupCountY, z = groups->groupCountZ;
 	REQUIRE(x && y && z, INVALID_ARGUMENT, "a group count is zero");
-	REQUIRE(!cooperative || (double)x * y * z <= MAX_COOPERATIVE_GROUPS, INVALID_ARGUMENT,
+	REQUIRE(!cooperative || (double)x * y * z <= resident_groups(k), INVALID_ARGUMENT,
 		"too many groups for a cooperative launch");
 	return check_arguments(list, k);
 }
@@ -169,6 +207,9 @@ void launch_describe(struct command *c, const struct kernel *k, const ze_group_c
 static ze_result_t launch(struct list *list, struct kernel *k, const ze_group_count_t *groups,
 	bool cooperative, EVENT_PARAMS) {
 	TRY(launch_check(list, k, groups, cooperative));
+	TRY(check_not_growing(k->module));
+	if (k->indirect & ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED)
+		migrate_all();
 	if (config.discard && list->immediate && !signal)
 		return OK;
 	struct command *c = command_new(OP_LAUNCH, 1 + k->info->nparams, k->info->values_size, EVENTS);

@@ -37,6 +37,7 @@ struct command *command_new(enum op op, uint32_t nrefs, size_t data, EVENT_PARAM
 	c->max_refs = nrefs;
 	c->nwaits = nwaits;
 	c->signals = signal;
+	c->flushes = true;
 	for (uint32_t i = 0; i < nwaits; i++)
 		command_needs(c, object_find(waits[i]));
 	if (signal)
@@ -67,10 +68,13 @@ ze_result_t command_resolve(struct command *c) {
 	return OK;
 }
 
-static void expect_signal(struct event *e, struct reference *r, struct device *device) {
+static void expect_signal(struct event *e, struct command *c, const struct list *list) {
+	struct reference *r = &c->refs[c->nwaits];
 	e->signals++;
-	e->dropped = false;
-	e->o.device = device;
+	e->dropped = e->seen = false;
+	e->flushed = c->flushes || !list->o.device->chip->needs_flush;
+	e->list = list->o.device->chip->real ? list->o.handle : NULL;
+	e->o.device = list->o.device;
 	if (!e->pool->counter)
 		return;
 	mark_release(e->mark);
@@ -95,7 +99,7 @@ ze_result_t command_submit(struct list *list, struct command *c) {
 		if ((c->refs[i].mark = event_at(c, i)->mark))
 			c->refs[i].mark->refs++;
 	if (signal)
-		expect_signal(signal, &c->refs[c->nwaits], list->o.device);
+		expect_signal(signal, c, list);
 	if (c->op == OP_RESET)
 		event_at(c, 0)->resets++;
 	if (!config.discard) {

@@ -6,7 +6,7 @@
 #include "control.h"
 
 pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
-bool stalled;
+bool stalled, copies_stalled;
 
 static struct entry_point *entries;
 static _Thread_local const char *activity;
@@ -96,6 +96,12 @@ void zetest_stall(int on) {
 	engines_wake();
 }
 
+void zetest_stall_copy_engines(int on) {
+	LOCKED();
+	copies_stalled = on;
+	engines_wake();
+}
+
 void zetest_fail(const char *function, int64_t nth, uint32_t result) {
 	LOCKED();
 	snprintf(failure.function, sizeof failure.function, "%s", function ? function : "");
@@ -125,7 +131,7 @@ void zetest_restore(void) {
 	for (uint32_t i = 0; i < config.nroots; i++)
 		config.roots[i]->lost = false;
 	failure.countdown = 0;
-	stalled = false;
+	stalled = copies_stalled = false;
 	engines_wake();
 }
 
@@ -134,6 +140,8 @@ int64_t zetest_live(const char *kind) {
 	bool all = !kind || !*kind;
 	if (!all && !strcmp(kind, "bytes"))
 		return live_bytes;
+	if (!all && !strcmp(kind, "pattern"))
+		return live_patterns;
 	int64_t total = 0;
 	for (int k = 0; k <= MEMORY; k++) {
 		if (!all && !strcmp(kind, kind_names[k]))

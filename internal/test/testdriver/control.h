@@ -10,6 +10,9 @@
 // While on, no command starts on any list. One that is running finishes.
 void zetest_stall(int on);
 
+// The same, for the lists of copy engines alone.
+void zetest_stall_copy_engines(int on);
+
 // Makes the nth call of a function from now (1 is the next, 0 disarms) return result and do
 // nothing. NULL or "" counts every call that can sensibly fail, which leaves out initialization,
 // property queries, destroys and frees. With DEVICE_LOST the call's device is lost from then on,
@@ -27,7 +30,8 @@ void zetest_lose(int device);
 void zetest_restore(void);
 
 // Live handles of a kind: "context", "list", "queue", "pool", "event", "module", "kernel", "log"
-// or "memory"; "" for all together; "bytes" for the size of all allocations. -1 for another word.
+// or "memory"; "" for all together; "bytes" for the size of all allocations; "pattern" for the
+// fill patterns that lists keep. -1 for another word.
 int64_t zetest_live(const char *kind);
 
 // Live queues and immediate lists that were made with a ze_command_queue_priority_t. -1 for a

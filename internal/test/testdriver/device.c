@@ -4,7 +4,7 @@
 #include <time.h>
 
 #define NEWEST_MINOR 15
-#define SUBDEVICES 2
+#define EUS_PER_CORE 8
 
 struct config config;
 static uint64_t started;
@@ -21,10 +21,10 @@ uint64_t ticks(uint64_t ns, int bits) {
 }
 
 uint32_t spirv_version(void) { return config.api <= API(3) ? API(2) : API(5); }
-uint32_t engine_count(const struct device *d) { return d->discrete ? 2 : 1; }
+uint32_t engine_count(const struct device *d) { return d->chip->copy_pattern ? 2 : 1; }
 
 bool can_access(const struct device *d, const struct device *owner) {
-	return d->root == owner->root || (d->discrete && owner->discrete);
+	return d->root == owner->root || (d->chip->discrete && owner->chip->discrete);
 }
 
 bool is_lost(const struct device *d) {
@@ -36,26 +36,24 @@ bool is_lost(const struct device *d) {
 	return true;
 }
 
-static struct device *device_new(struct device *root, bool discrete) {
+static struct device *device_new(struct device *root, const struct chip *chip) {
 	struct device *d = object_new(DEVICE, sizeof *d, NULL, NULL);
 	d->o.device = d;
 	d->root = root ? root : d;
 	d->index = config.nroots;
-	d->discrete = discrete;
-	d->max_group = discrete ? 1024 : 512;
+	d->chip = chip;
 	return d;
 }
 
 static bool add_devices(const char *text) {
 	while (*text) {
 		size_t n = strcspn(text, ",");
-		bool discrete = n == 8 && !strncmp(text, "discrete", n);
-		bool integrated = n == 10 && !strncmp(text, "integrated", n);
-		if (!(discrete || integrated) || config.nroots == MAX_ROOTS)
+		const struct chip *chip = chip_named(text, n);
+		if (!chip || config.nroots == MAX_ROOTS)
 			return false;
-		struct device *d = device_new(NULL, discrete);
-		for (; discrete && d->nsubs < SUBDEVICES; d->nsubs++) {
-			d->subs[d->nsubs] = device_new(d, true);
+		struct device *d = device_new(NULL, chip);
+		for (; d->nsubs < chip->tiles; d->nsubs++) {
+			d->subs[d->nsubs] = device_new(d, chip);
 			d->subs[d->nsubs]->sub_index = d->nsubs;
 		}
 		config.roots[config.nroots++] = d;
@@ -79,6 +77,21 @@ static void read_fault(void) {
 		}
 }
 
+static void read_release(void) {
+	const char *text = getenv("ZETEST_RELEASE");
+	if (!text || !*text)
+		return;
+	const struct release *release = release_named(text);
+	if (!release) {
+		bad_setting("ZETEST_RELEASE");
+		return;
+	}
+	config.is_release = true;
+	config.api = API(release->features);
+	config.reported_api = API(release->reported);
+	config.build = release->build;
+}
+
 static void read_environment(void) {
 	const char *text;
 	unsigned minor = NEWEST_MINOR;
@@ -96,11 +109,15 @@ static void read_environment(void) {
 	if (!add_devices(text ? text : "discrete,integrated"))
 		bad_setting("ZETEST_DEVICES");
 	read_fault();
-	config.api = API(minor);
+	config.api = config.reported_api = API(minor);
+	config.build = BUILD_OF_NO_RELEASE;
+	if (!(text = getenv("ZETEST_API")) || !*text)
+		read_release();
 	config.memory = mib * MIB;
 	config.discard = (text = getenv("ZETEST_DISCARD")) && !strcmp(text, "1");
 	config.quiet_loss = (text = getenv("ZETEST_QUIET_LOSS")) && !strcmp(text, "1");
-	config.mutable_lists = minor >= 9 && !((text = getenv("ZETEST_MUTABLE")) && !strcmp(text, "0"));
+	config.mutable_lists = config.api >= API(9) && config.build >= BUILD_MUTABLE_LISTS &&
+	                       !((text = getenv("ZETEST_MUTABLE")) && !strcmp(text, "0"));
 }
 
 void configure(void) {
@@ -130,6 +147,7 @@ static ze_result_t list_drivers(uint32_t *count, ze_driver_handle_t *drivers) {
 
 ze_result_t zeInit(ze_init_flags_t flags) {
 	ENTER(NAMED_ONLY, NULL);
+	migration_init();
 	return !flags || flags & ZE_INIT_FLAG_GPU_ONLY ? check_usable() : ERR(UNINITIALIZED);
 }
 
@@ -137,6 +155,7 @@ ze_result_t zeInitDrivers(uint32_t *count, ze_driver_handle_t *drivers, struct w
 	ENTER(NAMED_ONLY, NULL);
 	TRY(check_struct(desc, STYPE_INIT_DRIVERS, 0, NULL));
 	REQUIRE(desc->value, INVALID_ENUMERATION, "no driver type is asked for");
+	migration_init();
 	return desc->value & INIT_DRIVERS_GPU ? list_drivers(count, drivers) : ERR(UNINITIALIZED);
 }
 
@@ -149,7 +168,7 @@ ze_result_t zeDriverGetApiVersion(ze_driver_handle_t h, ze_api_version_t *versio
 	ENTER(NAMED_ONLY, h);
 	GET(object, driver, h, DRIVER);
 	NOT_NULL(version);
-	*version = config.api;
+	*version = config.reported_api;
 	return OK;
 }
 
@@ -160,7 +179,9 @@ ze_result_t zeDriverGetProperties(ze_driver_handle_t h, ze_driver_properties_t *
 	NOT_NULL(p);
 	REQUIRE(p->stype == STYPE(DRIVER_PROPERTIES), INVALID_ARGUMENT, "stype is %#x", p->stype);
 	memcpy(p->uuid.id, "hoist-testdriver", sizeof p->uuid.id);
-	p->driverVersion = 1 << 24 | ZE_MINOR_VERSION(config.api) << 16 | 40000;
+	// Intel's releases are all 1.3.build, whatever their API.
+	uint32_t minor = config.is_release ? 3 : ZE_MINOR_VERSION(config.api);
+	p->driverVersion = 1 << 24 | minor << 16 | config.build;
 	return OK;
 }
 
@@ -171,6 +192,7 @@ ze_result_t zeDriverGetExtensionProperties(
 		const char *name;
 	} extensions[] = {
 		{API(1), "ZE_experimental_relaxed_allocation_limits"},
+		{API(3), "ZE_extension_eu_count"},
 		{API(5), "ZE_extension_device_ip_version"},
 		{API(8), "ZE_experimental_event_pool_counter_based"},
 		{API(9), "ZE_experimental_immediate_command_list_append"},
@@ -214,24 +236,35 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t h, ze_device_properties_t *
 	NOT_NULL(p);
 	REQUIRE(hertz || p->stype == STYPE(DEVICE_PROPERTIES), INVALID_ARGUMENT, "stype is %#x, not %#x",
 		p->stype, STYPE(DEVICE_PROPERTIES));
+	const struct chip *chip = d->chip;
+	uint32_t tiles = d->nsubs ? d->nsubs : 1;
 	// An older driver skips an extension that it does not know.
-	for (struct word_desc *next = p->pNext; next; next = (struct word_desc *)next->pNext) {
-		bool ip = next->stype == STYPE_IP_VERSION;
-		REQUIRE(ip || next->stype == STYPE_MUTABLE_PROPERTIES, INVALID_ARGUMENT,
-			"stype %#x cannot be chained to %#x", next->stype, p->stype);
-		if (ip && config.api >= API(5))
-			next->value = d->discrete ? 12u << 22 | 60 << 14 | 7 : 12u << 22;
-		if (!ip && config.mutable_lists)
-			*(struct mutable_properties *)next =
-				(struct mutable_properties){next->stype, (void *)next->pNext, 0, MUTATIONS};
-	}
+	for (struct word_desc *next = p->pNext; next; next = (struct word_desc *)next->pNext)
+		switch (next->stype) {
+		case STYPE(EU_COUNT_EXT):
+			if (config.api >= API(3))
+				next->value = tiles * chip->cores * EUS_PER_CORE;
+			break;
+		case STYPE_IP_VERSION:
+			if (config.api >= API(5))
+				next->value = chip->ip;
+			break;
+		case STYPE_MUTABLE_PROPERTIES:
+			if (config.mutable_lists)
+				*(struct mutable_properties *)next = (struct mutable_properties){
+					next->stype, (void *)next->pNext, 0, chip->mutable_lists ? MUTATIONS : 0};
+			break;
+		default:
+			return violation(ERR(INVALID_ARGUMENT), "stype %#x cannot be chained to %#x",
+				next->stype, p->stype);
+		}
 	*p = (ze_device_properties_t){
 		.stype = p->stype,
 		.pNext = p->pNext,
 		.type = ZE_DEVICE_TYPE_GPU,
 		.vendorId = 0x8086,
-		.deviceId = d->discrete ? 0x0bd5 : 0x9a49,
-		.flags = (d->discrete ? 0 : ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) |
+		.deviceId = chip->device_id,
+		.flags = (chip->discrete ? 0 : ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) |
 	             (sub ? ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE : 0),
 		.subdeviceId = d->sub_index,
 		.coreClockRate = 1000,
@@ -239,16 +272,15 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t h, ze_device_properties_t *
 		.maxHardwareContexts = 65536,
 		.numThreadsPerEU = 8,
 		.physicalEUSimdWidth = 8,
-		.numEUsPerSubslice = 8,
-		.numSubslicesPerSlice = d->discrete ? 4 : 2,
-		.numSlices = d->nsubs ? d->nsubs : 1,
+		.numEUsPerSubslice = EUS_PER_CORE,
+		.numSubslicesPerSlice = chip->cores_per_slice,
+		.numSlices = tiles * chip->slices,
 		.timerResolution = hertz ? 1000000000 / TICK_NS : TICK_NS,
 		.timestampValidBits = GLOBAL_TIMER_BITS,
 		.kernelTimestampValidBits = KERNEL_TIMER_BITS,
-		.uuid = {{0x86, 0x80, d->discrete, d->index, [15] = sub ? d->sub_index + 1 : 0}},
+		.uuid = {{0x86, 0x80, chip->discrete, d->index, [15] = sub ? d->sub_index + 1 : 0}},
 	};
-	snprintf(
-		p->name, sizeof p->name, "Hoist test device (%s)", d->discrete ? "discrete" : "integrated");
+	snprintf(p->name, sizeof p->name, "Hoist test device (%s)", chip->name);
 	return OK;
 }
 
@@ -258,10 +290,10 @@ ze_result_t zeDeviceGetComputeProperties(ze_device_handle_t h, ze_device_compute
 	CHECK_STRUCT(p, DEVICE_COMPUTE_PROPERTIES);
 	*p = (ze_device_compute_properties_t){
 		.stype = p->stype,
-		.maxTotalGroupSize = d->max_group,
-		.maxGroupSizeX = d->max_group,
-		.maxGroupSizeY = d->max_group,
-		.maxGroupSizeZ = d->max_group,
+		.maxTotalGroupSize = d->chip->max_group,
+		.maxGroupSizeX = d->chip->max_group,
+		.maxGroupSizeY = d->chip->max_group,
+		.maxGroupSizeZ = d->chip->max_group,
 		.maxGroupCountX = UINT32_MAX,
 		.maxGroupCountY = UINT32_MAX,
 		.maxGroupCountZ = UINT32_MAX,
@@ -282,10 +314,10 @@ ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t h, ze_device_module_p
 		.stype = p->stype,
 		.spirvVersionSupported = spirv_version(),
 		.flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS |
-	             (d->discrete ? ZE_DEVICE_MODULE_FLAG_FP64 : 0),
+	             (d->chip->fp64 ? ZE_DEVICE_MODULE_FLAG_FP64 : 0),
 		.fp16flags = fp,
 		.fp32flags = fp,
-		.fp64flags = d->discrete ? fp : 0,
+		.fp64flags = d->chip->fp64 ? fp : 0,
 		.maxArgumentsSize = 2048,
 		.printfBufferSize = MIB,
 	};
@@ -304,9 +336,9 @@ ze_result_t zeDeviceGetMemoryProperties(
 		.stype = p->stype,
 		.maxClockRate = 1000,
 		.maxBusWidth = 64,
-		.totalSize = d == d->root ? config.memory : config.memory / SUBDEVICES,
+		.totalSize = d == d->root ? config.memory : config.memory / d->chip->tiles,
 	};
-	strcpy(p->name, d->discrete ? "HBM" : "DDR");
+	strcpy(p->name, d->chip->discrete ? "HBM" : "DDR");
 	return OK;
 }
 
@@ -321,7 +353,7 @@ ze_result_t zeDeviceGetCommandQueueGroupProperties(
 		if (i == 0)
 			p[i].flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
 			              ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
-		p[i].maxMemoryFillPatternSize = i == 0 ? MAX_FILL_PATTERN : 1;
+		p[i].maxMemoryFillPatternSize = i == 0 ? MAX_FILL_PATTERN : d->chip->copy_pattern;
 		p[i].numQueues = 1;
 	}
 	return OK;

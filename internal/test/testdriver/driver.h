@@ -18,6 +18,7 @@
 #include <string.h>
 
 #include "newer.h"
+#include "profile.h"
 #include "spirv.h"
 
 #define OK ZE_RESULT_SUCCESS
@@ -56,8 +57,8 @@ struct device {
 	struct object o;
 	struct device *root; // itself, for a root
 	struct device *subs[2];
-	uint32_t index, sub_index, nsubs, max_group;
-	bool discrete;
+	const struct chip *chip;
+	uint32_t index, sub_index, nsubs;
 	// The rest is used in roots alone.
 	bool losing, lost;
 	size_t allocated;
@@ -93,6 +94,9 @@ struct event {
 	uint32_t index;
 	bool signalled;
 	bool dropped;            // the command that would signal it went with its device
+	bool seen;               // the host has been told of the latest signal
+	bool flushed;            // that signal makes earlier writes visible to the host
+	void *list;              // the handle of the list that gave it, until it is seen
 	int64_t signals, resets; // pending commands that will do so
 	struct mark *mark;
 	uint64_t start, end;
@@ -107,6 +111,7 @@ struct module {
 	uint32_t *local_sizes;
 	struct memory **globals; // one for each of spirv.symbols, made when asked for
 	bool large_buffers, global_addresses, library;
+	bool growing; // a kernel is being added to those that print
 };
 
 struct argument {
@@ -138,6 +143,8 @@ struct list {
 	uint32_t priority; // of a queue or an immediate list
 	bool immediate, in_order, synchronous, closed, is_mutable;
 	bool updated;         // since it was last closed
+	bool has_depended;    // it has had a barrier or a wait that Intel's driver does not skip
+	int64_t patterns;     // of fills, which are kept until a wait on the list succeeds
 	struct stream stream; // a regular list only records in it
 	struct mutable_command *mutables; // in the order of their ids
 	uint32_t nmutables;
@@ -172,7 +179,7 @@ struct command {
 	uint64_t serial, submitted;
 	// refs holds the events waited on, then the event signalled if any, then the rest.
 	uint32_t nwaits, nrefs, max_refs;
-	bool signals;
+	bool signals, flushes;
 	union {
 		struct {
 			char *to;
@@ -196,7 +203,9 @@ static inline char *command_data(struct command *c) { return (char *)(c->refs + 
 enum fault { NO_FAULT, CORRUPT_COPY, HANG, CRASH, FAULTS };
 
 extern struct config {
-	uint32_t api, nroots;
+	uint32_t api; // the one whose features the driver has, whatever it reports
+	uint32_t reported_api, build, nroots;
+	bool is_release;
 	enum fault fault;
 	size_t memory;
 	bool discard, mutable_lists, quiet_loss, valid;
@@ -236,7 +245,7 @@ void claim_end(struct claim *claim);
 // control.c
 
 extern pthread_mutex_t driver_lock;
-extern bool stalled;
+extern bool stalled, copies_stalled;
 
 enum fallible { NAMED_ONLY, FALLIBLE };
 
@@ -310,6 +319,13 @@ static inline char *backing_of(const struct memory *m, const void *address) {
 	return m->backing + ((const char *)address - m->base);
 }
 
+// migration.c. A launch with indirect access to shared memory calls migrate_all.
+
+void migration_init(void);
+void migration_add(const struct memory *m);
+void migration_remove(const struct memory *m);
+void migrate_all(void);
+
 // event.c
 
 void mark_release(struct mark *mark);
@@ -342,10 +358,15 @@ ze_result_t host_wait(
 	struct object *object, ze_result_t (*poll)(struct object *, uint64_t serial), uint64_t timeout);
 void waiters_wake(void);
 
+// compute_wait sleeps until the device's compute engine has done all that it was given.
+void compute_wait(struct device *device);
+
 // list.c
 
 // The live queues and immediate lists of each ze_command_queue_priority_t.
 extern int64_t live_by_priority[PRIORITIES];
+
+extern int64_t live_patterns;
 
 ze_result_t list_wait(struct list *list, uint64_t timeout);
 
@@ -367,6 +388,8 @@ void mutable_clear(struct list *list);
 
 ze_result_t kernel_set_argument(struct kernel *k, uint32_t index, size_t size, const void *value);
 ze_result_t kernel_set_group(struct kernel *k, uint32_t x, uint32_t y, uint32_t z);
+ze_result_t check_not_growing(const struct module *m);
+uint32_t resident_groups(const struct kernel *k);
 
 // log.c
 

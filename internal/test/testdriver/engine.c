@@ -17,7 +17,7 @@ struct engine {
 	struct device *device;
 	pthread_cond_t wake;
 	struct stream *first, *last; // the streams that have commands, in turn
-	bool running, exposed;
+	bool copies_only, running, exposed;
 	void *opencl_queues[2];
 };
 
@@ -105,6 +105,16 @@ ze_result_t host_wait(
 	return result;
 }
 
+static ze_result_t poll_compute(struct object *device, uint64_t serial) {
+	const struct engine *e = device->device->root->engines[0];
+	for (const struct stream *s = e ? e->first : NULL; s; s = s->next_active)
+		if (s->head->serial <= serial)
+			return ZE_RESULT_NOT_READY;
+	return OK;
+}
+
+void compute_wait(struct device *device) { host_wait(&device->o, poll_compute, UINT64_MAX); }
+
 static void activate(struct stream *s) {
 	struct engine *e = s->engine;
 	s->next_active = NULL;
@@ -154,6 +164,26 @@ static struct command *choose(struct stream *s, uint64_t *deadline) {
 	if (!newest || s->head->serial <= awaited_serial || now_ns() >= release)
 		return newest;
 	*deadline = MIN(*deadline, release);
+	return NULL;
+}
+
+// next_command also gives the command's stream. In Intel's driver all lists of an engine feed one
+// queue, so a command that has to wait holds up the later ones of every list.
+static struct command *next_command(struct engine *e, struct stream **from, uint64_t *deadline) {
+	if (stalled || (copies_stalled && e->copies_only) || e->device->losing || !e->first)
+		return NULL;
+	if (e->device->chip->real) {
+		*from = e->first;
+		for (struct stream *s = e->first; s; s = s->next_active)
+			if (s->head->serial < (*from)->head->serial)
+				*from = s;
+		return choose(*from, deadline);
+	}
+	for (*from = e->first; *from; *from = (*from)->next_active) {
+		struct command *c = choose(*from, deadline);
+		if (c)
+			return c;
+	}
 	return NULL;
 }
 
@@ -241,10 +271,8 @@ static void *engine_main(void *argument) {
 	pthread_mutex_lock(&driver_lock);
 	for (uint64_t idle_since = 0;;) {
 		uint64_t deadline = NEVER;
-		struct stream *s = stalled || e->device->losing ? NULL : e->first;
-		struct command *c = NULL;
-		while (s && !(c = choose(s, &deadline)))
-			s = s->next_active;
+		struct stream *s;
+		struct command *c = next_command(e, &s, &deadline);
 		if (c) {
 			run(e, s, c);
 			idle_since = 0;
@@ -268,6 +296,7 @@ struct engine *engine_of(struct device *device, uint32_t ordinal) {
 	if (!*e) {
 		*e = zalloc(sizeof **e);
 		(*e)->device = device->root;
+		(*e)->copies_only = ordinal;
 		pthread_cond_init(&(*e)->wake, NULL);
 		pthread_detach(start_thread(engine_main, *e));
 	}

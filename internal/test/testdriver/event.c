@@ -81,6 +81,15 @@ static ze_result_t check_visible(const struct event *e) {
 	return OK;
 }
 
+// Intel's driver writes to the queue of an event's list when the event is first seen or reset.
+static ze_result_t leave_list(struct event *e) {
+	void *list = e->list;
+	e->list = NULL;
+	REQUIRE(!list || object_find(list), INVALID_SYNCHRONIZATION_OBJECT,
+		"the list that signalled the event was destroyed before the event was seen");
+	return OK;
+}
+
 ze_result_t zeEventDestroy(ze_event_handle_t h) {
 	ENTER(NAMED_ONLY, h);
 	GET(event, e, h, EVENT);
@@ -110,7 +119,8 @@ ze_result_t zeEventHostReset(ze_event_handle_t h) {
 	GET(event, e, h, EVENT);
 	REQUIRE(!e->pool->counter, UNSUPPORTED_FEATURE, "a counter-based event cannot be reset");
 	TRY(check_idle(e));
-	e->signalled = e->dropped = false;
+	TRY(leave_list(e));
+	e->signalled = e->dropped = e->seen = false;
 	e->o.device = e->pool->o.device;
 	return OK;
 }
@@ -127,14 +137,26 @@ ze_result_t zeEventHostSynchronize(ze_event_handle_t h, uint64_t timeout) {
 	ENTER(FALLIBLE, h);
 	GET(event, e, h, EVENT);
 	TRY(check_visible(e));
-	return host_wait(&e->o, poll_event, timeout);
+	TRY(host_wait(&e->o, poll_event, timeout));
+	e->seen = true;
+	TRY(leave_list(e));
+	// Intel's driver then flushes the cache behind all that the engine was given, and waits for
+	// that whatever the timeout.
+	struct device *d = e->o.device;
+	if (e->pool->counter && d && d->chip->needs_flush && config.build >= BUILD_SYNCHRONIZE_FLUSHES)
+		compute_wait(d);
+	return OK;
 }
 
 ze_result_t zeEventQueryStatus(ze_event_handle_t h) {
 	ENTER(FALLIBLE, h);
 	GET(event, e, h, EVENT);
 	TRY(check_visible(e));
-	return host_wait(&e->o, poll_event, 0);
+	TRY(host_wait(&e->o, poll_event, 0));
+	REQUIRE(!e->list || e->flushed, INVALID_SYNCHRONIZATION_OBJECT,
+		"the event's signal flushed no cache, so the host may read stale results");
+	e->seen = true;
+	return leave_list(e);
 }
 
 ze_result_t zeEventQueryKernelTimestamp(ze_event_handle_t h, ze_kernel_timestamp_result_t *out) {

@@ -1,11 +1,34 @@
 // Kernels: their arguments, group sizes and properties.
 #include "driver.h"
 
+#include <unistd.h>
+
+#define GROW_US 2000
+
 #define ENTER_KERNEL(h) \
 	CLAIM(h); \
 	ENTER(FALLIBLE, h); \
 	GET(kernel, k, h, KERNEL); \
 	ALONE(h, "kernel")
+
+// Intel's driver keeps the kernels of a module that print in a list with no lock, which making,
+// destroying and launching one of them all use.
+ze_result_t check_not_growing(const struct module *m) {
+	REQUIRE(!m->growing, HANDLE_OBJECT_IN_USE, "another thread is making a kernel that prints");
+	return OK;
+}
+
+static ze_result_t grow(struct module *m) {
+	if (!m->spirv.prints || !m->o.device->chip->real)
+		return OK;
+	TRY(check_not_growing(m));
+	m->growing = true;
+	pthread_mutex_unlock(&driver_lock);
+	usleep(GROW_US);
+	pthread_mutex_lock(&driver_lock);
+	m->growing = false;
+	return OK;
+}
 
 ze_result_t zeKernelCreate(
 	ze_module_handle_t h, const ze_kernel_desc_t *desc, ze_kernel_handle_t *out) {
@@ -17,6 +40,7 @@ ze_result_t zeKernelCreate(
 	ALIVE(m->o.device);
 	if (!m->program)
 		return ERR(INVALID_MODULE_UNLINKED);
+	TRY(grow(m));
 	for (uint32_t i = 0; i < m->spirv.nkernels; i++) {
 		const struct spirv_kernel *info = &m->spirv.kernels[i];
 		if (strcmp(info->name, desc->pKernelName))
@@ -39,6 +63,7 @@ ze_result_t zeKernelDestroy(ze_kernel_handle_t h) {
 	GET(kernel, k, h, KERNEL);
 	ALONE(h, "kernel");
 	TRY(check_unused(&k->o));
+	TRY(check_not_growing(k->module));
 	free(k->arguments);
 	free(k->values);
 	object_free(&k->o);
@@ -89,9 +114,9 @@ ze_result_t zeKernelSetArgumentValue(
 
 ze_result_t kernel_set_group(struct kernel *k, uint32_t x, uint32_t y, uint32_t z) {
 	const uint32_t *required = k->info->required, group[3] = {x, y, z};
-	REQUIRE(x && y && z && (double)x * y * z <= k->o.device->max_group,
+	REQUIRE(x && y && z && (double)x * y * z <= k->o.device->chip->max_group,
 		INVALID_GROUP_SIZE_DIMENSION, "group size %ux%ux%u is empty or over %u", x, y, z,
-		k->o.device->max_group);
+		k->o.device->chip->max_group);
 	REQUIRE(!required[0] || !memcmp(required, group, sizeof group), INVALID_GROUP_SIZE_DIMENSION,
 		"group size %ux%ux%u is not the one that %s requires", x, y, z, k->info->name);
 	memcpy(k->group, group, sizeof group);
@@ -121,13 +146,28 @@ ze_result_t zeKernelSuggestGroupSize(ze_kernel_handle_t h, uint32_t gx, uint32_t
 	return OK;
 }
 
+// A real chip's count is more than the host can run at once, so it is given only where nothing runs.
+// Intel's driver takes a group's local memory from the handle, and rounds it up to a power of two.
+uint32_t resident_groups(const struct kernel *k) {
+	const struct chip *chip = k->o.device->chip;
+	if (!chip->real || !config.discard)
+		return MAX_COOPERATIVE_GROUPS;
+	size_t local = k->module->local_sizes[k->index], rounded = 8192;
+	for (uint32_t i = 0; i < k->info->nparams; i++)
+		if (k->info->params[i].kind == PARAM_LOCAL)
+			local += *(size_t *)(k->values + k->info->params[i].offset);
+	while (rounded < local)
+		rounded *= 2;
+	return chip->cores * (MAX_LOCAL_MEMORY / rounded);
+}
+
 ze_result_t zeKernelSuggestMaxCooperativeGroupCount(ze_kernel_handle_t h, uint32_t *count) {
 	ENTER(FALLIBLE, h);
 	GET(kernel, k, h, KERNEL);
 	NOT_NULL(count);
 	REQUIRE(k->group[0], INVALID_GROUP_SIZE_DIMENSION, "the group size of %s is not set",
 		k->info->name);
-	*count = MAX_COOPERATIVE_GROUPS;
+	*count = resident_groups(k);
 	return OK;
 }
 
@@ -152,7 +192,7 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t h, ze_kernel_properties_t *
 		if (preferred)
 			next->value = subgroup;
 		else if (config.api >= API(7))
-			next->value = k->o.device->max_group;
+			next->value = k->o.device->chip->max_group;
 	}
 	*p = (ze_kernel_properties_t){
 		.stype = p->stype,
@@ -163,7 +203,7 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t h, ze_kernel_properties_t *
 		.requiredGroupSizeZ = k->info->required[2],
 		.requiredSubgroupSize = k->info->subgroup,
 		.maxSubgroupSize = subgroup,
-		.maxNumSubgroups = k->o.device->max_group / subgroup,
+		.maxNumSubgroups = k->o.device->chip->max_group / subgroup,
 		.localMemSize = k->module->local_sizes[k->index],
 	};
 	return OK;

@@ -1,7 +1,7 @@
 // Command lists and queues, and the replay of regular lists.
 #include "driver.h"
 
-int64_t live_by_priority[PRIORITIES];
+int64_t live_by_priority[PRIORITIES], live_patterns;
 
 static ze_result_t list_new(enum kind kind, ze_context_handle_t hcontext,
 	ze_device_handle_t hdevice, uint32_t ordinal, struct list **out) {
@@ -75,6 +75,11 @@ ze_result_t zeCommandListCreate(ze_context_handle_t context, ze_device_handle_t 
 	return OK;
 }
 
+static void release_patterns(struct list *list) {
+	live_patterns -= list->patterns;
+	list->patterns = 0;
+}
+
 static ze_result_t list_clear(struct list *list) {
 	REQUIRE(!list->immediate || !list->stream.head, HANDLE_OBJECT_IN_USE,
 		"the %s is in use: it has unfinished commands", kind_names[list->o.kind]);
@@ -82,6 +87,7 @@ static ze_result_t list_clear(struct list *list) {
 	for (struct command *c; (c = list->stream.head); free(c))
 		list->stream.head = c->next;
 	mutable_clear(list);
+	release_patterns(list);
 	list->closed = false;
 	return OK;
 }
@@ -143,6 +149,7 @@ ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t h, uint64_t ti
 	GET(list, list, h, LIST);
 	REQUIRE(list->immediate, INVALID_ARGUMENT, "only an immediate list can be waited for");
 	TRY(list_wait(list, timeout));
+	release_patterns(list);
 	// As with Intel's driver, what kernels print comes out here, and at no wait on an event.
 	fflush(stdout);
 	return OK;
@@ -218,5 +225,7 @@ ze_result_t zeCommandListImmediateAppendCommandListsExp(
 	GET(list, list, h, LIST);
 	ALONE(h, "list");
 	REQUIRE(list->immediate, INVALID_COMMAND_LIST_TYPE, "the list is not immediate");
+	REQUIRE(!list->in_order || config.build >= BUILD_ORDERS_APPENDED_LISTS, UNSUPPORTED_FEATURE,
+		"this release leaves appended lists out of an in-order list's order");
 	return replay(list, count, lists, EVENTS);
 }

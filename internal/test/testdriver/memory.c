@@ -181,6 +181,7 @@ static ze_result_t allocate(ze_context_handle_t hcontext, struct device *device,
 	if (device)
 		device->root->allocated += size;
 	live_bytes += size;
+	migration_add(m);
 	*out = base;
 	return OK;
 }
@@ -231,6 +232,9 @@ ze_result_t zeMemFree(ze_context_handle_t hcontext, void *address) {
 	REQUIRE(m && m->base == address && !m->is_global && m->o.context == context, INVALID_ARGUMENT,
 		"%p is not a live allocation of this context", address);
 	TRY(check_unused(&m->o));
+	if (m->o.device && m->o.device->chip->free_waits)
+		compute_wait(m->o.device);
+	migration_remove(m);
 	ze_result_t result = OK;
 	for (size_t i = 0; i < GUARD && result == OK; i++)
 		if ((unsigned char)m->backing[m->size + i] != JUNK)

@@ -5,14 +5,14 @@
 struct native_header {
 	char magic[8];
 	uint64_t checksum; // of all that follows it
-	uint64_t discrete;
+	uint64_t device_id;
 };
 
 static const char native_magic[8] = "ZETESTNB";
 
 static uint64_t native_checksum(const uint8_t *binary, size_t size) {
 	uint64_t hash = 0xcbf29ce484222325; // FNV-1a
-	for (size_t i = offsetof(struct native_header, discrete); i < size; i++)
+	for (size_t i = offsetof(struct native_header, device_id); i < size; i++)
 		hash = (hash ^ binary[i]) * 0x100000001b3;
 	return hash;
 }
@@ -40,7 +40,7 @@ static ze_result_t read_native(struct module *m, const uint8_t *binary, size_t s
 			   *nul;
 	if (size <= sizeof header || memcmp(header.magic, native_magic, sizeof native_magic) ||
 		header.checksum != native_checksum(binary, size) ||
-		header.discrete != m->o.device->discrete || !(nul = memchr(flags, 0, end - flags)) ||
+		header.device_id != m->o.device->chip->device_id || !(nul = memchr(flags, 0, end - flags)) ||
 		spirv_parse(&m->spirv, nul + 1, end - nul - 1)) {
 		log_printf(log, "error: not an intact native binary for this device\n");
 		return ERR(INVALID_NATIVE_BINARY);
@@ -62,7 +62,7 @@ static ze_result_t read_spirv(struct module *m, const ze_module_desc_t *desc, ch
 	// The CPU runtime ends the process on a 32-bit module.
 	if (!m->spirv.physical64)
 		log_printf(log, "error: the addressing model is not Physical64\n");
-	if (m->spirv.fp64 && !m->o.device->discrete)
+	if (m->spirv.fp64 && !m->o.device->chip->fp64)
 		log_printf(log, "error: the module uses double, which this device does not support\n");
 	const ze_module_constants_t *constants = desc->pConstants;
 	for (uint32_t i = 0; constants && i < constants->numConstants; i++) {
@@ -182,7 +182,7 @@ ze_result_t zeModuleGetNativeBinary(ze_module_handle_t h, size_t *size, uint8_t 
 	ENTER(FALLIBLE, h);
 	GET(module, m, h, MODULE);
 	NOT_NULL(size);
-	struct native_header header = {.discrete = m->o.device->discrete};
+	struct native_header header = {.device_id = m->o.device->chip->device_id};
 	size_t flags = strlen(m->flags) + 1, needed = sizeof header + flags + m->spirv.size;
 	if (out) {
 		REQUIRE(

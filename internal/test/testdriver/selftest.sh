@@ -13,7 +13,7 @@ fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$here/selftest"
-unset ZETEST_DEVICES ZETEST_MEMORY_MIB ZETEST_DISCARD ZETEST_MUTABLE
+unset ZETEST_DEVICES ZETEST_MEMORY_MIB ZETEST_DISCARD ZETEST_MUTABLE ZETEST_RELEASE ZETEST_FAULT
 
 # The linker does not look for -l libraries on the library path by itself.
 IFS=: read -ra folders <<<"$LD_LIBRARY_PATH"

@@ -8,6 +8,7 @@
 #define MAX_BOUND (1u << 22)
 
 enum {
+	OP_EXT_INST = 12,
 	OP_MEMORY_MODEL = 14,
 	OP_ENTRY_POINT = 15,
 	OP_EXECUTION_MODE = 16,
@@ -34,6 +35,7 @@ enum { STORAGE_INPUT = 1, STORAGE_WORKGROUP = 4, STORAGE_FUNCTION = 7 };
 enum { DECORATION_SPEC_ID = 1, DECORATION_PACKED = 10, DECORATION_LINKAGE = 41 };
 enum { LINKAGE_IMPORT = 1 };
 enum { ADDRESSING_PHYSICAL64 = 2 };
+enum { OPENCL_PRINTF = 184 };
 
 struct id {
 	uint64_t size, alignment;  // of a type
@@ -162,6 +164,9 @@ static void read_instruction(struct parser *p, const uint32_t *w) {
 	struct spirv *s = p->s;
 	struct spirv_kernel *k;
 	switch (opcode(w)) {
+	case OP_EXT_INST:
+		s->prints |= word(p, w, 4) == OPENCL_PRINTF;
+		break;
 	case OP_MEMORY_MODEL:
 		s->physical64 = word(p, w, 1) == ADDRESSING_PHYSICAL64;
 		break;

@@ -31,7 +31,7 @@ struct spirv {
 	uint32_t *words;
 	size_t size;
 	uint32_t version; // major in the upper half, as in Level Zero
-	bool fp64, physical64;
+	bool fp64, physical64, prints;
 	uint32_t nkernels, nsymbols;
 	struct spirv_kernel *kernels;
 	struct spirv_symbol *symbols;

@@ -30,6 +30,7 @@ const AllDevices = -1
 
 type procs struct {
 	Stall            ffi.Proc `c:"zetest_stall"`
+	StallCopyEngines ffi.Proc `c:"zetest_stall_copy_engines"`
 	Fail             ffi.Proc `c:"zetest_fail"`
 	Fired            ffi.Proc `c:"zetest_fired"`
 	Lose             ffi.Proc `c:"zetest_lose"`
@@ -61,12 +62,16 @@ var fn = sync.OnceValue(func() *procs {
 func Present() bool { return ffi.Supported && library != "" }
 
 // Stall keeps commands from starting while on. One that is running finishes.
-func Stall(on bool) {
-	var arg uintptr
+func Stall(on bool) { ffi.CallWord(&fn().Stall, word(on)) }
+
+// StallCopyEngines is [Stall] for the lists of copy engines alone.
+func StallCopyEngines(on bool) { ffi.CallWord(&fn().StallCopyEngines, word(on)) }
+
+func word(on bool) uintptr {
 	if on {
-		arg = 1
+		return 1
 	}
-	ffi.CallWord(&fn().Stall, arg)
+	return 0
 }
 
 // Fail makes the nth call of a function from now (1 is the next, 0 disarms)
@@ -88,8 +93,8 @@ func Restore() { ffi.CallWord(&fn().Restore) }
 
 // Live counts the handles of a kind: "context", "list", "queue", "pool",
 // "event", "module", "kernel", "log" or "memory", or "" for all together.
-// "bytes" gives the size of all allocations. Another word panics, since its
-// count would never change.
+// "bytes" gives the size of all allocations, and "pattern" counts the fill
+// patterns that lists keep. Another word panics, since its count would never change.
 func Live(kind string) int {
 	n := count(&fn().Live, kind)
 	if n < 0 {
