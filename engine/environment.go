@@ -38,6 +38,14 @@ func (o *Options) fromEnvironment() {
 		o.Mode = Mode(text)
 		return nil
 	})
+	read(!o.UnsafeSharedMigration, "HOIST_UNSAFE_SHARED_MIGRATION", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		if err != nil {
+			return errors.New("want 1, 0, true or false")
+		}
+		o.UnsafeSharedMigration = on
+		return nil
+	})
 	for _, s := range o.sizes() {
 		read(*s.value == 0, s.variable, func(text string) error {
 			n, err := parseSize(text)

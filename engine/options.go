@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
@@ -47,6 +48,13 @@ type Options struct {
 	// CopyEngineMin is the size from which a copy between host and device goes
 	// to a Level Zero copy engine. HOIST_COPY_ENGINE_MIN, default 1 MiB. [Off] is never.
 	CopyEngineMin int64
+	// UnsafeSharedMigration lets a Level Zero driver move shared memory into a
+	// discrete GPU, where kernels reach it faster. Intel's driver does so by taking
+	// its pages from the host at every launch. A system call on shared memory can
+	// then fail, a write during a launch can be lost, and two nil dereferences at
+	// once end the process. It has no effect on Windows, where Go would die of the
+	// first access. HOIST_UNSAFE_SHARED_MIGRATION, default false.
+	UnsafeSharedMigration bool
 
 	// BuildOptions come before those of each program. HOIST_BUILD_OPTIONS.
 	BuildOptions string
@@ -174,6 +182,7 @@ func (o *Options) config() device.Config {
 
 func (o *Options) driverConfig() driver.Config {
 	c := driver.Config{CopyEngineMin: int(cmp.Or(o.CopyEngineMin, 1<<20))}
+	c.SharedMigration = o.UnsafeSharedMigration && runtime.GOOS != "windows"
 	if o.Logger.Enabled(context.Background(), slog.LevelDebug) {
 		c.Trace = guard.Logger(o.Logger)
 	}

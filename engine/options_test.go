@@ -25,12 +25,12 @@ var (
 		"HOIST_SHARED_POOL_LIMIT": "0", "HOIST_SHARED_POOL_MAX_BLOCK": "5",
 		"HOIST_STAGING_CHUNK": "16KiB", "HOIST_STAGING_LIMIT": "1m", "HOIST_COPY_ENGINE_MIN": "7b",
 		"HOIST_BUILD_OPTIONS": "-DName", "HOIST_CACHE_DIR": "Cache", "HOIST_CACHE_LIMIT": "1T", "HOIST_OPENMP_HEAP": "8MiB",
-		"OMP_TEAMS_THREAD_LIMIT": "64", "OMP_NUM_TEAMS": "9",
+		"OMP_TEAMS_THREAD_LIMIT": "64", "OMP_NUM_TEAMS": "9", "HOIST_UNSAFE_SHARED_MIGRATION": "True",
 	}
 	everything = Options{
 		Devices: "host", Mode: Sync, Timeline: "Trace.json",
 		DevicePool: PoolOptions{1 << 30, 2 << 20}, PinnedPool: PoolOptions{Off, 3 << 10}, SharedPool: PoolOptions{Off, 5},
-		StagingChunk: 16 << 10, StagingLimit: 1 << 20, CopyEngineMin: 7,
+		StagingChunk: 16 << 10, StagingLimit: 1 << 20, CopyEngineMin: 7, UnsafeSharedMigration: true,
 		BuildOptions: "-DName", CacheDir: "Cache", CacheLimit: 1 << 40, OpenMPHeap: 8 << 20, ThreadLimit: 64, TeamLimit: 9,
 	}
 )
@@ -75,7 +75,7 @@ func TestAnOptionWinsOverItsVariable(t *testing.T) {
 func TestAnInvalidVariableIsIgnoredWithAWarning(t *testing.T) {
 	invalid := map[string][]string{
 		"HOIST_MODE": {"eager"}, "OMP_NUM_TEAMS": {"0", "-1", "4,2", "99999999999"}, "OMP_TEAMS_THREAD_LIMIT": {"many", "1.5"},
-		"HOIST_STAGING_CHUNK": {"off", "0", "4095", "2GiB"}, "HOIST_STAGING_LIMIT": {"off", "1"},
+		"HOIST_STAGING_CHUNK": {"off", "0", "4095", "2GiB"}, "HOIST_STAGING_LIMIT": {"off", "1"}, "HOIST_UNSAFE_SHARED_MIGRATION": {"maybe", "2"},
 	}
 	for _, s := range new(Options).sizes() {
 		invalid[s.variable] = append(invalid[s.variable], "-1", "MiB", "1.5G", "4X", "9999999999T", "99999999999999999999")

@@ -38,8 +38,10 @@ func AllocPinned[T any](dev devices.Device, n int) (Buffer[T], error) {
 	return alloc[T](dev, driver.PinnedMemory, n)
 }
 
-// AllocShared returns n elements that the driver moves between the host and
-// the device as each touches them.
+// AllocShared returns n elements that both the host and the device reach. Where
+// that is safe, the driver moves them to whichever touches them. Elsewhere they
+// stay in host memory: on Level Zero, unless engine.Options.UnsafeSharedMigration
+// is set, and on CUDA under Windows, WSL and Tegra.
 func AllocShared[T any](dev devices.Device, n int) (Buffer[T], error) {
 	return alloc[T](dev, driver.SharedMemory, n)
 }

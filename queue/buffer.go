@@ -55,4 +55,5 @@ func Fill[T any](s *Stream, dst memory.Buffer[T], value T) error {
 }
 
 // Prefetch enqueues a hint to move a shared buffer to the stream's device.
+// It does nothing where shared memory stays on the host.
 func Prefetch[T any](s *Stream, b memory.Buffer[T]) error { return s.handle().Prefetch(refOf(b)) }

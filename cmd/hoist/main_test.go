@@ -57,7 +57,7 @@ func TestDevicesListsTheSameInEveryForm(t *testing.T) {
 	}
 	require.Equal(t, archs, succeed(t, "devices", "--arch"))
 	if arch, ok := strings.CutPrefix(os.Getenv("HOIST_TEST_DRIVER"), "intel-"); ok && arch != "none" {
-		require.Equal(t, arch+"\n", archs)
+		require.Equal(t, strings.Replace(arch, "a770", "acm-g10", 1)+"\n", archs)
 	}
 }
 

@@ -3,7 +3,6 @@ package cuda
 import (
 	"errors"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices"
@@ -13,10 +12,10 @@ import (
 
 // system is what the devices of one engine share.
 type system struct {
-	// exclusive reports that some device lacks concurrent access to shared memory.
+	// exclusive reports that some device lacks concurrent access to managed memory,
+	// as on Windows, WSL and Tegra. Touching any of it while any kernel runs then
+	// ends the process, so shared memory is pinned memory.
 	exclusive bool
-	// shared reports that shared memory has been allocated.
-	shared atomic.Bool
 }
 
 type device struct {
@@ -39,11 +38,23 @@ type device struct {
 	printer  printer
 }
 
-func (d *device) Info() devices.Info { return d.info }
+func (d *device) Info() devices.Info {
+	info := d.info
+	if d.counts {
+		info.FastPaths = append(info.FastPaths, "stream counters")
+	}
+	if hasGraphs() {
+		info.FastPaths = append(info.FastPaths, "graphs", "graph updates")
+	}
+	if !d.system.exclusive {
+		info.FastPaths = append(info.FastPaths, "shared memory migration")
+	}
+	return info
+}
 
 func (d *device) Traits() driver.Traits {
 	return driver.Traits{
-		MaxFill: 4, FreeStalls: true, Queues: hardwareQueues, GroupItems: 256,
+		MaxFill: 4, FreeStalls: true, SharedIsPinned: d.system.exclusive, Queues: hardwareQueues, GroupItems: 256,
 		Graphs: driver.GraphSupport{Native: hasGraphs(), Updates: hasGraphs(), Overlaps: true},
 		EUs:    d.info.ComputeUnits, ThreadsPerEU: d.info.ThreadsPerUnit,
 	}
@@ -63,20 +74,27 @@ func (d *device) context() (*cu.Caller, error) {
 	return d.api, nil
 }
 
+// backing returns the kind of memory that the driver is asked for.
+func (d *device) backing(kind driver.MemoryKind) driver.MemoryKind {
+	if kind == driver.SharedMemory && d.system.exclusive {
+		return driver.PinnedMemory
+	}
+	return kind
+}
+
 func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
 	api, err := d.context()
 	if err != nil {
 		return driver.Ptr{}, err
 	}
 	var p driver.Ptr
-	switch kind {
+	switch d.backing(kind) {
 	case driver.DeviceMemory:
 		err = api.Do(&cu.Fn.MemAlloc, uintptr(unsafe.Pointer(&p.Addr)), uintptr(size))
 		return p, err
 	case driver.PinnedMemory:
 		err = api.Do(&cu.Fn.MemHostAlloc, uintptr(unsafe.Pointer(&p.Host)), uintptr(size), cu.HostAllocPortable|cu.HostAllocDeviceMap)
 	default:
-		d.system.shared.Store(true)
 		err = api.Do(&cu.Fn.MemAllocManaged, uintptr(unsafe.Pointer(&p.Host)), uintptr(size), cu.MemAttachGlobal)
 	}
 	// Addressing is unified on every 64-bit platform.
@@ -85,7 +103,7 @@ func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
 }
 
 func (d *device) Free(kind driver.MemoryKind, p driver.Ptr, _ int) error {
-	if kind == driver.PinnedMemory {
+	if d.backing(kind) == driver.PinnedMemory {
 		return d.api.Do(&cu.Fn.MemFreeHost, p.Addr)
 	}
 	return d.api.Do(&cu.Fn.MemFree, p.Addr)

@@ -86,8 +86,8 @@ func (d *device) describe() error {
 	d.capability = [2]int{attribute(cu.AttrMajor), attribute(cu.AttrMinor)}
 	d.reservedShared = attribute(cu.AttrReservedShared)
 	d.concurrentShared = attribute(cu.AttrConcurrentManaged) != 0
-	// Without concurrent access, the host may touch shared memory only after
-	// the driver itself has seen the stream finish.
+	// The systems without concurrent access include those whose driver gathers
+	// commands until it is asked about them, which a counter never does.
 	d.counts = cu.Fn.StreamWriteValue64.Present() && attribute(cu.AttrStreamMemOps64) != 0 && d.concurrentShared
 	warp := max(1, attribute(cu.AttrWarpSize))
 	version := fmt.Sprintf("%d.%d", d.version[0], d.version[1])

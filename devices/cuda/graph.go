@@ -2,11 +2,8 @@ package cuda
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"unsafe"
 
-	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/devices/cuda/internal/cu"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/ffi"
@@ -25,10 +22,6 @@ func hasGraphs() bool {
 }
 
 func (s *stream) NewGraph(steps []driver.Step) (driver.Graph, error) {
-	// A copy node may then not give shared memory the unified type, and a pointer does not tell it from pinned.
-	if all := s.dev.system; all.exclusive && all.shared.Load() && slices.ContainsFunc(steps, copiesHostMemory) {
-		return nil, fmt.Errorf("%w: a graph that may copy shared memory, where a device lacks concurrent access to it", devices.ErrUnsupported)
-	}
 	g := &graph{stream: s, nodes: make([]uintptr, len(steps))}
 	if err := s.api.Do(&cu.Fn.GraphCreate, uintptr(unsafe.Pointer(&g.template)), 0); err != nil {
 		return nil, err
@@ -53,10 +46,6 @@ func (s *stream) NewGraph(steps []driver.Step) (driver.Graph, error) {
 		return nil, errors.Join(err, s.do(&cu.Fn.GraphDestroy, g.template))
 	}
 	return g, nil
-}
-
-func copiesHostMemory(step driver.Step) bool {
-	return step.Launch.Kernel == nil && len(step.Pattern) == 0 && (step.Dst.Host != nil || step.Src.Host != nil)
 }
 
 // describe returns the call that adds a step's node, and the address of its parameters.

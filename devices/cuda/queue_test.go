@@ -42,7 +42,7 @@ func onFakeDriver(t *testing.T) *fixture {
 		ErrorName    ffi.Proc `c:"cuGetErrorName"`
 	}
 	require.NoError(t, ffi.Load(library, &fake))
-	f := &fixture{device: &device{api: new(cu.Caller), counts: true}}
+	f := &fixture{device: &device{api: new(cu.Caller), system: new(system), counts: true}}
 	require.NoError(t, ffi.Load(library, &f.fn))
 	before := cu.Fn
 	cu.Fn = cu.Procs{

@@ -99,7 +99,7 @@ func (s *stream) Fill(dst driver.Ptr, pattern []byte, n int) error {
 }
 
 func (s *stream) Prefetch(p driver.Ptr, n int) error {
-	if !s.dev.concurrentShared || !cu.Fn.MemPrefetchAsync.Present() {
+	if s.dev.system.exclusive || !cu.Fn.MemPrefetchAsync.Present() {
 		return nil // only a hint
 	}
 	// A CUmemLocation, two 32-bit fields, is passed in one register.

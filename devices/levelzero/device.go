@@ -29,13 +29,17 @@ type device struct {
 	info          devices.Info
 	properties    ze.DeviceProperties
 	ipVersion     uint32
+	eus           uint32 // zero if the driver does not count them
 	spirv         ze.Version
 	graphs        driver.GraphSupport
 	compute, copy engineGroup
 	streams       atomic.Uint32 // how many have been made
 
-	events eventPools
-	clock  clock
+	// counterEvents reports that events follow the counter of the in-order list
+	// that last signalled them. They start as passed, and are never reset.
+	counterEvents bool
+	events        eventPools
+	clock         clock
 }
 
 // engineGroup is a group of engines. It has no queues if the device lacks it.
@@ -66,7 +70,7 @@ func (d *device) describe() error {
 		Arch:   cmp.Or(intelarch.FromIPVersion(d.ipVersion), intelarch.FromDeviceID(props.DeviceID)),
 		Driver: fmt.Sprintf("%d.%d.%d", version>>24, version>>16&0xff, version&0xffff), API: versionText(p.version),
 		MaxAlloc: int64(min(props.MaxAlloc, math.MaxInt64)), LocalMemory: count(compute.MaxLocal),
-		ComputeUnits:   max(1, count(props.Slices*props.SubslicesPerSlice)),
+		ComputeUnits:   max(1, count(d.cores())),
 		ThreadsPerUnit: max(1, count(props.EUsPerSubslice*props.ThreadsPerEU)),
 		SubgroupSize:   max(1, count(slices.Max(compute.SubgroupSizes[:min(8, max(1, compute.NumSubgroupSizes))]))),
 		MaxGroupItems:  count(compute.MaxItems),
@@ -84,7 +88,19 @@ func (d *device) describe() error {
 	if p.extensions[ze.ExtRelaxedLimits] {
 		d.info.MaxAlloc = max(d.info.MaxAlloc, d.info.Memory)
 	}
+	d.counterEvents = p.counterPools && (p.barriersFlush || d.isCoherent())
+	d.info.FastPaths = d.fastPaths()
 	return nil
+}
+
+// cores counts the sub-slices. A chip's slices may have room for more than are enabled.
+func (d *device) cores() uint32 {
+	props := &d.properties
+	room := props.Slices * props.SubslicesPerSlice
+	if d.eus == 0 || props.EUsPerSubslice == 0 {
+		return room
+	}
+	return min(room, d.eus/props.EUsPerSubslice)
 }
 
 func versionText(v ze.Version) string {
@@ -104,6 +120,10 @@ func (d *device) readProperties() error {
 	if d.platform.extensions[ze.ExtIPVersion] || d.platform.has(1, 5) {
 		props.Next = ffi.Pin(&pins, ip)
 	}
+	eus := &ze.EUCount{Header: ze.Header{Type: ze.TypeEUCount, Next: props.Next}}
+	if d.platform.extensions[ze.ExtEUCount] {
+		props.Next = ffi.Pin(&pins, eus)
+	}
 	perSecond := props.Type == ze.TypeDeviceProperties12
 	if err := d.api.Do(&ze.Fn.DeviceGetProperties, d.handle, uintptr(unsafe.Pointer(props))); err != nil {
 		return err
@@ -112,6 +132,7 @@ func (d *device) readProperties() error {
 		return fmt.Errorf("%s is not a GPU", ffi.GoString(props.Name[:]))
 	}
 	d.ipVersion = ip.Version
+	d.eus = eus.Total
 	d.clock.bits, d.clock.tick = props.TimestampBits, float64(max(1, props.TimerResolution))
 	if perSecond {
 		d.clock.tick = float64(time.Second) / d.clock.tick
@@ -146,7 +167,7 @@ func (d *device) Info() devices.Info { return d.info }
 
 func (d *device) Traits() driver.Traits {
 	return driver.Traits{
-		MaxFill: int(min(d.compute.MaxFill, 128)), GroupItems: 256, Graphs: d.graphs,
+		MaxFill: int(min(d.compute.MaxFill, maxPattern)), FreeStalls: d.freeStalls(), GroupItems: 256, Graphs: d.graphs,
 		EUs: d.info.ComputeUnits * int(d.properties.EUsPerSubslice), ThreadsPerEU: int(d.properties.ThreadsPerEU),
 	}
 }

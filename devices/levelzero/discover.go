@@ -2,9 +2,12 @@
 // Programs reach it through package engine.
 //
 // Level Zero leaves locking to its caller. A stream's mutex covers its command
-// lists, an instance's mutex covers a kernel handle from its first argument to
-// the append, and a device's covers its event pools. They are taken in that order.
-// A platform's lock on its engines is held for one call of the driver, with no other after it.
+// lists. An instance's covers a kernel handle from its first argument to the
+// append, or its module's does if that prints. An event's covers its handle, and
+// a device's its event pools. They are taken in that order. A platform's lock on
+// its engines is held for one call of the driver, with no other after it.
+//
+// docs/intel.md says how Intel's drivers differ, and what is done about it.
 package levelzero
 
 import (

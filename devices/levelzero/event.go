@@ -36,9 +36,21 @@ type event struct {
 	handle uintptr
 	place  place
 	stamp  driver.Ptr // zero unless the event is timed
+	recording
+
+	// mu is held for each call that takes the handle once streams may wait for it.
+	// Intel's driver rewrites a plain event of an in-order list when it first finds
+	// it passed, with no lock against a wait that another thread is appending.
+	mu     sync.Mutex
 	waiter waiter
-	// printer is the stream that recorded the event, if its kernels print.
-	printer *stream
+}
+
+// recording is the place in a stream that an event marks. It is zero for a handover.
+type recording struct {
+	stream *stream
+	seq    uint64
+	// tidies reports that the stream has work to do once the event has passed.
+	tidies bool
 }
 
 func (d *device) NewEvent(timed bool) (driver.Event, error) {
@@ -86,8 +98,8 @@ func (p *eventPools) growLocked(d *device) error {
 	desc := ze.EventPoolDesc{Header: ze.Header{Type: ze.TypeEventPoolDesc}, Flags: ze.PoolHostVisible, Count: poolSize}
 	var pins ffi.Pins
 	defer pins.Unpin()
-	if d.platform.counterEvents {
-		// Only streams and their side lists signal events, never a graph's list.
+	if d.counterEvents {
+		// Only the lanes of streams signal events, never a graph's list.
 		desc.Next = ffi.Pin(&pins, &ze.CounterPoolDesc{Header: ze.Header{Type: ze.TypeCounterPoolDesc}, Flags: ze.CounterImmediate})
 	}
 	if err := d.api.Do(&ze.Fn.EventPoolCreate, d.context, uintptr(unsafe.Pointer(&desc)),
@@ -111,15 +123,29 @@ func (p *eventPools) close(d *device) (err error) {
 	return err
 }
 
+// await polls with a query where it can. From release 26.01, a wait on a passed
+// event of an in-order list goes on to wait for all that the engine was given,
+// whatever its timeout. Older drivers keep the wait, since in capture mode
+// nothing else makes an event pass.
 func (e *event) await(timeout uintptr) (bool, error) {
-	return e.waiter.await(e.dev, &ze.Fn.EventHostSynchronize, e.handle, timeout)
+	proc, args := &ze.Fn.EventHostSynchronize, []uintptr{e.handle, timeout}
+	if timeout == noWait && e.dev.platform.inOrder {
+		proc, args = &ze.Fn.EventQueryStatus, args[:1]
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	done, err := e.waiter.await(e.dev, proc, args...)
+	if done && e.stream != nil {
+		e.stream.reach(e.seq)
+	}
+	return done, err
 }
 
 func (e *event) Done() (bool, error) {
 	done, err := e.await(noWait)
-	if done && e.printer != nil {
-		e.printer.flushOutput()
-		e.printer = nil
+	if done && e.tidies {
+		e.tidies = false
+		e.stream.tidy()
 	}
 	return done, err
 }
@@ -129,8 +155,9 @@ func (e *event) Time() (time.Duration, error) {
 }
 
 func (e *event) Reset() error {
-	e.waiter.checkAt, e.printer = 0, nil
-	if e.dev.platform.counterEvents {
+	e.waiter.checkAt = 0
+	e.recording = recording{}
+	if e.dev.counterEvents {
 		return nil
 	}
 	return e.dev.api.CallWith(&e.waiter.block, &ze.Fn.EventHostReset, e.handle).Err(&ze.Fn.EventHostReset)

@@ -101,8 +101,7 @@ func (g *graph) record(i int, step *driver.Step) error {
 	switch {
 	case l.Kernel != nil:
 	case len(step.Pattern) > 0:
-		s.args.Set(step.Pattern, 0)
-		return s.doLocked(&ze.Fn.AppendMemoryFill, g.list, step.Dst.Addr, s.args.Addr, uintptr(len(step.Pattern)), uintptr(step.N), 0, 0, 0)
+		return s.fillLocked(g.list, step.Dst, step.Pattern, step.N)
 	default:
 		return s.doLocked(&ze.Fn.AppendMemoryCopy, g.list, step.Dst.Addr, step.Src.Addr, uintptr(step.N), 0, 0, 0)
 	}
@@ -115,9 +114,15 @@ func (g *graph) record(i int, step *driver.Step) error {
 	}
 	k := l.Kernel.(*kernel)
 	in := k.instanceFor(s)
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return s.launchLocked(g.list, k, in, l)
+	defer k.lock(in).Unlock()
+	if err := s.prepareLocked(k, in, l); err != nil {
+		return err
+	}
+	// These are the calls that mutable lists are specified for.
+	if err := s.setLocked(k, in, l); err != nil {
+		return err
+	}
+	return s.doLocked(&ze.Fn.AppendLaunchKernel, g.list, in.handle, s.groupsLocked(l), 0, 0, 0)
 }
 
 // Update sends what differs, in one chain. It changes the list, and no kernel handle.
@@ -173,7 +178,10 @@ func (g *graph) Launch() error {
 		}
 		g.open = false
 	}
-	return s.appendLocked(&ze.Fn.AppendLists, s.list, 1, s.oneHandleLocked(g.list), 0, 0, 0)
+	if err := s.enterLocked(&s.compute); err != nil {
+		return err
+	}
+	return s.appendLocked(&ze.Fn.AppendLists, s.compute.list, 1, s.oneHandleLocked(g.list), 0, 0, 0)
 }
 
 // Stale also holds once a new kind of memory exists, to which the recorded

@@ -19,6 +19,11 @@ func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
 	if err := d.acquire(); err != nil {
 		return driver.Ptr{}, err
 	}
+	// Intel's driver takes every page of shared memory from the host at each launch.
+	// A system call on such a page fails, and a write at that moment is lost.
+	if kind == driver.SharedMemory && !d.platform.config.SharedMigration {
+		kind = driver.PinnedMemory
+	}
 	var pins ffi.Pins
 	defer pins.Unpin()
 	var relaxed uintptr
@@ -40,7 +45,7 @@ func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
 		err = d.api.Do(&ze.Fn.MemAllocHost, d.context, onHost, uintptr(size), alignment, uintptr(unsafe.Pointer(&p.Host)))
 		p.Addr = uintptr(p.Host)
 	default:
-		ffi.GuardSignals(func() {
+		ffi.AdmitFaultHandler(func() {
 			err = d.api.Do(&ze.Fn.MemAllocShared, d.context, onDevice, onHost, uintptr(size), alignment, d.handle, uintptr(unsafe.Pointer(&p.Host)))
 		})
 		p.Addr = uintptr(p.Host)

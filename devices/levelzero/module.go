@@ -17,8 +17,10 @@ import (
 type module struct {
 	dev     *device
 	handles []uintptr
-	// prints reports that its kernels may print, on a driver that can be made to flush that.
-	prints bool
+	// prints reports that its kernels may print. Intel's driver keeps those in a
+	// list with no lock, so making, destroying or launching one holds printers.
+	prints   bool
+	printers sync.Mutex
 
 	mu      sync.Mutex // guards kernels
 	kernels []*kernel
@@ -38,7 +40,7 @@ func (d *device) Build(b *driver.Build) (driver.Module, error) {
 	if err := d.acquire(); err != nil {
 		return nil, err
 	}
-	m := &module{dev: d, prints: d.platform.listSync && slices.ContainsFunc(b.Images, prints)}
+	m := &module{dev: d, prints: slices.ContainsFunc(b.Images, prints)}
 	if err := m.build(b); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}

@@ -19,12 +19,7 @@ type platform struct {
 	version    ze.Version
 	properties ze.DriverProperties
 	extensions map[string]bool
-
-	// What both the loader and the driver can do.
-	inOrder, listSync, launchWithArguments, appendLists, mutableLists bool
-	// counterEvents reports that events follow the counter of the in-order list
-	// that last signalled them. They start as passed, and are never reset.
-	counterEvents bool
+	features
 
 	// frees counts freed allocations. A kernel handle remembers the allocation
 	// behind a pointer, so after a free, an equal address is not an equal argument.
@@ -33,10 +28,8 @@ type platform struct {
 	// since a kernel may reach any of it through a stored pointer.
 	indirect atomic.Uint32
 
-	// Intel's drivers before API 1.6 change an engine's state without its lock when
-	// they make an immediate list. There, that holds engines, and each command shares it.
-	createsAlone bool
-	engines      sync.RWMutex
+	// With createsAlone, making a list holds engines, and each command shares it.
+	engines sync.RWMutex
 
 	mu      sync.Mutex // guards what follows, and each device's context
 	context uintptr
@@ -56,26 +49,11 @@ func newPlatform(api *ze.Caller, config driver.Config, handle uintptr) (*platfor
 	for i := range extensions {
 		p.extensions[ffi.GoString(extensions[i].Name[:])] = true
 	}
-	p.listSync = p.has(1, 6) && ze.Fn.ListHostSynchronize.Present()
-	p.createsAlone = !p.has(1, 6)
-	p.inOrder = p.has(1, 7)
-	p.launchWithArguments = p.has(1, 14) && ze.Fn.AppendLaunchWithArguments.Present() && !p.earlyIntel114()
-	p.counterEvents = p.has(1, 8) && p.extensions[ze.ExtCounterPools]
-	p.appendLists = p.has(1, 9) && p.extensions[ze.ExtAppendLists] && ze.Fn.AppendLists.Present()
-	p.mutableLists = p.appendLists && p.extensions[ze.ExtMutableLists] && ze.Fn.ListNextCommandID.Present() && ze.Fn.ListUpdateCommands.Present()
+	p.features = p.findFeatures()
 	return p, nil
 }
 
 func (p *platform) has(major, minor uint32) bool { return p.version >= ze.MakeVersion(major, minor) }
-
-// earlyIntel114 reports one of Intel's first drivers for API 1.14, on which
-// Intel's own runtime does not use the single-call launch. Intel numbers its
-// drivers 1.3.build, whatever their API.
-func (p *platform) earlyIntel114() bool {
-	const family, firstGoodBuild = 0x0103, 36035
-	v := p.properties.Version
-	return p.version == ze.MakeVersion(1, 14) && v>>16 == family && v&0xffff < firstGoodBuild
-}
 
 // acquire gives d the context, which the first device to need it makes.
 func (d *device) acquire() error {

@@ -3,6 +3,7 @@ package levelzero
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices/levelzero/internal/ze"
@@ -10,37 +11,41 @@ import (
 	"github.com/hoist-gpu/hoist/internal/ffi"
 )
 
-// stream is an immediate command list. Where the driver has no in-order
-// lists, a barrier separates each command from the next.
+// stream keeps commands in order across a few immediate lists, its lanes. Where
+// the driver has no in-order lists, a barrier separates each command from the next.
 type stream struct {
 	dev *device
 	id  uint32
-	// priority is that of the list and of the side lists. A graph has none of
-	// its own, because it runs on the stream's list.
+	// priority is that of every lane. A graph has none of its own, because it runs in a lane.
 	priority uint32
+	// finished is the number of the last command that the host has seen finish.
+	finished atomic.Uint64
 
-	mu    sync.Mutex // guards the lists, and what follows
-	list  uintptr
-	block ffi.Block
-	args  ffi.Scratch
-	pins  ffi.Pins
+	mu sync.Mutex // guards the lists, and what follows
+	// current took the latest command, so the stream is idle when it is.
+	current *lane
+	// sent is the number of the latest command.
+	sent uint64
+	// unordered reports that the next command needs a barrier before it.
+	unordered bool
+	block     ffi.Block
+	args      ffi.Scratch
+	pins      ffi.Pins
 	// fixed is pinned at fixedAddr, for small arguments that go by pointer.
 	fixed     *fixedArgs
 	fixedAddr uintptr
-	// unordered reports that the next command needs a barrier before it.
-	unordered bool
-	// dirty reports a command since the list was last known to be idle, or
-	// since the probe was appended.
-	dirty bool
-	// probe stands in for a wait on the list, where the driver has none.
+	// cooperative takes the launches of that kind, after which Intel's older
+	// drivers refuse other kernels on the same list.
+	compute, copier, cooperative lane
+	handovers                    []handover // oldest first
+	// probe stands in for a wait on a list, where the driver has none.
 	probe   *event
 	probing bool
 	waiter  waiter
-	// prints reports that a kernel which prints has been launched, and that the lists can be flushed.
+	// prints reports that a kernel which prints has been launched.
 	prints bool
-	// copier is on the copy engine. cooperative takes the launches of that kind,
-	// after which Intel's older drivers refuse other work on the same list.
-	copier, cooperative sideList
+	// patterns counts the fills since a wait last found the compute lane idle.
+	patterns int
 }
 
 type fixedArgs struct {
@@ -59,34 +64,21 @@ func (d *device) NewStream(o driver.StreamOptions) (driver.Stream, error) {
 	if o.HighPriority {
 		s.priority = ze.PriorityHigh
 	}
-	s.copier.engines, s.cooperative.engines = &d.copy, &d.compute
-	var err error
+	s.compute.engines = &d.compute
+	s.cooperative.engines = &d.compute
+	s.copier.engines = &d.copy
+	s.current = &s.compute
 	if !d.platform.listSync {
+		var err error
 		if s.probe, err = d.newEvent(false); err != nil {
 			return nil, err
 		}
 	}
-	if s.list, err = d.newList(&d.compute, s.priority); err != nil {
+	if err := s.openLocked(&s.compute); err != nil {
 		return nil, errors.Join(err, s.closeProbe())
 	}
 	s.fixedAddr = ffi.Pin(&s.pins, s.fixed)
 	return s, nil
-}
-
-// newList makes an immediate list. It needs no second try at normal priority:
-// the specification has no error for a priority that an engine lacks, and
-// Intel's driver then gives the list the engine's ordinary context.
-func (d *device) newList(group *engineGroup, priority uint32) (list uintptr, err error) {
-	desc := ze.QueueDesc{Header: ze.Header{Type: ze.TypeQueueDesc}, Ordinal: group.ordinal, Mode: ze.QueueAsynchronous, Priority: priority}
-	if d.platform.inOrder {
-		desc.Flags = ze.QueueInOrder
-	}
-	if d.platform.createsAlone {
-		d.platform.engines.Lock()
-		defer d.platform.engines.Unlock()
-	}
-	err = d.api.Do(&ze.Fn.ListCreateImmediate, d.context, d.handle, uintptr(unsafe.Pointer(&desc)), uintptr(unsafe.Pointer(&list)))
-	return list, err
 }
 
 func (s *stream) doLocked(p *ffi.Proc, args ...uintptr) error {
@@ -102,23 +94,25 @@ func (s *stream) submitLocked(p *ffi.Proc, args ...uintptr) error {
 	return s.doLocked(p, args...)
 }
 
-// appendLocked appends a command after all earlier ones.
+// appendLocked appends a command to the current lane, whose list is the first of args.
 func (s *stream) appendLocked(p *ffi.Proc, args ...uintptr) error {
 	if s.unordered {
 		if err := s.barrierLocked(0); err != nil {
 			return err
 		}
 	}
-	s.dirty, s.unordered = true, !s.dev.platform.inOrder
+	s.sent++
+	s.unordered = !s.dev.platform.inOrder
 	return s.submitLocked(p, args...)
 }
 
 // barrierLocked signals an event, if there is one, after all earlier commands.
 func (s *stream) barrierLocked(signal uintptr) error {
-	if err := s.submitLocked(&ze.Fn.AppendBarrier, s.list, signal, 0, 0); err != nil {
+	if err := s.submitLocked(&ze.Fn.AppendBarrier, s.current.list, signal, 0, 0); err != nil {
 		return err
 	}
-	s.dirty, s.unordered = true, false
+	s.sent++
+	s.unordered = false
 	return nil
 }
 
@@ -128,49 +122,43 @@ func (s *stream) oneHandleLocked(handle uintptr) uintptr {
 	return s.fixedAddr + unsafe.Offsetof(s.fixed.handle)
 }
 
-func (s *stream) Copy(dst, src driver.Ptr, n int) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	// Within its own memory, a device's compute engines are the faster.
-	from := s.dev.platform.config.CopyEngineMin
-	if from >= 0 && n >= from && s.dev.copy.Queues > 0 && (dst.Host == nil) != (src.Host == nil) {
-		return s.detourLocked(&s.copier, func(list, signal, waits uintptr) error {
-			return s.submitLocked(&ze.Fn.AppendMemoryCopy, list, dst.Addr, src.Addr, uintptr(n), signal, 1, waits)
-		})
-	}
-	return s.appendLocked(&ze.Fn.AppendMemoryCopy, s.list, dst.Addr, src.Addr, uintptr(n), 0, 0, 0)
-}
-
-func (s *stream) Fill(dst driver.Ptr, pattern []byte, n int) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.args.Set(pattern, 0)
-	return s.appendLocked(&ze.Fn.AppendMemoryFill, s.list, dst.Addr, s.args.Addr, uintptr(len(pattern)), uintptr(n), 0, 0, 0)
-}
-
-func (s *stream) Prefetch(p driver.Ptr, n int) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.appendLocked(&ze.Fn.AppendMemoryPrefetch, s.list, p.Addr, uintptr(n))
-}
-
 func (s *stream) Record(e driver.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	ev := e.(*event)
-	if s.prints {
-		ev.printer = s
+	return s.recordLocked(e.(*event))
+}
+
+// recordLocked always signals from a barrier, since a timestamp's write flushes no cache.
+func (s *stream) recordLocked(e *event) error {
+	if e.stamp.Host != nil {
+		if err := s.appendLocked(&ze.Fn.AppendWriteTimestamp, s.current.list, e.stamp.Addr, 0, 0, 0); err != nil {
+			return err
+		}
 	}
-	if ev.stamp.Host == nil {
-		return s.barrierLocked(ev.handle)
+	if err := s.barrierLocked(e.handle); err != nil {
+		return err
 	}
-	return s.appendLocked(&ze.Fn.AppendWriteTimestamp, s.list, ev.stamp.Addr, ev.handle, 0, 0)
+	e.recording = recording{stream: s, seq: s.sent, tidies: s.untidyLocked()}
+	return nil
 }
 
 func (s *stream) Wait(e driver.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.appendLocked(&ze.Fn.AppendWaitOnEvents, s.list, 1, s.oneHandleLocked(e.(*event).handle))
+	return s.waitLocked(e.(*event))
+}
+
+func (s *stream) waitLocked(e *event) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return s.appendLocked(&ze.Fn.AppendWaitOnEvents, s.current.list, 1, s.oneHandleLocked(e.handle))
+}
+
+// reach notes that the command with the number seq has finished.
+func (s *stream) reach(seq uint64) {
+	for known := s.finished.Load(); known < seq; known = s.finished.Load() {
+		s.finished.CompareAndSwap(known, seq)
+	}
 }
 
 func (s *stream) Idle() (bool, error) {
@@ -182,19 +170,24 @@ func (s *stream) Idle() (bool, error) {
 }
 
 func (s *stream) awaitLocked(timeout uintptr) (bool, error) {
-	if s.probe == nil {
-		idle, err := s.waiter.await(s.dev, &ze.Fn.ListHostSynchronize, s.list, timeout)
-		if idle {
-			s.flushListLocked(s.cooperative.list)
-		}
-		return idle, err
+	if s.probe != nil {
+		return s.probeLocked(timeout)
 	}
-	for s.probing || s.dirty {
+	idle, err := s.waiter.await(s.dev, &ze.Fn.ListHostSynchronize, s.current.list, timeout)
+	if idle {
+		s.reach(s.sent)
+		s.tidyLocked(s.current)
+	}
+	return idle, err
+}
+
+func (s *stream) probeLocked(timeout uintptr) (bool, error) {
+	for s.probing || s.finished.Load() < s.sent {
 		if !s.probing {
-			if err := s.barrierLocked(s.probe.handle); err != nil {
+			if err := s.recordLocked(s.probe); err != nil {
 				return false, err
 			}
-			s.probing, s.dirty = true, false
+			s.probing = true
 		}
 		if done, err := s.probe.await(timeout); !done {
 			return false, err
@@ -212,9 +205,7 @@ func (s *stream) Close() error {
 	defer s.mu.Unlock()
 	defer s.pins.Unpin()
 	defer s.args.Close()
-	defer func() { s.list = 0 }() // for events that outlive the stream
-	return errors.Join(persist(s.awaitLocked), s.submitLocked(&ze.Fn.ListDestroy, s.list),
-		s.closeSideLocked(&s.copier), s.closeSideLocked(&s.cooperative), s.closeProbe())
+	return errors.Join(persist(s.awaitLocked), s.closeProbe(), s.closeLanesLocked())
 }
 
 func (s *stream) closeProbe() error {

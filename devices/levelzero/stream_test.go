@@ -142,7 +142,7 @@ func TestAStreamHasItsOwnListWhateverQueueItAsksFor(t *testing.T) {
 func TestIntelsDriverAcceptsHighPriorityOnEnginesThatLackIt(t *testing.T) {
 	setup := os.Getenv("HOIST_TEST_DRIVER")
 	if !strings.HasPrefix(setup, "intel-") || setup == "intel-none" {
-		t.Skip("needs scripts/with-driver intel-tgllp, intel-dg1 or intel-pvc")
+		t.Skip("needs scripts/with-driver intel-tgllp, intel-dg1, intel-a770 or intel-pvc")
 	}
 	d := openFirst(t)
 	host := alloc(t, d, driver.PinnedMemory)

@@ -30,8 +30,8 @@ type waiter struct {
 	checkAt time.Duration
 }
 
-func (w *waiter) await(d *device, p *ffi.Proc, handle, timeout uintptr) (bool, error) {
-	result := d.api.CallWith(&w.block, p, handle, timeout)
+func (w *waiter) await(d *device, p *ffi.Proc, args ...uintptr) (bool, error) {
+	result := d.api.CallWith(&w.block, p, args...)
 	if result != ze.NotReady {
 		w.checkAt = 0
 		return result == ze.Success, result.Err(p)

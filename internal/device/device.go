@@ -75,6 +75,7 @@ func Of(d devices.Device) (*Device, error) {
 func (d *Device) Info() devices.Info {
 	info := d.Props
 	info.SubDevices = slices.Clone(info.SubDevices)
+	info.FastPaths = slices.Clone(info.FastPaths)
 	return info
 }
 

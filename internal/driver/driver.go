@@ -22,6 +22,8 @@ type Config struct {
 	// CopyEngineMin is the size from which a copy goes to a copy engine.
 	// Negative means never.
 	CopyEngineMin int
+	// SharedMigration lets a driver move shared memory even though that is unsafe for Go.
+	SharedMigration bool
 }
 
 // Opener lists a back end's devices, each followed by its sub-devices, or says
@@ -53,6 +55,9 @@ type Traits struct {
 	// GoMemory reports that the device is this process: all its memory has a
 	// Host pointer, and Stream.Copy takes Go memory.
 	GoMemory bool
+	// SharedIsPinned reports that the driver takes shared memory for pinned, and
+	// so would block the caller to copy between it and other host memory.
+	SharedIsPinned bool
 	// Notifies reports that streams call Observer.Progress, and need no polling.
 	Notifies bool
 	// FreeStalls reports that freeing memory or a module waits for every

@@ -16,29 +16,62 @@ type sigaction struct {
 
 const saOnStack = 0x08000000
 
-// signalMu keeps a repair from writing back a handler that a guarded call has
-// replaced since it was read.
-var signalMu sync.Mutex
+var faultSignals = [...]unix.Signal{unix.SIGSEGV, unix.SIGBUS}
 
-// GuardSignals runs f, which may make a driver install a fault handler, and
-// then moves that handler to the signal stack. Go makes any nil dereference
-// fatal if the handler runs elsewhere. The handler stays, because shared
-// memory needs it; it passes on the faults that are not its own.
+// faults is the process's state for each of faultSignals.
+var faults struct {
+	mu sync.Mutex // is held during a guarded call, and guards what follows
+	// removed has the handler that GuardSignals took out, or else zeros.
+	removed [len(faultSignals)]sigaction
+}
+
+// GuardSignals runs f, and then takes out any fault handler that a driver has
+// installed meanwhile. Intel's handler is needed only for memory that migrates,
+// and ends the process if two threads fault at once, as goroutines may.
 func GuardSignals(f func()) {
-	signalMu.Lock()
-	defer signalMu.Unlock()
-	defer moveHandlersLocked()
+	faults.mu.Lock()
+	defer faults.mu.Unlock()
+	for i, signal := range faultSignals {
+		before := handlerOf(signal)
+		defer func() {
+			if after := handlerOf(signal); after.handler != before.handler {
+				faults.removed[i] = after
+			}
+			setHandler(signal, before)
+		}()
+	}
 	f()
 }
 
-func moveHandlersLocked() {
-	for _, signal := range []unix.Signal{unix.SIGSEGV, unix.SIGBUS} {
-		var action sigaction
-		// The kernel reads and writes action only during each call.
-		_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), 0, uintptr(unsafe.Pointer(&action)), 8, 0, 0)
-		if errno == 0 && action.flags&saOnStack == 0 {
-			action.flags |= saOnStack
-			_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
+// AdmitFaultHandler runs f, which allocates memory that needs the driver's fault
+// handler. It puts back one that GuardSignals took out, and moves it, or one that
+// f installs, to the signal stack. Go makes any nil dereference fatal if the
+// handler runs elsewhere. The handler passes on the faults that are not its own.
+func AdmitFaultHandler(f func()) {
+	faults.mu.Lock()
+	defer faults.mu.Unlock()
+	for i, signal := range faultSignals {
+		if removed := faults.removed[i]; removed.handler != 0 {
+			setHandlerOnStack(signal, removed)
+			faults.removed[i] = sigaction{}
 		}
+		defer func() { setHandlerOnStack(signal, handlerOf(signal)) }()
 	}
+	f()
+}
+
+// The kernel uses action only during each of these calls, which fail only for a bad signal or address.
+
+func handlerOf(signal unix.Signal) (action sigaction) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), 0, uintptr(unsafe.Pointer(&action)), 8, 0, 0)
+	return action
+}
+
+func setHandler(signal unix.Signal, action sigaction) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
+}
+
+func setHandlerOnStack(signal unix.Signal, action sigaction) {
+	action.flags |= saOnStack
+	setHandler(signal, action)
 }

@@ -5,10 +5,13 @@ package ffi_test
 import (
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/hoist-gpu/hoist/internal/ffi"
 )
@@ -28,7 +31,7 @@ func TestGuardSignalsKeepsNilDereferencesRecoverable(t *testing.T) {
 		output, err := cmd.CombinedOutput()
 		return string(output), err
 	}
-	for _, mode := range []string{"guarded", "panicking"} {
+	for _, mode := range []string{"guarded", "panicking", "admitted", "readmitted"} {
 		output, err := child(mode)
 		require.NoError(t, err, output)
 		assert.Contains(t, output, "--- PASS: "+t.Name())
@@ -42,15 +45,34 @@ func faultAfterInstalling(t *testing.T, mode string) {
 	var lib probe
 	var c caller
 	require.NoError(t, ffi.Load(os.Getenv("FFI_TEST_LIBRARY"), &lib))
+	goHandler := faultHandler(t)
 	install := func() { require.Zero(t, c.Call(&lib.InstallHandler)) }
 	switch mode {
 	case "guarded":
 		ffi.GuardSignals(install)
 	case "panicking":
 		assert.Panics(t, func() { ffi.GuardSignals(func() { install(); panic("in a trace handler") }) })
+	case "admitted":
+		ffi.AdmitFaultHandler(install)
+	case "readmitted":
+		ffi.GuardSignals(install)
+		ffi.AdmitFaultHandler(func() {})
+		ffi.GuardSignals(func() {})
 	default:
 		install()
 	}
 	assert.Panics(t, func() { *nowhere = 1 })
-	assert.Equal(t, status(9), c.Call(&lib.TouchPage, 9), "the library still handles its own faults")
+	if strings.HasSuffix(mode, "admitted") {
+		assert.Equal(t, status(9), c.Call(&lib.TouchPage, 9), "the library still handles its own faults")
+	} else {
+		assert.Equal(t, goHandler, faultHandler(t), "the library's handler is out")
+	}
+}
+
+// faultHandler returns the address of the handler for SIGSEGV, which starts the kernel's struct.
+func faultHandler(t *testing.T) uint64 {
+	var action [4]uint64
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGSEGV), 0, uintptr(unsafe.Pointer(&action)), 8, 0, 0)
+	require.Zero(t, errno)
+	return action[0]
 }

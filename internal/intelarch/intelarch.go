@@ -46,6 +46,10 @@ var products = []struct {
 	{"bmg", 1274, []ip{{20, 1}, {20, 2}}, []span{{0xe202, 0xe223}}},
 	{"lnl", 1275, []ip{{20, 4}}, []span{{0x6420, 0x6420}, {0x64a0, 0x64a0}, {0x64b0, 0x64b0}}},
 	{"ptl", 1300, []ip{{30, 0}, {30, 1}, {30, 3}}, []span{{0xb080, 0xb0b0}, {0xfd80, 0xfd81}}},
+	// The families of these are not known, so their binaries are named by IP version alone.
+	{"nvl-s", 0, []ip{{30, 4}, {30, 5}}, []span{{0xd740, 0xd745}}},
+	{"nvl-p", 0, []ip{{35, 10}}, []span{{0xd74a, 0xd74b}, {0xd750, 0xd757}, {0xd75f, 0xd75f}}},
+	{"cri", 0, []ip{{35, 11}}, []span{{0x674c, 0x6750}}},
 }
 
 // FromIPVersion names the architecture with a packed graphics IP version, as
@@ -76,7 +80,7 @@ func FromDeviceID(id uint32) string {
 // PRODUCT_FAMILY enumeration, as native binaries record it, or returns "".
 func FromProductFamily(family uint32) string {
 	for _, p := range products {
-		if p.family == family {
+		if p.family == family && family != 0 {
 			return p.name
 		}
 	}

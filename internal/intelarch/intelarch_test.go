@@ -29,6 +29,15 @@ func TestEveryRouteGivesAChipTheSameName(t *testing.T) {
 	}
 }
 
+func TestChipsOfUnknownFamilyHaveNames(t *testing.T) {
+	for name, chip := range map[string]struct{ ip, device uint32 }{
+		"nvl-s": {30<<22 | 4<<14, 0xd740}, "nvl-p": {35<<22 | 10<<14, 0xd750}, "cri": {35<<22 | 11<<14, 0x674c},
+	} {
+		assert.Equal(t, name, FromIPVersion(chip.ip))
+		assert.Equal(t, name, FromDeviceID(chip.device))
+	}
+}
+
 func TestUnknownNumbersHaveNoName(t *testing.T) {
 	for _, n := range []uint32{0, 0xffffffff} {
 		assert.Empty(t, FromIPVersion(n))

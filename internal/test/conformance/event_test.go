@@ -212,7 +212,7 @@ func TestADroppedEventIsNotReusedWhileAStreamWaitsForIt(t *testing.T) {
 func TestAnEventIsResetOnlyAfterEveryStreamHasPassedIt(t *testing.T) {
 	needTestDriver(t)
 	// Later versions have counter-based events, which are never reset.
-	if setup == "exec" && !inChild(t, "ZETEST_API=1.7") {
+	if hasNewTestDriver() && !inChild(t, "ZETEST_API=1.7") {
 		return
 	}
 	r := start(t)

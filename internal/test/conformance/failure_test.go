@@ -130,9 +130,10 @@ func sweep(t *testing.T, result uint32, attempt func(arm func())) {
 		"zeCommandListAppendBarrier", "zeCommandListAppendWaitOnEvents", "zeCommandListAppendWriteGlobalTimestamp",
 		"zeKernelCreate", "zeKernelSetIndirectAccess", "zeKernelSetGroupSize", "zeKernelSetArgumentValue",
 		"zeCommandListAppendLaunchKernel", "zeCommandListAppendLaunchKernelWithArguments",
-		"zeEventHostSynchronize", "zeCommandListHostSynchronize",
+		"zeEventQueryStatus", "zeEventHostSynchronize", "zeCommandListHostSynchronize",
 	} {
-		for nth, fired := 1, true; fired && (nth <= 4 || !strings.HasSuffix(function, "Synchronize")); nth++ {
+		isWait := strings.HasSuffix(function, "Synchronize") || function == "zeEventQueryStatus"
+		for nth, fired := 1, true; fired && (nth <= 4 || !isWait); nth++ {
 			attempt(func() { zetest.Fail(function, nth, result) })
 			fired = zetest.Fired()
 			zetest.Restore()
@@ -142,8 +143,12 @@ func sweep(t *testing.T, result uint32, attempt func(arm func())) {
 }
 
 // sweepOptions make an errand take several pieces of staging, and the copy engine.
+// Shared memory migrates where that leaves no fault handler behind for other tests.
 func sweepOptions() engine.Options {
-	return engine.Options{StagingChunk: smallChunk, CopyEngineMin: smallChunk, Logger: slog.New(new(recorder))}
+	return engine.Options{
+		StagingChunk: smallChunk, CopyEngineMin: smallChunk, Logger: slog.New(new(recorder)),
+		UnsafeSharedMigration: !posesAsRelease(),
+	}
 }
 
 func TestAnyDriverCallMayFailWithoutALeakOrAWrongResult(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 func needNewLoader(t *testing.T) {
 	t.Helper()
 	needTestDriver(t)
-	need(t, setup == "exec", "a loader that knows API 1.9")
+	need(t, hasNewTestDriver(), "a loader that knows API 1.9")
 }
 
 func TestGraphsUseWhatTheDriverHas(t *testing.T) {

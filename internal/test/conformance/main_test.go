@@ -73,6 +73,12 @@ func onCPU() bool        { return target.Backend == "host" }
 func onLevelZero() bool  { return target.Backend == "levelzero" }
 func onTestDriver() bool { return onLevelZero() && zetest.Present() }
 
+// posesAsRelease reports that the test driver has the quirks of a release of Intel's.
+func posesAsRelease() bool { return os.Getenv("ZETEST_RELEASE") != "" }
+
+// hasNewTestDriver reports a set-up with the test driver behind the new loader.
+func hasNewTestDriver() bool { return strings.HasPrefix(setup, "exec") && setup != "exec-old" }
+
 // executes is false on Intel's driver in capture mode, where every command
 // finishes at once and does nothing.
 func executes() bool { return !onLevelZero() || !strings.HasPrefix(setup, "intel-") }

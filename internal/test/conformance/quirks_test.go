@@ -27,12 +27,23 @@ var nowhere *int
 
 // Intel's driver installs a fault handler that makes any nil dereference fatal.
 func TestANilDereferenceIsStillARecoverablePanic(t *testing.T) {
-	if !inChild(t) {
+	t.Run("by default", func(t *testing.T) { checkNilDereferences(t, 4) })
+	t.Run("with migration", func(t *testing.T) {
+		goroutines := 4
+		if posesAsRelease() {
+			goroutines = 1 // The handler of those releases takes one fault at a time.
+		}
+		checkNilDereferences(t, goroutines, "HOIST_UNSAFE_SHARED_MIGRATION=1")
+	})
+}
+
+func checkNilDereferences(t *testing.T, goroutines int, env ...string) {
+	if !inChild(t, env...) {
 		return
 	}
 	r := start(t)
 	recovers := func() {
-		r.concurrently(4, func(int) error {
+		r.concurrently(goroutines, func(int) error {
 			assert.Panics(t, func() { *nowhere = 1 })
 			return nil
 		})
@@ -40,7 +51,7 @@ func TestANilDereferenceIsStillARecoverablePanic(t *testing.T) {
 	recovers()
 	b := must(memory.AllocShared[uint32](r.dev, 4096))(t)
 	recovers()
-	// The handler must also stay: it brings back shared memory that a kernel has used.
+	// With migration the handler must also stay: it brings back shared memory that a kernel has used.
 	data, got := random[uint32](r, b.Len()), make([]uint32, b.Len())
 	r.ok(b.Write(data))
 	r.mix(r.s, b, 1)
@@ -76,6 +87,7 @@ func TestDiscoveryFindsExactlyTheDevicesOfTheSetUp(t *testing.T) {
 	want, known := map[string][]string{
 		"intel-tgllp": {"levelzero:0 integrated tgllp []"},
 		"intel-dg1":   {"levelzero:0 discrete dg1 []"},
+		"intel-a770":  {"levelzero:0 discrete acm-g10 []"},
 		"intel-pvc":   {"levelzero:0 discrete pvc [levelzero:0.0 levelzero:0.1]"},
 	}[setup]
 	need(t, known, "Intel's driver, posing as a GPU")
@@ -128,7 +140,7 @@ func TestInitFallsBackWhereTheNewCallIsRefused(t *testing.T) {
 	}
 	r := startWith(t, engine.Options{Devices: "levelzero", Logger: slog.New(&recorder{trace: true})})
 	newCalls := r.log.count("zeInitDrivers")
-	if oldCalls := r.log.count("zeInit") - newCalls; setup == "exec" {
+	if oldCalls := r.log.count("zeInit") - newCalls; hasNewTestDriver() {
 		assert.Equal(t, 2, newCalls, "one for the count, and one for the drivers")
 		assert.Zero(t, oldCalls)
 	} else {

@@ -232,6 +232,15 @@ func TestWhatAKernelPrintsIsOutAfterSync(t *testing.T) {
 }
 
 func TestPrefetchKeepsContentAndOrder(t *testing.T) {
+	// Level Zero has something to move only if it may. It then keeps a fault handler for good.
+	if onLevelZero() && !inChild(t, "HOIST_UNSAFE_SHARED_MIGRATION=1") {
+		checkPrefetch(t, 0)
+		return
+	}
+	checkPrefetch(t, 2)
+}
+
+func checkPrefetch(t *testing.T, calls int) {
 	r := startTraced(t)
 	data := random[uint32](r, 100_000)
 	b := must(memory.AllocShared[uint32](r.dev, len(data)))(t)
@@ -242,6 +251,6 @@ func TestPrefetchKeepsContentAndOrder(t *testing.T) {
 	r.mix(r.s, b, 2)
 	expect(r, mixed(data, 1, 2), b)
 	if !onCPU() {
-		assert.Equal(t, 2, r.log.count("Prefetch"))
+		assert.Equal(t, calls, r.log.count("Prefetch"))
 	}
 }

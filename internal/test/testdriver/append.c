@@ -209,7 +209,7 @@ static ze_result_t launch(struct list *list, struct kernel *k, const ze_group_co
 	TRY(launch_check(list, k, groups, cooperative));
 	TRY(check_not_growing(k->module));
 	if (k->indirect & ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED)
-		migrate_all();
+		migrate_all(list->o.device);
 	if (config.discard && list->immediate && !signal)
 		return OK;
 	struct command *c = command_new(OP_LAUNCH, 1 + k->info->nparams, k->info->values_size, EVENTS);

@@ -324,7 +324,7 @@ static inline char *backing_of(const struct memory *m, const void *address) {
 void migration_init(void);
 void migration_add(const struct memory *m);
 void migration_remove(const struct memory *m);
-void migrate_all(void);
+void migrate_all(struct device *device);
 
 // event.c
 
@@ -360,6 +360,7 @@ void waiters_wake(void);
 
 // compute_wait sleeps until the device's compute engine has done all that it was given.
 void compute_wait(struct device *device);
+bool compute_is_idle(struct device *device);
 
 // list.c
 

@@ -113,6 +113,8 @@ static ze_result_t poll_compute(struct object *device, uint64_t serial) {
 	return OK;
 }
 
+bool compute_is_idle(struct device *device) { return poll_compute(&device->o, UINT64_MAX) == OK; }
+
 void compute_wait(struct device *device) { host_wait(&device->o, poll_compute, UINT64_MAX); }
 
 static void activate(struct stream *s) {

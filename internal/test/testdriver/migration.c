@@ -10,6 +10,7 @@
 #define MAX_RANGES 65536
 // A fault is passed on this slowly, so that two which are close in time overlap.
 #define PASS_ON_US 200
+#define COPY_US 200
 
 // The handler takes no lock. A free range has no base.
 static struct {
@@ -88,11 +89,24 @@ void migration_remove(const struct memory *m) {
 		}
 }
 
-// Intel's driver puts its handler back here if it finds another in its place.
-void migrate_all(void) {
+// Intel's driver copies the pages before it protects them, so a write between the two is lost.
+static void lose_writes(char *base, size_t span) {
+	char *copy = zalloc(span);
+	mprotect(base, span, PROT_READ | PROT_WRITE);
+	memcpy(copy, base, span);
+	usleep(COPY_US);
+	memcpy(base, copy, span);
+	free(copy);
+}
+
+// Intel's driver puts its handler back here if it finds another in its place. Kernels here use the
+// host's own pages, so writes are lost only while none is running.
+void migrate_all(struct device *device) {
 	for (int i = 0; i < ranges_used; i++)
 		if (ranges[i].base) {
 			take_faults();
+			if (compute_is_idle(device))
+				lose_writes(ranges[i].base, ranges[i].span);
 			mprotect(ranges[i].base, ranges[i].span, PROT_NONE);
 		}
 }

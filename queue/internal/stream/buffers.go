@@ -54,7 +54,11 @@ func holdOnAnyDevice(r pool.Ref, u use) (pool.Ref, error) {
 // hostCopies reports whether the host, and not the driver, copies between r and
 // other host memory. CUDA's driver would block the caller to do so.
 func (h *Handle) hostCopies(r pool.Ref) bool {
-	return r.Kind() == driver.PinnedMemory && !h.scope.dev.Traits.GoMemory
+	traits := &h.scope.dev.Traits
+	if r.Kind() == driver.SharedMemory {
+		return traits.SharedIsPinned
+	}
+	return r.Kind() == driver.PinnedMemory && !traits.GoMemory
 }
 
 // Prefetch enqueues a hint to move shared memory to the device.

@@ -63,6 +63,7 @@ type Procs struct {
 	EventCreate          ffi.Proc `c:"zeEventCreate"`
 	EventDestroy         ffi.Proc `c:"zeEventDestroy"`
 	EventHostSynchronize ffi.Proc `c:"zeEventHostSynchronize"`
+	EventQueryStatus     ffi.Proc `c:"zeEventQueryStatus"`
 	EventHostReset       ffi.Proc `c:"zeEventHostReset"`
 
 	ModuleCreate             ffi.Proc `c:"zeModuleCreate"`

@@ -19,6 +19,7 @@ const (
 	TypeKernelDesc           = 0x1d    // ZE_STRUCTURE_TYPE_KERNEL_DESC
 	TypeKernelProperties     = 0x1e    // ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES
 	TypePreferredGroupSize   = 0x21    // ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES
+	TypeEUCount              = 0x10005 // ZE_STRUCTURE_TYPE_EU_COUNT_EXT
 	TypeIPVersion            = 0x1000f // ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT
 	TypeRelaxedLimitsDesc    = 0x20001 // ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC
 	TypeDeviceProperties12   = 0x20006 // ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2
@@ -77,6 +78,7 @@ const (
 // Names of extensions.
 const (
 	ExtRelaxedLimits = "ZE_experimental_relaxed_allocation_limits"     // ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME
+	ExtEUCount       = "ZE_extension_eu_count"                         // ZE_EU_COUNT_EXT_NAME
 	ExtIPVersion     = "ZE_extension_device_ip_version"                // ZE_DEVICE_IP_VERSION_EXT_NAME
 	ExtCounterPools  = "ZE_experimental_event_pool_counter_based"      // ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME
 	ExtAppendLists   = "ZE_experimental_immediate_command_list_append" // ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME

@@ -57,6 +57,12 @@ type IPVersion struct {
 	Version uint32 // ipVersion
 }
 
+// EUCount is ze_eu_count_ext_t.
+type EUCount struct {
+	Header
+	Total uint32 // numTotalEUs
+}
+
 // ComputeProperties is ze_device_compute_properties_t.
 type ComputeProperties struct {
 	Header
