@@ -1,4 +1,4 @@
-//go:build !hoist_nogpu
+//go:build !hoist_nogpu && !hoist_portable
 
 #include "textflag.h"
 

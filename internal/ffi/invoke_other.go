@@ -1,4 +1,4 @@
-//go:build hoist_nogpu || !linux || !amd64
+//go:build hoist_nogpu || hoist_portable || !linux || !amd64
 
 package ffi
 
@@ -6,6 +6,9 @@ import "runtime"
 
 // invoke makes the calls that b describes, on one thread. It drops the upper
 // half of each result register, which holds junk.
+//
+// It uses only purego's public API. The tag hoist_portable selects it on
+// linux/amd64 too, in case a release of Go breaks the assembly there.
 func invoke(b *Block) uint32 {
 	if b[preludeAt] != 0 {
 		runtime.LockOSThread()
