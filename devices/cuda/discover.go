@@ -27,25 +27,26 @@ func init() { driver.Backends[Name] = open }
 
 func open(config driver.Config) ([]driver.Device, error) {
 	if err := cu.Load(); err != nil {
-		return nil, err
+		return nil, ffi.Advise(err, "NVIDIA's driver")
 	}
 	var api cu.Caller
 	api.Trace = config.Trace
-	if result := api.Call(&cu.Fn.Init, 0); result == cu.ErrorNoDevice {
-		return nil, result.Err(&cu.Fn.Init)
-	} else if result != cu.Success {
-		return nil, fmt.Errorf("no driver: %w", result.Err(&cu.Fn.Init))
+	if result := api.Call(&cu.Fn.Init, 0); result != cu.Success {
+		return nil, explainInit(result)
 	}
 	var count, version int32
 	if err := errors.Join(
 		api.Do(&cu.Fn.DriverGetVersion, uintptr(unsafe.Pointer(&version))),
 		api.Do(&cu.Fn.DeviceGetCount, uintptr(unsafe.Pointer(&count))),
 	); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("no driver: %w; %s", err, checkDriver)
+	}
+	if count <= 0 {
+		return nil, fmt.Errorf("the driver reports no GPU; %s", adviseNoGPU())
 	}
 	var found []driver.Device
 	all := new(system)
-	failure := errors.New("the driver reports no GPU")
+	var failure error
 	for ordinal := range int(count) {
 		d := &device{bare: api, ordinal: ordinal, system: all, version: [2]int{int(version / 1000), int(version % 1000 / 10)}}
 		err := d.describe()
@@ -57,7 +58,7 @@ func open(config driver.Config) ([]driver.Device, error) {
 		found = append(found, d)
 	}
 	if len(found) == 0 {
-		return nil, failure
+		return nil, fmt.Errorf("no GPU answers: %w; %s", failure, checkDriver)
 	}
 	return found, nil
 }

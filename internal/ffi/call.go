@@ -2,7 +2,11 @@
 
 package ffi
 
-import "github.com/ebitengine/purego"
+import (
+	"fmt"
+
+	"github.com/ebitengine/purego"
+)
 
 // Supported reports whether this build can load libraries.
 const Supported = true
@@ -10,4 +14,9 @@ const Supported = true
 func callWord(fn uintptr, args []uintptr) uintptr {
 	result, _, _ := purego.SyscallN(fn, args...)
 	return result
+}
+
+// notFound is the error for a library that the system does not have.
+func notFound(cause error) error {
+	return &loadError{fmt.Errorf("library not found: %w", cause), install}
 }

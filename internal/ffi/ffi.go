@@ -6,8 +6,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"reflect"
-	"runtime"
 	"strings"
 	"time"
 	"unsafe"
@@ -21,28 +19,6 @@ type Proc struct {
 
 // Present reports whether the library has the function.
 func (p *Proc) Present() bool { return p.Addr != 0 }
-
-// Load opens a library for the life of the process, since drivers do not
-// survive being unloaded, and fills table: a pointer to a struct of Procs,
-// each tagged `c:"name"` or `c:"name,optional"`.
-func Load(library string, table any) error {
-	// The reason for a failure is kept with the thread, and fetched by a second call.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	handle, err := open(library)
-	if err != nil {
-		return fmt.Errorf("library not found: %w", err)
-	}
-	for field, value := range reflect.ValueOf(table).Elem().Fields() {
-		name, optional := strings.CutSuffix(field.Tag.Get("c"), ",optional")
-		proc := Proc{Name: name, Addr: lookup(handle, name)}
-		if !proc.Present() && !optional {
-			return fmt.Errorf("%s is too old: it lacks %s", library, name)
-		}
-		value.Set(reflect.ValueOf(proc))
-	}
-	return nil
-}
 
 // Status is a library's type of result. Zero is success.
 type Status interface {

@@ -3,6 +3,7 @@
 package ffi
 
 import (
+	"errors"
 	"fmt"
 
 	"golang.org/x/sys/windows"
@@ -11,11 +12,21 @@ import (
 // open leaves the working directory and PATH out of the search.
 func open(library string) (uintptr, error) {
 	handle, err := windows.LoadLibraryEx(library, 0, windows.LOAD_LIBRARY_SEARCH_DEFAULT_DIRS)
+	// Windows gives this one error for the library and for any that it needs.
+	if errors.Is(err, windows.ERROR_MOD_NOT_FOUND) {
+		return 0, notFound(fmt.Errorf("%s: %w", library, err))
+	}
 	if err != nil {
-		return 0, fmt.Errorf("%s: %w", library, err)
+		return 0, unusable(library, err)
 	}
 	return uintptr(handle), nil
 }
+
+// Check finds no fault, since Windows itself refuses a damaged library.
+func Check(string) error { return nil }
+
+// Locate returns library, since only Windows knows where it searches.
+func Locate(library string) string { return library }
 
 func lookup(handle uintptr, name string) uintptr {
 	addr, err := windows.GetProcAddress(windows.Handle(handle), name)

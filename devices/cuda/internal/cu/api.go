@@ -88,12 +88,15 @@ type Procs struct {
 var Fn Procs
 
 // Load opens the driver.
-var Load = sync.OnceValue(func() error {
+var Load = sync.OnceValue(func() error { return ffi.Load(Library(), &Fn) })
+
+// Library returns the name of the driver's library.
+func Library() string {
 	if runtime.GOOS == "windows" {
-		return ffi.Load("nvcuda.dll", &Fn)
+		return "nvcuda.dll"
 	}
-	return ffi.Load("libcuda.so.1", &Fn)
-})
+	return "libcuda.so.1"
+}
 
 // Caller calls the functions of Fn.
 type Caller struct{ ffi.Caller[Result] }

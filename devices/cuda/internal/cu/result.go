@@ -13,16 +13,28 @@ type Result uint32
 
 // The results that are acted on.
 const (
-	Success       Result = 0   // CUDA_SUCCESS
-	ErrorNoDevice Result = 100 // CUDA_ERROR_NO_DEVICE
-	NotReady      Result = 600 // CUDA_ERROR_NOT_READY
+	Success                 Result = 0   // CUDA_SUCCESS
+	ErrorOutOfMemory        Result = 2   // CUDA_ERROR_OUT_OF_MEMORY
+	ErrorStubLibrary        Result = 34  // CUDA_ERROR_STUB_LIBRARY
+	ErrorDeviceUnavailable  Result = 46  // CUDA_ERROR_DEVICE_UNAVAILABLE
+	ErrorNoDevice           Result = 100 // CUDA_ERROR_NO_DEVICE
+	ErrorInvalidDevice      Result = 101 // CUDA_ERROR_INVALID_DEVICE
+	NotReady                Result = 600 // CUDA_ERROR_NOT_READY
+	ErrorSystemNotReady     Result = 802 // CUDA_ERROR_SYSTEM_NOT_READY
+	ErrorDriverMismatch     Result = 803 // CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
+	ErrorCompatNotSupported Result = 804 // CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE
+	ErrorMPSConnection      Result = 805 // CUDA_ERROR_MPS_CONNECTION_FAILED
 )
 
 // String asks the driver for the result's name.
 func (r Result) String() string {
+	// The stub answers this to every call, and so cannot name it.
+	if r == ErrorStubLibrary {
+		return "CUDA_ERROR_STUB_LIBRARY"
+	}
 	var name uintptr
 	var caller ffi.Caller[Result]
-	if !Fn.GetErrorName.Present() || caller.Call(&Fn.GetErrorName, uintptr(r), uintptr(unsafe.Pointer(&name))) != Success {
+	if !Fn.GetErrorName.Present() || caller.Call(&Fn.GetErrorName, uintptr(r), uintptr(unsafe.Pointer(&name))) != Success || name == 0 {
 		return fmt.Sprintf("unknown result %d", uint32(r))
 	}
 	return ffi.StringAt(name)
