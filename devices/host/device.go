@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"sync/atomic"
 
 	"github.com/alitto/pond/v2"
 
@@ -33,9 +32,6 @@ const (
 	alignment   = 128
 )
 
-// allocated counts the bytes of every engine, since they share one memory.
-var allocated atomic.Int64
-
 type device struct {
 	info    devices.Info
 	runners pond.Pool // unbounded, since a runner may wait for an event
@@ -44,11 +40,12 @@ type device struct {
 
 func open(driver.Config) ([]driver.Device, error) {
 	workers, system := runtime.GOMAXPROCS(0), describeSystem()
+	memory := min(system.memory, systemLimits().capacity())
 	return []driver.Device{&device{
 		info: devices.Info{
 			ID: Name + ":0", Backend: Name, Name: system.name, Arch: runtime.GOARCH,
 			Type: devices.CPU, Driver: runtime.Version(),
-			Memory: system.memory, MaxAlloc: min(system.memory, math.MaxInt-alignment), LocalMemory: localMemory,
+			Memory: memory, MaxAlloc: min(memory, math.MaxInt-alignment), LocalMemory: localMemory,
 			ComputeUnits: workers, ThreadsPerUnit: 1, SubgroupSize: 1,
 			MaxGroupItems: groupItems,
 			MaxGroupSize:  [3]int{groupItems, groupItems, groupItems},
@@ -85,37 +82,6 @@ func (d *device) Rank(*images.Image) (int, error) { return 0, errOnlyGo }
 func (d *device) Build(*driver.Build) (driver.Module, error) {
 	return nil, fmt.Errorf("%w: %w", devices.ErrNoImage, errOnlyGo)
 }
-
-// Alloc counts what it hands out, because the Go runtime ends the process
-// when the system refuses it memory.
-func (d *device) Alloc(_ driver.MemoryKind, size int) (driver.Ptr, error) {
-	if err := d.reserve(int64(size)); err != nil {
-		return driver.Ptr{}, err
-	}
-	p := driver.GoPtr(make([]byte, size+alignment))
-	return p.Add(int(-p.Addr % alignment)), nil
-}
-
-// reserve never counts a request that it refuses, even for a moment, since that
-// would make other goroutines' requests fail.
-func (d *device) reserve(size int64) error {
-	for {
-		taken := allocated.Load()
-		if size > d.info.Memory-taken {
-			return fmt.Errorf("%w: buffers hold %d of the machine's %d bytes", devices.ErrOutOfMemory, taken, d.info.Memory)
-		}
-		if allocated.CompareAndSwap(taken, taken+size) {
-			return nil
-		}
-	}
-}
-
-func (d *device) Free(_ driver.MemoryKind, _ driver.Ptr, size int) error {
-	allocated.Add(-int64(size))
-	return nil
-}
-
-func (d *device) FreeMemory() (int64, error) { return d.info.Memory - allocated.Load(), nil }
 
 func (d *device) Close() error {
 	d.runners.StopAndWait()
