@@ -65,7 +65,8 @@ const (
 	Select
 	Convert // between numbers, Signed being of the source, or of the result if the source is a float
 	Bitcast
-	Offset // a pointer plus an I64 of bytes
+	Offset  // a pointer plus an I64 of bytes
+	Pointer // to Global memory, from an I64
 
 	Sqrt
 	Rsqrt
@@ -81,6 +82,7 @@ const (
 	Load // of Size bytes
 
 	Store     // (pointer, value) of Size bytes
+	CopyWide  // (to, from) 16 aligned bytes of Global memory
 	AtomicAdd // each returns the old value
 	AtomicAnd
 	AtomicOr

@@ -90,6 +90,8 @@ func (l *lowerer) intrinsic(c *closure, args []value) ([]value, bool) {
 		v = l.countBits(name, args)
 	case path == "sync/atomic":
 		return l.atomic(name, args)
+	case path == rawPath:
+		return l.raw(c, args)
 	}
 	return []value{one(v)}, v != nil
 }

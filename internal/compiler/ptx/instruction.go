@@ -97,6 +97,8 @@ func (w *writer) other(v *ir.Value) {
 		w.line("mov.u64 %s, %s", w.operand(v), w.names[v.Object])
 	case ir.Builtin:
 		w.line("mov.u32 %s, %%%s.%c", w.operand(v), positions[v.Bits/3], "xyz"[v.Bits%3])
+	case ir.Pointer:
+		w.plain(v, "cvta.to.global.u64", v.Args...)
 	case ir.Get:
 		w.line("mov.%s %s, %s", registerTypes[v.Type], w.operand(v), w.register(v.Var, v.Type))
 	case ir.Select:
@@ -134,6 +136,10 @@ func (w *writer) access(v *ir.Value) {
 		w.line("ld.%s.%s %s, %s", space, sized(v.Type), w.operand(v), w.address(v.Args[0]))
 	case ir.Store:
 		w.line("st.%s.%s %s, %s", space, sized(v.Args[1].Type), w.address(v.Args[0]), w.operand(v.Args[1]))
+	case ir.CopyWide:
+		words := fmt.Sprintf("{%s, %s, %s, %s}", w.fresh(ir.I32), w.fresh(ir.I32), w.fresh(ir.I32), w.fresh(ir.I32))
+		w.line("ld.global.v4.b32 %s, %s", words, w.address(v.Args[1]))
+		w.line("st.global.v4.b32 %s, %s", w.address(v.Args[0]), words)
 	default:
 		fence := func() {
 			if w.kernel.Ordered && space == "global" {

@@ -19,6 +19,8 @@ func (w *writer) instruction(v *ir.Value) {
 		args[i] = w.operand(arg)
 	}
 	switch {
+	case v.Op == ir.CopyWide:
+		w.copyWide(args[0], args[1])
 	case v.Op >= ir.Load && v.Op <= ir.AtomicCAS:
 		w.ids[v] = w.access(v, args)
 	case v.Op >= ir.Set:
@@ -52,6 +54,8 @@ func (w *writer) value(v *ir.Value, args []uint32) uint32 {
 	switch v.Op {
 	case ir.Address:
 		return w.compute(opBitcast, t, w.id(v.Object))
+	case ir.Pointer:
+		return w.compute(opConvertUToPtr, t, args...)
 	case ir.Builtin:
 		variable, vector := w.builtin(ir.Position(v.Bits / 3))
 		all := w.compute(opLoad, vector, variable)
@@ -141,6 +145,17 @@ func (w *writer) access(v *ir.Value, args []uint32) uint32 {
 		return w.compute(atomics[v.Op], stored, p, scope, order, order, args[2], args[1])
 	}
 	return w.compute(atomics[v.Op], stored, p, scope, order, args[1])
+}
+
+// copyWide moves a vector, which a driver makes one load and one store of.
+func (w *writer) copyWide(to, from uint32) {
+	const words, wordSize = 4, 4
+	vector := w.intern(opTypeVector, 0, w.integer(wordSize), words)
+	pointer := w.pointer(storageCrossWorkgroup, vector)
+	from = w.compute(opBitcast, pointer, from)
+	to = w.compute(opBitcast, pointer, to)
+	loaded := w.compute(opLoad, vector, from, accessAligned, words*wordSize)
+	w.code.add(opStore, to, loaded, accessAligned, words*wordSize)
 }
 
 func (w *writer) control(v *ir.Value, args []uint32) {

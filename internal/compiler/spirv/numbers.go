@@ -82,6 +82,7 @@ const (
 	opUConvert          = 113
 	opSConvert          = 114
 	opFConvert          = 115
+	opConvertUToPtr     = 120
 	opBitcast           = 124
 	opSelect            = 169
 	opINotEqual         = 171
