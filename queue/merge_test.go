@@ -68,7 +68,7 @@ func (r *rig) expectRoundTrips(futures []*queue.Future[[]uint32]) {
 func (r *rig) untilMerged(round func()) {
 	var merged atomic.Bool
 	r.gpu.OnLaunch(func(run fakedriver.KernelRun) {
-		if run.Kernel == "move_many" {
+		if run.Kernel == "MoveMany" {
 			merged.Store(true)
 		}
 	})

@@ -58,6 +58,7 @@ func TestTheOutputForTheWholeLanguage(t *testing.T) {
 		}
 		assert.Subset(t, fenced, map[string]bool{"Contend": true, "Count": false})
 	})
+	t.Run("has no scalar null", func(t *testing.T) { assert.Zero(t, scalarNulls(out.SPIRV)) })
 	file, err := images.Parse(out.Packed)
 	require.NoError(t, err)
 	require.Len(t, file.Images, 3, "SPIR-V, PTX, and SPIR-V without float64")

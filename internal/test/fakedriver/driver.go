@@ -50,7 +50,7 @@ func New(gpus ...Options) *Driver {
 	for i, options := range gpus {
 		d.gpus = append(d.gpus, newGPU(d, i, options))
 	}
-	d.Learn(kernels.Source{Funcs: map[string]any{"move_many": moveMany}})
+	d.Learn(kernels.Source{Funcs: map[string]any{"MoveMany": moveMany}})
 	d.Learn(testkernels.Source())
 	return d
 }

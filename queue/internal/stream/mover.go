@@ -12,15 +12,15 @@ import (
 	"github.com/hoist-gpu/hoist/internal/program"
 )
 
-//go:generate ../../../scripts/compile-opencl merge.cl
+// These are generated from the Go kernel in internal/compiler/builtin.
 var (
-	//go:embed merge.spv
+	//go:embed mover.spv
 	moverSPIRV []byte
-	//go:embed merge.ptx
+	//go:embed mover.ptx
 	moverPTX []byte
 )
 
-// moveSize is that of the struct in merge.cl.
+// moveSize is that of a builtin.Move.
 const moveSize = 24
 
 // mover is the kernel that makes many small copies in one launch, on one device.
@@ -49,7 +49,7 @@ func (m *mover) get(d *device.Device) *program.Bound {
 
 func (m *mover) build(d *device.Device) {
 	defer d.Leave()
-	kernel, err := program.RegistryOf(d).Builtin(d, "move_many", moverSPIRV, moverPTX)
+	kernel, err := program.RegistryOf(d).Builtin(d, "MoveMany", moverSPIRV, moverPTX)
 	m.ready.Store(kernel)
 	if errors.Is(err, devices.ErrOutOfMemory) {
 		m.skip.Store(moverRetry)
@@ -69,6 +69,8 @@ func describeMoves(l *driver.Launch, mover *program.Bound, table driver.Ptr, mov
 	l.Kernel = mover.Native()
 	l.Groups = [3]uint32{uint32(len(moves)), 1, 1}
 	l.Size = [3]uint32{uint32(mover.Preferred()), 1, 1}
+	// A compiled kernel takes a slice as its address and its length.
 	l.Args = binary.LittleEndian.AppendUint64(l.Args[:0], uint64(table.Addr))
+	l.Args = binary.LittleEndian.AppendUint64(l.Args, uint64(len(moves)))
 	l.Spans = append(l.Spans[:0], driver.Span{Ptr: table, Size: len(entries)})
 }
