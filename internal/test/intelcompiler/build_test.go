@@ -1,0 +1,70 @@
+package intelcompiler
+
+import (
+	"bytes"
+	"debug/elf"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hoist-gpu/hoist/images"
+	"github.com/hoist-gpu/hoist/internal/compiler"
+)
+
+func TestEveryImageBuildsForEveryChip(t *testing.T) {
+	c := openCompiler(t)
+	committed := modulesIn(t, root)
+	generated := modulesIn(t, os.Getenv("TEST_IMAGES_DIR"))
+	require.NotEmpty(t, generated, "the tests that generate images left none")
+	modules := distinct(append(committed, generated...))
+	t.Logf("%d modules, of which %d are committed", len(modules), len(distinct(committed)))
+	linkable := exportsOf(modules)
+	for _, m := range modules {
+		flags, code := c.flags(t, m.Image), m.Data
+		if !m.fromGo {
+			code = withoutScalarNulls(code)
+		}
+		for _, target := range chips {
+			t.Run(m.name+"/"+target.name, func(t *testing.T) {
+				t.Parallel()
+				native, err := c.build(t, target, flags, code)
+				require.NoError(t, err, "with the flags %s", flags)
+				require.NoError(t, checkNative(native, target, m.Image, linkable))
+			})
+		}
+	}
+}
+
+// The compiler passes over a flag that it does not know, so a build alone does not show that one works.
+func TestTheFlagForExactDivisionChangesTheCode(t *testing.T) {
+	c := openCompiler(t)
+	out, err := compiler.Compile(t.Context(), "testdata/divide", ".")
+	require.NoError(t, err)
+	file, err := images.Parse(out.Packed)
+	require.NoError(t, err)
+	exact := file.Images[0]
+	loose := *exact
+	loose.CompileOptions = ""
+	for _, target := range chips {
+		with, err := c.build(t, target, c.flags(t, exact), exact.Data)
+		require.NoError(t, err)
+		without, err := c.build(t, target, c.flags(t, &loose), exact.Data)
+		require.NoError(t, err)
+		assert.Greater(t, codeSize(t, with), codeSize(t, without), target.name)
+	}
+}
+
+func codeSize(t *testing.T, native []byte) (size uint64) {
+	t.Helper()
+	file, err := elf.NewFile(bytes.NewReader(native))
+	require.NoError(t, err)
+	for _, section := range file.Sections {
+		if strings.HasPrefix(section.Name, ".text") {
+			size += section.Size
+		}
+	}
+	return size
+}

@@ -1,0 +1,45 @@
+package intelcompiler
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A chip is what Intel's driver tells its compiler about a GPU. All of these have float64.
+type chip struct {
+	// name is that of images.Image.Arch.
+	name                              string
+	family, core, ipVersion, deviceID uint32
+	// preempts says that a thread can be interrupted in the middle of a kernel.
+	preempts uint32
+	// stateless says that the driver always asks for 64-bit offsets into buffers.
+	stateless bool
+}
+
+var chips = []chip{
+	{name: "mtl", family: 1272, core: 0xc07, ipVersion: 0x0311c004, deviceID: 0x7d55},
+	{name: "lnl", family: 1275, core: 0xc09, ipVersion: 0x05010004, deviceID: 0x64a0, preempts: 1, stateless: true},
+	{name: "bmg", family: 1274, core: 0xc09, ipVersion: 0x05004004, deviceID: 0xe20b, preempts: 1, stateless: true},
+}
+
+// arguments returns those of igc-build, less its output. It divides a module's
+// build flags into options and internal options as the driver does. That is
+// driver 24.35, which Intel released with this compiler.
+func (c chip) arguments(flags string) []string {
+	const (
+		largeBuffers         = "-ze-opt-greater-than-4GB-buffer-required"
+		internalLargeBuffers = "-cl-intel-greater-than-4GB-buffer-required"
+	)
+	internal := []string{
+		"-cl-intel-use-bindless-mode", "-cl-intel-use-bindless-advanced-mode", "-ze-intel-has-buffer-offset-arg",
+		"-cl-store-cache-default=2", "-cl-load-cache-default=4",
+	}
+	if c.stateless || strings.Contains(flags, largeBuffers) {
+		internal = append(internal, internalLargeBuffers)
+	}
+	var arguments []string
+	for _, number := range []uint32{c.family, c.core, c.ipVersion, c.deviceID, c.preempts} {
+		arguments = append(arguments, fmt.Sprint(number))
+	}
+	return append(arguments, strings.Replace(flags, largeBuffers, "", 1), strings.Join(internal, " "))
+}
