@@ -19,6 +19,7 @@ const (
 	cubinSpaceMask             = 0xe0 // in its st_other
 	cubinShared                = 0x40
 
+	attributeMaxGroup   = 0x05
 	attributeGroupSize  = 0x10
 	attributeParam      = 0x17
 	attributeLargeParam = 0x45 // in kernels with over 4 KiB of parameters
@@ -129,9 +130,9 @@ func cubinKernel(name string, attributes []byte) (Kernel, error) {
 		}
 		switch attribute {
 		case attributeGroupSize:
-			for i := range k.RequiredGroup {
-				k.RequiredGroup[i] = int(min(le.Uint32(value[4*i:]), math.MaxInt32))
-			}
+			k.RequiredGroup = cubinGroup(value)
+		case attributeMaxGroup:
+			k.MaxGroup = cubinGroup(value)
 		case attributeParam:
 			bits := le.Uint32(value[8:])
 			types[int(le.Uint16(value[4:]))] = cubinParamType(int(bits>>18), bits>>8&0xf)
@@ -147,6 +148,13 @@ func cubinKernel(name string, attributes []byte) (Kernel, error) {
 		err = errors.New("has a gap in its parameters")
 	}
 	return k, err
+}
+
+func cubinGroup(value []byte) (size [3]int) {
+	for i := range size {
+		size[i] = int(min(le.Uint32(value[4*i:]), math.MaxInt32))
+	}
+	return size
 }
 
 // cubinParamType takes the space that a .ptr parameter points to, or zero.

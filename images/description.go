@@ -58,6 +58,9 @@ type Kernel struct {
 	// DynamicLocal says whether the kernel uses local memory that has no
 	// parameter and is sized at launch, as CUDA's extern __shared__ is.
 	DynamicLocal Use `json:"dynamicLocal,omitempty"`
+	// MaxGroup is the group that PTX states with .maxntid, or zeros. A launch
+	// gets it by default, and may state any other that has no more items.
+	MaxGroup [3]int `json:"maxGroup,omitzero"`
 }
 
 // Use says whether a kernel uses a feature. The empty value means no.

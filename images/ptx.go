@@ -30,7 +30,10 @@ func parsePTX(text []byte) (*Image, error) {
 				image.Imports = append(image.Imports, strings.TrimPrefix(f.Name, kernelBodyPrefix))
 			}
 		case f.Kernel:
-			k := Kernel{Name: f.Name, Params: make([]Param, len(f.Params)), RequiredGroup: f.GroupSize, DynamicLocal: dynamicLocal[f.Name]}
+			k := Kernel{
+				Name: f.Name, Params: make([]Param, len(f.Params)), DynamicLocal: dynamicLocal[f.Name],
+				RequiredGroup: f.GroupSize, MaxGroup: f.MaxGroupSize,
+			}
 			for i, p := range f.Params {
 				k.Params[i] = Param{Name: ptxParamName(f.Name, p.Name), Type: ptxParamType(p)}
 			}

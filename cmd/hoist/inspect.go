@@ -63,9 +63,10 @@ func printImage(w io.Writer, index int, image *images.Image) {
 	line("link", image.LinkOptions)
 	line("needs", when(image.Float64, "float64"))
 	for _, k := range image.Kernels {
-		size := k.RequiredGroup
+		size, most := k.RequiredGroup, k.MaxGroup
 		line("kernel", k.String()+
 			when(size != [3]int{}, fmt.Sprintf(", in groups of %dx%dx%d", size[0], size[1], size[2]))+
+			when(most != [3]int{}, fmt.Sprintf(", in groups of %dx%dx%d by default and at most", most[0], most[1], most[2]))+
 			when(k.DynamicLocal == images.Used, ", with extern __shared__ memory")+
 			when(k.DynamicLocal == images.MaybeUsed, ", perhaps with extern __shared__ memory"))
 	}

@@ -103,14 +103,15 @@ func (b *Bound) geometry(g *Spec) (groups, size [3]int, err error) {
 	limit := cmp.Or(g.ThreadLimit, int(limits.Threads.Load()))
 	groups, size = g.Extent, g.Group
 	if size[0] == 0 {
-		size = b.Limits.Required
+		size = b.defaultGroup(limit)
 	}
 	given := size[0] != 0
 	if given {
 		if err := b.checkGroup(size); err != nil {
 			return groups, size, err
 		}
-		if limit = size[0] * size[1] * size[2]; g.ThreadLimit > 0 && limit > g.ThreadLimit {
+		limit = itemsOf(size)
+		if g.ThreadLimit > 0 && limit > g.ThreadLimit {
 			return groups, size, fmt.Errorf("the group %v is over the launch's thread limit of %d", size, g.ThreadLimit)
 		}
 	}
@@ -157,11 +158,43 @@ func (b *Bound) checkGroup(size [3]int) error {
 			return fmt.Errorf("the group has %d items along axis %d, and %s allows 1 to %d", n, axis, info.ID, info.MaxGroupSize[axis])
 		}
 	}
-	if items := size[0] * size[1] * size[2]; items > b.Limits.MaxItems {
+	items := itemsOf(size)
+	if most := itemsOf(b.maxGroup); most > 0 && items > most {
+		return fmt.Errorf("the group has %d items, and the kernel allows %d, since its .maxntid is %v", items, most, b.maxGroup)
+	}
+	if items > b.Limits.MaxItems {
 		return fmt.Errorf("the group has %d items, and on %s the kernel allows %d", items, info.ID, b.Limits.MaxItems)
 	}
 	return nil
 }
+
+// setMaxGroup takes the largest group that the kernel's image allows, or zeros.
+// One that the device cannot run is a mere bound, and no default.
+func (b *Bound) setMaxGroup(size [3]int) {
+	// A float cannot overflow, whatever the image claims.
+	items := float64(size[0]) * float64(size[1]) * float64(size[2])
+	if items > 0 && items < float64(b.Limits.MaxItems) {
+		b.Limits.MaxItems = int(items)
+	}
+	if b.checkGroup(size) == nil {
+		b.maxGroup = size
+	}
+}
+
+// defaultGroup returns the group of a launch that states none, or zeros if it is
+// to be chosen. Some compilers state the only group that works as a maximum, so
+// that is taken whole, unless the user has asked for less with a thread limit.
+func (b *Bound) defaultGroup(limit int) [3]int {
+	switch {
+	case b.Limits.Required[0] != 0:
+		return b.Limits.Required
+	case limit > 0 && limit < itemsOf(b.maxGroup):
+		return [3]int{}
+	}
+	return b.maxGroup
+}
+
+func itemsOf(size [3]int) int { return size[0] * size[1] * size[2] }
 
 // preferred is the largest group that is chosen.
 func (b *Bound) preferred(limit int) int {
@@ -174,10 +207,8 @@ func (b *Bound) preferred(limit int) int {
 
 // Preferred is the group size that a large launch gets.
 func (b *Bound) Preferred() int {
-	if r := b.Limits.Required; r[0] != 0 {
-		return r[0] * r[1] * r[2]
-	}
-	return b.preferred(int(b.dev.Engine.Limits.Threads.Load()))
+	limit := int(b.dev.Engine.Limits.Threads.Load())
+	return cmp.Or(itemsOf(b.defaultGroup(limit)), b.preferred(limit))
 }
 
 func floorPow2(n int) int { return 1 << (bits.Len(uint(max(n, 1))) - 1) }

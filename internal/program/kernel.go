@@ -78,6 +78,8 @@ type Bound struct {
 	slots    []driver.Slot
 	extern   images.Use
 	resident residentCache
+	// maxGroup is the image's MaxGroup if the device can run that, or zeros.
+	maxGroup [3]int
 	// written reports, for each of params, whether the kernel writes through it.
 	// It reads the image at its first call, which few programs ever make. It is
 	// nil for a Go function, whose device has no constants.
@@ -177,6 +179,7 @@ func (p *Program) bind(c *code, d *device.Device, name string) (*Bound, error) {
 	if described.RequiredGroup != [3]int{} {
 		b.Limits.Required = described.RequiredGroup
 	}
+	b.setMaxGroup(described.MaxGroup)
 	b.setWritten(c, s.image, compiled)
 	return b, nil
 }

@@ -58,7 +58,8 @@ type Function struct {
 	Name                               string
 	Kernel, Defined, Visible, External bool
 	Params                             []Variable
-	GroupSize                          [3]int
+	// GroupSize is from .reqntid, and MaxGroupSize from .maxntid.
+	GroupSize, MaxGroupSize [3]int
 	// Mentions lists the module's functions and variables that the body names.
 	Mentions []string
 	// CallsIndirectly reports a call through a pointer.
@@ -250,8 +251,11 @@ func (p *parser) tuning(f *Function) {
 		for i, more := 0, p.token != "" && isDigit(p.token[0]); more; i, more = i+1, p.accept(",") {
 			size[min(i, 2)] = p.number()
 		}
-		if directive == ".reqntid" {
+		switch directive {
+		case ".reqntid":
 			f.GroupSize = size
+		case ".maxntid":
+			f.MaxGroupSize = size
 		}
 	}
 }

@@ -6,7 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 # Relative names keep this machine's paths out of the outputs.
-cp "$here"/*.c[lu] "$scratch"
+cp "$here"/*.{cl,cu,ptx} "$scratch"
 cd "$scratch"
 
 portable() { # SOURCE OUTPUT FLAG...
@@ -37,6 +37,8 @@ clang-22 -x cuda --cuda-device-only --cuda-gpu-arch=sm_70 --cuda-feature=+ptx70 
 for ptx in *.ptx; do
 	ptxas -arch=sm_90 -c "$ptx" -o /dev/null
 done
+
+ptxas -arch=sm_90 bounded.ptx -o bounded.cubin
 
 portable form native -DFORM=2
 ptxas -arch=sm_90 native.ptx -o form.cubin
