@@ -101,7 +101,8 @@ type Type struct {
 	Size  int `json:"size"`
 	Align int `json:"align"`
 	// Elem is an Array's element, or what a Pointer or Local points to, if known.
-	// Where only its alignment is known, it is Bits of no size.
+	// Where only its alignment is known, it is Bits of no size. Where it is known
+	// only from the pointer's uses, its Align is 1.
 	Elem *Type `json:"elem,omitempty"`
 	// Len is an Array's length. A vector of three has the Size of one of four.
 	Len    int     `json:"len,omitempty"`

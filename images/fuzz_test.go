@@ -36,7 +36,12 @@ func fuzzParse(f *testing.F, patterns ...string) {
 	})
 }
 
-func FuzzSPIRV(f *testing.F) { fuzzParse(f, "*.spv") }
+func FuzzSPIRV(f *testing.F) {
+	for _, name := range pointerSamples {
+		f.Add(sample(f, name))
+	}
+	fuzzParse(f, "*.spv")
+}
 
 func FuzzPTX(f *testing.F) {
 	f.Add(sample(f, "src/by-hand.ptx"))

@@ -68,7 +68,7 @@ func TestFileCutAtAnyByteIsRefusedOrHarmless(t *testing.T) {
 	}
 }
 
-var largeModules = map[string]func(kernels int) []byte{"SPIRV": manySPIRVKernels, "PTX": manyPTXKernels}
+var largeModules = map[string]func(kernels int) []byte{"SPIRV": manySPIRVKernels, "SPIRVBytes": manyBytePointers, "PTX": manyPTXKernels}
 
 func allocatedBytes(f func()) uint64 {
 	var before, after runtime.MemStats
@@ -93,7 +93,7 @@ func TestParsingAllocatesInStepWithTheKernels(t *testing.T) {
 }
 
 func BenchmarkParse(b *testing.B) {
-	for _, name := range []string{"SPIRV", "PTX"} {
+	for _, name := range []string{"SPIRV", "SPIRVBytes", "PTX"} {
 		for _, kernels := range []int{1000, 10000} {
 			b.Run(fmt.Sprintf("%s/%d", name, kernels), func(b *testing.B) {
 				data := largeModules[name](kernels)

@@ -49,6 +49,8 @@ type spirvReader struct {
 	types      map[uint32]spirvType
 	exported   map[string]uint32 // functions
 	signatures map[uint32][]Param
+	// pointees is made when a parameter first needs it, since that reads all the code.
+	pointees *spirv.Pointees
 }
 
 // spirvNotes is what names and decorations say about an id.

@@ -113,7 +113,7 @@ func (r *spirvReader) paramType(param spirv.Inst) *Type {
 	notes, declared := r.notes[param.ID], r.Def(param.Type)
 	switch {
 	case !notes.byValue:
-		return r.typeOf(param.Type).Type
+		return r.withPointee(r.typeOf(param.Type).Type, param.ID)
 	case declared.Op != spirv.OpTypePointer:
 		return opaqueType() // an untyped pointer does not tell the size
 	}
@@ -122,6 +122,38 @@ func (r *spirvReader) paramType(param spirv.Inst) *Type {
 		t.Align = max(t.Align, int(notes.align))
 	}
 	return &t
+}
+
+// withPointee gives a pointer to bytes, or to nothing, the element that the code
+// uses it for. Clang declares bytes wherever it has made an index a byte offset.
+func (r *spirvReader) withPointee(declared *Type, param uint32) *Type {
+	isPointer := declared.Kind == Pointer || declared.Kind == Local
+	if !isPointer || declared.Elem != nil && !isBytes(declared.Elem) {
+		return declared
+	}
+	if r.pointees == nil {
+		r.pointees = r.FindPointees()
+	}
+	id, ok := r.pointees.Of(param)
+	used := r.typeOf(id)
+	if !ok || used.Kind == Opaque || used.nodes >= maxTypeNodes {
+		return declared
+	}
+	// The elements may lie at any offset, so they tell nothing of the pointer's alignment.
+	elem := *used.Type
+	elem.Align = 1
+	pointer := *declared
+	pointer.Elem = &elem
+	return &pointer
+}
+
+// isBytes reports whether t is a byte, or an array of them. A vector of bytes,
+// which is more aligned, is what the source declared.
+func isBytes(t *Type) bool {
+	for t.Kind == Array && t.Align == 1 {
+		t = t.Elem
+	}
+	return t.Kind == Int && t.Size == 1
 }
 
 func ceilPowerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }

@@ -42,6 +42,10 @@ for name in signatures constants control; do
 	translated_spirv $name $name-translated.spv
 done
 clang_spirv control control-O0.spv -O0
+mkdir -p "$out/pointers"
+for level in O0 O2; do
+	clang_spirv pointers "$out/pointers/$level.spv" -$level
+done
 translated_spirv control control-debug.spv -O0 -g -fdebug-compilation-dir=. \
 	-fdebug-prefix-map="$(clang-15 -print-resource-dir)"=clang
 clang-15 --target=spir64 -cl-std=clc++ -O0 -g -fdebug-compilation-dir=. -emit-llvm -Xclang -no-opaque-pointers \

@@ -33,7 +33,7 @@ const (
 	OpUntypedVariableKHR    = 4418
 )
 
-// The opcodes that only the checks name.
+// The opcodes that only this package names.
 const (
 	opUndef                                   = 1
 	opSourceContinued                         = 2
@@ -89,6 +89,9 @@ const (
 	opSatConvertSToU                          = 118
 	opSatConvertUToS                          = 119
 	opConvertUToPtr                           = 120
+	opPtrCastToGeneric                        = 121
+	opGenericCastToPtr                        = 122
+	opGenericCastToPtrExplicit                = 123
 	opBitcast                                 = 124
 	opSNegate                                 = 126
 	opFNegate                                 = 127
@@ -138,7 +141,9 @@ const (
 	opBitReverse                              = 204
 	opBitCount                                = 205
 	opAtomicLoad                              = 227
+	opAtomicStore                             = 228
 	opAtomicExchange                          = 229
+	opAtomicIIncrement                        = 232
 	opAtomicXor                               = 242
 	opPhi                                     = 245
 	opLoopMerge                               = 246
@@ -152,6 +157,7 @@ const (
 	opUnreachable                             = 255
 	opLifetimeStart                           = 256
 	opLifetimeStop                            = 257
+	opGroupAsyncCopy                          = 259
 	opEnqueueKernel                           = 292
 	opGetKernelPreferredWorkGroupSizeMultiple = 296
 	opNoLine                                  = 317
@@ -159,15 +165,31 @@ const (
 	opGetKernelMaxNumSubgroups                = 326
 	opModuleProcessed                         = 330
 	opDecorateId                              = 332
+	opPtrEqual                                = 401
+	opPtrNotEqual                             = 402
+	opPtrDiff                                 = 403
+	opUntypedAccessChainKHR                   = 4419
+	opUntypedInBoundsAccessChainKHR           = 4420
+	opUntypedPtrAccessChainKHR                = 4423
+	opUntypedInBoundsPtrAccessChainKHR        = 4424
 	opExtInstWithForwardRefsKHR               = 4433
 	opAbortKHR                                = 5121
 	opAsmTargetINTEL                          = 5609
 	opAsmINTEL                                = 5610
+	opAtomicFMinEXT                           = 5614
+	opAtomicFMaxEXT                           = 5615
 	opDecorateString                          = 5632
 	opMemberDecorateString                    = 5633
 	opAliasDomainDeclINTEL                    = 5911
 	opAliasScopeDeclINTEL                     = 5912
 	opAliasScopeListDeclINTEL                 = 5913
+	opAtomicFAddEXT                           = 6035
+)
+
+// Functions of OpenCL's extended instruction set.
+const (
+	openCLPrintf   = 184
+	openCLPrefetch = 185
 )
 
 // Storage classes.
