@@ -13,6 +13,7 @@ import (
 
 func TestAKernelWithMaxntidGetsThatGroupByDefault(t *testing.T) {
 	need(t, target.Backend == "cuda", "a CUDA device, since only PTX and cubins state a largest group")
+	needCompiler(t)
 	r := start(t)
 	for _, file := range []string{"bounded.ptx", "bounded.cubin"} {
 		r.run(file, func(r *rig) {
