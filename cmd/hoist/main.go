@@ -1,5 +1,5 @@
-// Hoist lists devices, inspects, packs and runs kernel images, compiles Go
-// kernels, and measures launch latency.
+// Hoist lists and tests devices, inspects, packs and runs kernel images, compiles
+// Go kernels, and measures launch latency.
 package main
 
 import (
@@ -12,10 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hoist-gpu/hoist/cmd/hoist/internal/selftest"
 	"github.com/hoist-gpu/hoist/engine"
 )
 
 func main() {
+	selftest.ServeIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	// A second interrupt ends the process, even while a kernel keeps the engine from closing.
 	context.AfterFunc(ctx, stop)
@@ -34,6 +36,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.PersistentFlags().StringVar(&common.device, "device", "",
 		"devices to use, as in HOIST_DEVICE: levelzero, cuda or host, each with an optional :N")
 	root.AddCommand(devicesCommand(&common), inspectCommand(), packCommand(), runCommand(&common), benchCommand(&common), genCommand())
+	root.AddCommand(selftestCommand(&common), versionCommand())
 	root.SetArgs(commandFirst(root, args))
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -1,0 +1,111 @@
+package selftest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hoist-gpu/hoist/devices"
+)
+
+// FormatVersion is that of a [Report] in JSON. It rises when a field changes or goes.
+const FormatVersion = 1
+
+// Report is the outcome of a self-test. docs/selftest.md promises its JSON.
+type Report struct {
+	Version int   `json:"version"`
+	Hoist   Build `json:"hoist"`
+	// Passed says that every step passed on every device that was found.
+	Passed bool `json:"passed"`
+	// GPUTested says that one of those devices is a GPU.
+	GPUTested bool   `json:"gpuTested"`
+	Discovery Result `json:"discovery"`
+	// Absent says why a back end has no device.
+	Absent  map[string]string `json:"absent"`
+	Devices []DeviceReport    `json:"devices"`
+}
+
+// Build describes the executable.
+type Build struct {
+	// Version is that of Hoist's module, or else the revision of its checkout.
+	Version string   `json:"version"`
+	Go      string   `json:"go"`
+	OS      string   `json:"os"`
+	Arch    string   `json:"arch"`
+	Tags    []string `json:"tags,omitempty"`
+}
+
+// String returns the line that hoist version prints.
+func (b Build) String() string {
+	line := fmt.Sprintf("hoist %s %s %s/%s", b.Version, b.Go, b.OS, b.Arch)
+	if len(b.Tags) > 0 {
+		line += " tags=" + strings.Join(b.Tags, ",")
+	}
+	return line
+}
+
+// DeviceReport has a result for every step on one device, whether it ran or not.
+type DeviceReport struct {
+	Device devices.Info `json:"device"`
+	Passed bool         `json:"passed"`
+	Steps  []Result     `json:"steps"`
+}
+
+// Result is the outcome of one step.
+type Result struct {
+	Name   string        `json:"name"`
+	Status Status        `json:"status"`
+	Time   time.Duration `json:"time"`
+	// Error says why the step did not pass.
+	Error string `json:"error,omitempty"`
+	// Output is the end of what the child printed, if the step did not pass.
+	Output string `json:"output,omitempty"`
+}
+
+// Status says how a step ended.
+type Status string
+
+// The statuses.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"  // It got an error or a wrong value.
+	Crashed Status = "crashed" // Its process ended.
+	Hung    Status = "hung"    // Its deadline passed.
+	Skipped Status = "skipped" // It was not begun, or was interrupted.
+)
+
+// Err is nil if the self-test passed, and otherwise names the steps that did not.
+func (r *Report) Err() error {
+	if r.Passed {
+		return nil
+	}
+	var parts []string
+	if r.Discovery.Status != Passed {
+		parts = append(parts, summary([]Result{r.Discovery}))
+	}
+	for _, d := range r.Devices {
+		if !d.Passed {
+			parts = append(parts, fmt.Sprintf("on %s, %s", d.Device.ID, summary(d.Steps)))
+		}
+	}
+	return errors.New("the self-test did not pass: " + strings.Join(parts, "; "))
+}
+
+// summary names the first step that went wrong, and counts the others that did not pass.
+func summary(results []Result) string {
+	var parts []string
+	wrong := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Status == Passed || r.Status == Skipped })
+	if len(wrong) > 0 {
+		parts = append(parts, fmt.Sprintf("%s %s", wrong[0].Name, wrong[0].Status))
+	}
+	if len(wrong) > 1 {
+		parts = append(parts, fmt.Sprintf("%d more went wrong", len(wrong)-1))
+	}
+	skipped := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Status != Skipped })
+	if len(skipped) > 0 {
+		parts = append(parts, fmt.Sprintf("%d did not run", len(skipped)))
+	}
+	return strings.Join(parts, ", ")
+}
