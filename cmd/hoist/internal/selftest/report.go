@@ -19,7 +19,7 @@ type Report struct {
 	Hoist   Build `json:"hoist"`
 	// Passed says that every step passed on every device that was found.
 	Passed bool `json:"passed"`
-	// GPUTested says that one of those devices is a GPU.
+	// GPUTested says that a step ran on a GPU, whether it passed or not.
 	GPUTested bool   `json:"gpuTested"`
 	Discovery Result `json:"discovery"`
 	// Absent says why a back end has no device.
@@ -51,6 +51,11 @@ type DeviceReport struct {
 	Device devices.Info `json:"device"`
 	Passed bool         `json:"passed"`
 	Steps  []Result     `json:"steps"`
+}
+
+// begun reports whether any step ran.
+func (d DeviceReport) begun() bool {
+	return slices.ContainsFunc(d.Steps, func(r Result) bool { return r.Status != Skipped })
 }
 
 // Result is the outcome of one step.
