@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +13,7 @@ func selftestCommand(common *commonFlags) *cobra.Command {
 	var opts selftest.Options
 	c := &cobra.Command{
 		Use:   "selftest",
-		Short: "Test that each device works, and print a report for a bug",
+		Short: "Test that each device works, and print a report",
 		Args:  cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
 			if opts.Timeout <= 0 {
@@ -34,7 +32,7 @@ func selftestCommand(common *commonFlags) *cobra.Command {
 				if err := printJSON(c.OutOrStdout(), report); err != nil {
 					return err
 				}
-				warnOfNoGPU(c, report)
+				fmt.Fprint(c.ErrOrStderr(), report.OnlyCPU())
 			}
 			return report.Err()
 		},
@@ -42,15 +40,4 @@ func selftestCommand(common *commonFlags) *cobra.Command {
 	c.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	c.Flags().DurationVar(&opts.Timeout, "timeout", selftest.DefaultTimeout, "the most time for each device")
 	return c
-}
-
-// warnOfNoGPU keeps someone who sends the JSON to a file from taking the CPU's pass for a GPU's.
-func warnOfNoGPU(c *cobra.Command, report *selftest.Report) {
-	if report.GPUTested || len(report.Absent) == 0 {
-		return
-	}
-	fmt.Fprintln(c.ErrOrStderr(), "hoist: no GPU was found, so only the CPU was tested")
-	for _, backend := range slices.Sorted(maps.Keys(report.Absent)) {
-		fmt.Fprintln(c.ErrOrStderr(), report.Absent[backend])
-	}
 }

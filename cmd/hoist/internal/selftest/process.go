@@ -99,7 +99,7 @@ func (p *process) readAnswers() {
 	}
 }
 
-// ask has the child do a step. After a crash, a hang or the loss of the device, the child is killed.
+// ask has the child do a step, and kills it if it can do no more.
 func (p *process) ask(ctx context.Context, r request) (Result, answer) {
 	start := time.Now()
 	limited, cancel := context.WithTimeout(ctx, r.Limit)
@@ -108,21 +108,21 @@ func (p *process) ask(ctx context.Context, r request) (Result, answer) {
 	_ = json.NewEncoder(p.requests).Encode(r)
 	a, status := p.await(limited, r.Step == steps.Close)
 	result := Result{Name: r.Step, Status: status, Time: time.Since(start), Error: a.Error}
+	ended := status == Passed || status == Failed
 	switch {
-	case status == Passed:
-		return result, a
-	case status == Failed && !a.Lost:
-		result.Output = p.output.excerpt()
-		return result, a
+	case ended:
 	case ctx.Err() != nil:
 		result.Status = Skipped
 		result.Error = interrupted
 	case status == Crashed:
 		result.Error = fmt.Sprintf("the process ended: %v", p.cmd.ProcessState)
-	case status == Hung:
+	default:
 		result.Error = fmt.Sprintf("no end after %v: if the machine is only slow, raise --timeout", r.Limit.Round(time.Millisecond))
 	}
-	p.kill()
+	// Discovery is its child's only step, and all the output has been read only once a child has gone.
+	if !ended || a.Lost || r.Step == discover {
+		p.kill()
+	}
 	result.Output = p.output.excerpt()
 	return result, a
 }

@@ -1,7 +1,6 @@
 package selftest
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,7 +64,7 @@ type Result struct {
 	Time   time.Duration `json:"time"`
 	// Error says why the step did not pass.
 	Error string `json:"error,omitempty"`
-	// Output is the end of what the child printed, if the step did not pass.
+	// Output is the end of what the child printed meanwhile, such as a warning or the cause of a crash.
 	Output string `json:"output,omitempty"`
 }
 
@@ -80,37 +79,3 @@ const (
 	Hung    Status = "hung"    // Its deadline passed.
 	Skipped Status = "skipped" // It was not begun, or was interrupted.
 )
-
-// Err is nil if the self-test passed, and otherwise names the steps that did not.
-func (r *Report) Err() error {
-	if r.Passed {
-		return nil
-	}
-	var parts []string
-	if r.Discovery.Status != Passed {
-		parts = append(parts, summary([]Result{r.Discovery}))
-	}
-	for _, d := range r.Devices {
-		if !d.Passed {
-			parts = append(parts, fmt.Sprintf("on %s, %s", d.Device.ID, summary(d.Steps)))
-		}
-	}
-	return errors.New("the self-test did not pass: " + strings.Join(parts, "; "))
-}
-
-// summary names the first step that went wrong, and counts the others that did not pass.
-func summary(results []Result) string {
-	var parts []string
-	wrong := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Status == Passed || r.Status == Skipped })
-	if len(wrong) > 0 {
-		parts = append(parts, fmt.Sprintf("%s %s", wrong[0].Name, wrong[0].Status))
-	}
-	if len(wrong) > 1 {
-		parts = append(parts, fmt.Sprintf("%d more went wrong", len(wrong)-1))
-	}
-	skipped := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Status != Skipped })
-	if len(skipped) > 0 {
-		parts = append(parts, fmt.Sprintf("%d did not run", len(skipped)))
-	}
-	return strings.Join(parts, ", ")
-}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hoist-gpu/hoist/devices"
@@ -30,8 +28,8 @@ func (p *printer) discovery(r *Report) {
 	if r.Discovery.Status == Crashed || r.Discovery.Status == Hung {
 		p.indented("", "To try one back end alone, use --device.")
 	}
-	for _, backend := range slices.Sorted(maps.Keys(r.Absent)) {
-		p.indented("", r.Absent[backend])
+	for _, why := range r.absences() {
+		p.indented("", why)
 	}
 }
 
@@ -68,21 +66,17 @@ func (p *printer) indented(mark, text string) {
 func (p *printer) verdict(r *Report) {
 	p.printf("\n")
 	for _, d := range r.Devices {
-		if d.Passed {
+		switch {
+		case d.Passed:
 			p.printf("%s passed\n", d.Device.ID)
-		} else {
+		case d.begun():
 			p.printf("%s FAILED: %s\n", d.Device.ID, summary(d.Steps))
+		default:
+			p.printf("%s was NOT TESTED: %s\n", d.Device.ID, d.Steps[0].Error)
 		}
 	}
-	switch {
-	case len(r.Devices) == 0:
+	if len(r.Devices) == 0 {
 		p.printf("No device was tested.\n")
-	case !r.GPUTested && len(r.Absent) > 0:
-		p.printf("No GPU was found, so only the CPU was tested. The reasons are under discover, above.\n")
-	case !r.GPUTested:
-		p.printf("No GPU was selected, so only the CPU was tested.\n")
-	case len(r.Absent) > 0:
-		backends := slices.Sorted(maps.Keys(r.Absent))
-		p.printf("No device of %s was found, so none was tested.\n", strings.Join(backends, " or "))
 	}
+	p.printf("%s", r.OnlyCPU())
 }
