@@ -14,7 +14,7 @@ import (
 )
 
 // childFlag is a child's first argument, and the second is its pipe for answers.
-// Parent and child are always the same executable, so this may change at any time.
+// Parent and child are always the same executable, so no user depends on it.
 const childFlag = "--selftest-child"
 
 // discover is the step that lists the devices, before those of any one device.
