@@ -2,9 +2,9 @@ package ptx
 
 import (
 	"bytes"
-	"encoding/binary"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // Normalize undoes what editors and shells do to a text file: UTF-16,
@@ -23,27 +23,24 @@ func Normalize(data []byte) []byte {
 	return text
 }
 
+// fromUTF16 returns data itself unless it is UTF-16. PTX starts in ASCII, so
+// without a byte-order mark its zero bytes tell the order.
 func fromUTF16(data []byte) []byte {
-	var order binary.ByteOrder
+	var order unicode.Endianness
 	switch {
 	case len(data) < 4:
 		return data
 	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0 && data[3] == 0:
-		order = binary.LittleEndian
+		order = unicode.LittleEndian
 	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0 && data[2] == 0:
-		order = binary.BigEndian
+		order = unicode.BigEndian
 	default:
 		return data
 	}
-	text := make([]byte, 0, len(data)/2)
-	for ; len(data) >= 2; data = data[2:] {
-		r := rune(order.Uint16(data))
-		if utf16.IsSurrogate(r) && len(data) >= 4 {
-			data = data[2:]
-			r = utf16.DecodeRune(r, rune(order.Uint16(data)))
-		}
-		text = utf8.AppendRune(text, r)
-	}
+	// An odd last byte is a terminator or a newline from a tool that writes bytes.
+	whole := data[:len(data)-len(data)%2]
+	// The decoder replaces what is invalid, so it cannot fail.
+	text, _ := unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(whole)
 	return text
 }
 

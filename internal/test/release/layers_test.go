@@ -105,7 +105,7 @@ func TestTheCommandBenchmarksAndExamplesUseThePublicAPI(t *testing.T) {
 // libraryModules are all that a program gets by importing the library.
 var libraryModules = []string{
 	"github.com/alitto/pond/v2", "github.com/ebitengine/purego", "github.com/klauspost/compress",
-	"github.com/pierrec/lz4/v4", "golang.org/x/sync", "golang.org/x/sys",
+	"github.com/pierrec/lz4/v4", "golang.org/x/sync", "golang.org/x/sys", "golang.org/x/text",
 }
 
 func TestTheLibraryLinksNothingOfTheCompilerOrTheCommand(t *testing.T) {
