@@ -197,7 +197,11 @@ func (g *generation) fromImages(paths []string) error {
 	if pkg == "" {
 		return errors.New("the current folder has no Go file to take the package's name from: give --package")
 	}
-	text, err := bindgen.ForImages(".", pkg, name, all, leftOut)
+	demangled, err := cxxNames(g.Command, boundNames(all))
+	if err != nil {
+		return err
+	}
+	text, err := bindgen.ForImages(".", pkg, name, all, demangled, leftOut)
 	if err != nil {
 		return err
 	}

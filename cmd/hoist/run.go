@@ -26,6 +26,8 @@ func runCommand(common *commonFlags) *cobra.Command {
 		Short: "Run one kernel, and print its device time",
 		Long: `Run one kernel on the first device that can, and print its device time.
 
+KERNEL is a symbol, or a C++ name such as halve, 'fx::bump<4>' or 'scale(float*)'.
+
 Each ARG is one of:
   i32:-5, u8:0xff, f64:2.5   a number: ` + numberTypes + `
   bytes:HEX                  a struct or vector, with its padding
@@ -78,7 +80,11 @@ func run(c *cobra.Command, common *commonFlags, path, name string, grid kernels.
 	if err != nil {
 		return err
 	}
-	args, err := parseArguments(words, formsOf(file, name))
+	symbol, err := findKernel(c, file, name)
+	if err != nil {
+		return err
+	}
+	args, err := parseArguments(words, formsOf(file, symbol))
 	if err != nil {
 		return err
 	}
@@ -92,7 +98,7 @@ func run(c *cobra.Command, common *commonFlags, path, name string, grid kernels.
 	if err != nil {
 		return err
 	}
-	kernel, err := program.Kernel(name)
+	kernel, err := program.Kernel(symbol)
 	if err != nil {
 		return err
 	}

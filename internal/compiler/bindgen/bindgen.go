@@ -45,6 +45,7 @@ type file struct {
 
 type kernel struct {
 	Name, Method string
+	CXX          cxxMethod
 	// Func is the signature of a Go kernel.
 	Func   string
 	Params []param
@@ -52,10 +53,14 @@ type kernel struct {
 	Receiver, Stream, Grid string
 }
 
+// cxxMethod is the second method of a symbol that is mangled, and is empty for any other.
+type cxxMethod struct{ Method, Name string }
+
 type param struct{ Name, Type string }
 
 type global struct {
 	Name, Method, Elem string
+	CXX                cxxMethod
 	// The rest are names that Elem does not use.
 	Receiver, Device, Var, Err string
 }
@@ -181,10 +186,11 @@ func (f *file) render() ([]byte, error) {
 
 // identifier turns a symbol or a file's name into an exported Go name.
 func identifier(symbol string) string {
-	var name string
+	var words strings.Builder
 	for word := range strings.FieldsFuncSeq(symbol, func(r rune) bool { return (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') }) {
-		name += strings.ToUpper(word[:1]) + word[1:]
+		words.WriteString(strings.ToUpper(word[:1]) + word[1:])
 	}
+	name := words.String()
 	if !token.IsExported(name) {
 		return "X" + name
 	}

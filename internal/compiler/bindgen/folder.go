@@ -7,6 +7,7 @@ import (
 	"go/build"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,7 +38,7 @@ func PackageIn(dir string) string {
 
 // declarations returns the names that package pkg declares, but for those in
 // the file own. Tests and files for other platforms count, since they are
-// compiled with the bindings too.
+// compiled with the bindings too. A method is listed as "Type.Method".
 func declarations(dir, pkg, own string) map[string]token.Position {
 	found, positions := map[string]token.Position{}, token.NewFileSet()
 	add := func(name *ast.Ident) { found[name.Name] = positions.Position(name.Pos()) }
@@ -56,6 +57,9 @@ func declarations(dir, pkg, own string) map[string]token.Position {
 			case *ast.FuncDecl:
 				if n.Recv == nil {
 					add(n.Name)
+				} else if len(n.Recv.List) == 1 {
+					receiver := strings.Trim(types.ExprString(n.Recv.List[0].Type), "*()")
+					found[receiver+"."+n.Name.Name] = positions.Position(n.Name.Pos())
 				}
 			case *ast.TypeSpec:
 				add(n.Name)

@@ -20,8 +20,9 @@ func TypeFor(path string) string {
 var byDetail = []images.Format{images.SPIRV, images.Zebin, images.PTX, images.Cubin}
 
 // ForImages returns the bindings of foreign images, as a type of that name in
-// package pkg, which is in dir. It calls skip for each kernel that cannot be launched.
-func ForImages(dir, pkg, name string, all []*images.Image, skip func(why string)) ([]byte, error) {
+// package pkg, which is in dir. A symbol in demangled gets a second method. It
+// calls skip for each kernel that cannot be launched.
+func ForImages(dir, pkg, name string, all []*images.Image, demangled map[string]CXXName, skip func(why string)) ([]byte, error) {
 	f, err := newFile(dir, pkg, name)
 	if err != nil {
 		return nil, err
@@ -50,6 +51,7 @@ func ForImages(dir, pkg, name string, all []*images.Image, skip func(why string)
 			}
 		}
 	}
+	f.addCXXMethods(demangled)
 	return f.render()
 }
 

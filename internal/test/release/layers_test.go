@@ -38,12 +38,13 @@ var layers = [][]string{
 
 // importers lists, for what the layers alone would leave too open, the only files or folders that import it.
 var importers = map[string][]string{
-	"github.com/ebitengine/purego": {"internal/ffi"},
-	hoist + "/internal/ffi":        {"devices/levelzero", "devices/cuda", "internal/test/zetest"},
-	hoist + "/internal/intelarch":  {"images", "devices/levelzero"},
-	hoist + "/devices/levelzero":   {"engine/select.go", "devices/levelzero"},
-	hoist + "/devices/cuda":        {"engine/select.go", "devices/cuda"},
-	hoist + "/devices/host":        {"engine/select.go"},
+	"github.com/ebitengine/purego":       {"internal/ffi"},
+	"github.com/ianlancetaylor/demangle": {"cmd/hoist"},
+	hoist + "/internal/ffi":              {"devices/levelzero", "devices/cuda", "internal/test/zetest"},
+	hoist + "/internal/intelarch":        {"images", "devices/levelzero"},
+	hoist + "/devices/levelzero":         {"engine/select.go", "devices/levelzero"},
+	hoist + "/devices/cuda":              {"engine/select.go", "devices/cuda"},
+	hoist + "/devices/host":              {"engine/select.go"},
 }
 
 // compiler is what hoist gen is made of, which is no part of the library.
