@@ -65,14 +65,18 @@ func startBaselines(ctx context.Context, opts *Options) (started baselines, err 
 // ask returns the nanoseconds for one operation, or reports false.
 func (b *runningBaseline) ask(name string, n int) (float64, bool, error) {
 	_, err := fmt.Fprintln(b.in, name, n)
-	var line string
+	var answer []byte
 	if err == nil {
-		line, err = b.out.ReadString('\n')
+		answer, err = b.out.ReadSlice('\n')
+	}
+	if errors.Is(err, bufio.ErrBufferFull) {
+		return 0, false, fmt.Errorf("baseline %s answered with a line of more than %d bytes", b.name, len(answer))
 	}
 	if err != nil {
 		return 0, false, fmt.Errorf("baseline %s gave no answer: %w", b.name, err)
 	}
-	if line = strings.TrimSpace(line); line == "-" {
+	line := strings.TrimSpace(string(answer))
+	if line == "-" {
 		return 0, false, nil
 	}
 	took, err := strconv.ParseUint(line, 10, 63)
@@ -113,10 +117,29 @@ func (list baselines) sample(name string, n int, comparisons []Comparison) error
 
 func (list baselines) stop() (err error) {
 	for _, b := range list {
-		_ = b.in.Close() // Wait tells how it ended
-		if failure := b.cmd.Wait(); failure != nil {
+		if failure := b.stop(); failure != nil {
 			err = errors.Join(err, fmt.Errorf("baseline %s: %w", b.name, failure))
 		}
+	}
+	return err
+}
+
+// stop kills a program that goes on printing, which would otherwise wait forever for a reader.
+func (b *runningBaseline) stop() error {
+	const mostUnasked = 1 << 20
+	_ = b.in.Close() // Wait tells how it ended
+	flooded := make(chan bool, 1)
+	go func() {
+		// Wait closes the pipe, which ends the copy.
+		_, err := io.CopyN(io.Discard, b.out, mostUnasked)
+		if err == nil {
+			_ = b.cmd.Process.Kill() // it may have ended meanwhile
+		}
+		flooded <- err == nil
+	}()
+	err := b.cmd.Wait()
+	if <-flooded {
+		return errors.New("it went on printing after its last answer")
 	}
 	return err
 }

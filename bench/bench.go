@@ -25,9 +25,10 @@ type Options struct {
 	Device devices.Device
 	// Cases is a regular expression that selects cases by name. Empty selects all.
 	Cases string
-	// Samples is their number for each case, by default 15.
+	// Samples is their number for each case, by default 15 and at most a million.
 	Samples int
-	// SampleTime is about how long one takes, by default 20 ms.
+	// SampleTime is about how long one takes, by default 20 ms. A case's
+	// samples together may take at most an hour.
 	SampleTime time.Duration
 	// Workload, if set, is launched in place of the built-in kernel, and the
 	// cases that need kernels of their own are left out.
@@ -82,14 +83,8 @@ func allCases() []benchCase {
 // Run measures the selected cases. If one fails, it returns the error with the
 // results so far.
 func Run(ctx context.Context, eng *engine.Engine, opts Options) (_ *Report, err error) {
-	if opts.Samples < 0 || opts.SampleTime < 0 {
-		return nil, fmt.Errorf("%w: the number or the time of samples is negative", devices.ErrBadArgument)
-	}
-	if opts.Samples == 0 {
-		opts.Samples = 15
-	}
-	if opts.SampleTime == 0 {
-		opts.SampleTime = 20 * time.Millisecond
+	if err := opts.settleSamples(); err != nil {
+		return nil, err
 	}
 	program, err := eng.LoadSource(source)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"regexp"
@@ -32,6 +33,11 @@ func TestMain(m *testing.M) {
 }
 
 func serve(manner string) {
+	if text, ok := strings.CutPrefix(manner, "repeats "); ok {
+		for {
+			fmt.Print(strings.Repeat(text, 1000))
+		}
+	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var name string
 		var n int
@@ -184,5 +190,25 @@ func TestBadOptionsAreRefused(t *testing.T) {
 	for _, opts := range []bench.Options{{Cases: "("}, {Cases: "nothing"}, {Samples: -1}, {Baselines: []bench.Baseline{{}}}} {
 		_, err := bench.Run(t.Context(), open(t, "host"), opts)
 		require.ErrorIs(t, err, devices.ErrBadArgument)
+	}
+}
+
+func TestABaselineThatNeverStopsPrintingIsEnded(t *testing.T) {
+	for text, want := range map[string]string{"y": "a line of more than", "y\n": "no number", "5\n": "went on printing"} {
+		opts := quick("^launch$")
+		opts.Baselines = baseline("repeats " + text)
+		_, err := bench.Run(t.Context(), open(t, "host"), opts)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestSamplesThatWouldNeverFinishAreRefused(t *testing.T) {
+	for _, opts := range []bench.Options{
+		{Samples: math.MaxInt}, {Samples: 1_000_001, SampleTime: 1}, {Samples: 1_000_000},
+		{SampleTime: math.MaxInt64}, {Samples: 2, SampleTime: 31 * time.Minute},
+	} {
+		_, err := bench.Run(t.Context(), open(t, "host"), opts)
+		require.ErrorIs(t, err, devices.ErrBadArgument)
+		require.ErrorContains(t, err, "more than the limit")
 	}
 }
