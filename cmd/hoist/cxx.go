@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -34,37 +32,6 @@ func boundNames(all []*images.Image) []string {
 	return names
 }
 
-// cxxNames returns what the mangled ones among some symbols stand for.
-func cxxNames(c *cobra.Command, symbols []string) (map[string]bindgen.CXXName, error) {
-	mangled := slices.DeleteFunc(slices.Sorted(slices.Values(symbols)), func(symbol string) bool {
-		return !strings.HasPrefix(symbol, "_Z") || len(symbol) > longestSymbol
-	})
-	return demangleAll(c.Context(), slices.Compact(mangled), func(what string) {
-		fmt.Fprintf(c.ErrOrStderr(), "hoist: gave up demangling %s, for the time or memory that it took\n", what)
-	})
-}
-
-// printWithCXXNames lists a file's images, and then what their mangled symbols stand for.
-func printWithCXXNames(c *cobra.Command, file *images.File) error {
-	if err := printImages(c.OutOrStdout(), file); err != nil {
-		return err
-	}
-	symbols := boundNames(file.Images)
-	for _, image := range file.Images {
-		symbols = append(append(symbols, image.Exports...), image.Imports...)
-	}
-	names, err := cxxNames(c, symbols)
-	if err != nil || len(names) == 0 {
-		return err
-	}
-	w := bufio.NewWriter(c.OutOrStdout())
-	fmt.Fprint(w, "\nC++ names\n")
-	for _, symbol := range slices.Sorted(maps.Keys(names)) {
-		fmt.Fprintf(w, "  %s is %s\n", printable(symbol), printable(names[symbol].String()))
-	}
-	return w.Flush()
-}
-
 // findKernel returns the symbol of the kernel that a user means. Without C++
 // kernels it returns the name as it is, and the program says whether it has it.
 func findKernel(c *cobra.Command, file *images.File, name string) (string, error) {
@@ -72,9 +39,9 @@ func findKernel(c *cobra.Command, file *images.File, name string) (string, error
 	if slices.Contains(symbols, name) {
 		return name, nil
 	}
-	names, err := cxxNames(c, symbols)
-	if err != nil || len(names) == 0 {
-		return name, err
+	names := cxxNames(c, symbols)
+	if len(names) == 0 {
+		return name, nil
 	}
 	switch found := matchKernels(name, names); len(found) {
 	case 0:

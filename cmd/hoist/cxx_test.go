@@ -2,16 +2,19 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hoist-gpu/hoist/images"
+	"github.com/hoist-gpu/hoist/internal/compiler/bindgen"
 )
 
 const cxxImage = "testdata/cxx.ptx"
@@ -115,14 +118,6 @@ func TestStructsOfCXXKernelsGetASecondName(t *testing.T) {
 	u.goTool("vet")
 }
 
-func TestInspectShowsCXXNames(t *testing.T) {
-	out := succeed(t, "inspect", cxxImage)
-	assert.Contains(t, out, "  kernel    _Z5halvePf(pointer)\n")
-	assert.Contains(t, out, "\n\nC++ names\n  _Z4bumpILi4EEvPi is bump<4>(int*)\n")
-	assert.Contains(t, out, "  _ZN2fx5totalE is fx::total\n")
-	assert.NotContains(t, succeed(t, "inspect", sample("saxpy.ptx")), "C++")
-}
-
 func TestRunFindsAKernelByItsCXXName(t *testing.T) {
 	for name, symbol := range map[string]string{
 		"_Z5halvePf": "_Z5halvePf", "halve": "_Z5halvePf", "::halve": "_Z5halvePf", "fx::halve": "_ZN2fx5halveEPf",
@@ -167,23 +162,32 @@ func doublingSymbol(name string, levels int) string {
 	return symbol
 }
 
-func TestHostileSymbolsCostOnlyTheirOwnNames(t *testing.T) {
-	backtracking := "_Z1bIiEv" + strings.Repeat("N1AcvT_I", 60) + "i" + strings.Repeat("EE", 60)
+func TestSymbolsThatAreDamagedOrUnreadableCostOnlyTheirOwnNames(t *testing.T) {
 	deep := "_Z1c" + strings.Repeat("P", 1<<20) + "i"
-	image := ptxWith("_Z1Av", doublingSymbol("a", 60), backtracking, deep, doublingSymbol("d", 12), "_Z5halvePf")
-	o := hoist(t, "inspect", scratchFile(t, []byte(image)))
-	require.Zero(t, o.status, o.stderr)
-	_, names, _ := strings.Cut(o.stdout, "C++ names\n")
-	assert.Equal(t, "  _Z1Av is A()\n  _Z5halvePf is halve(float*)\n", names)
-	assert.Equal(t, 2, strings.Count(o.stderr, "gave up demangling"), o.stderr)
+	names := cxxNames(&cobra.Command{}, []string{"_Z1Av", "_Z99short", deep, doublingSymbol("d", 10), "_Z5halvePf"})
+	assert.Equal(t, map[string]bindgen.CXXName{
+		"_Z1Av":      {Plain: "A", Name: "A", Params: "()"},
+		"_Z5halvePf": {Plain: "halve", Name: "halve", Params: "(float*)"},
+	}, names)
 }
 
-func TestManyHostileSymbolsCostNoMoreThanAFew(t *testing.T) {
-	var symbols []string
-	for i := range 1000 {
-		symbols = append(symbols, doublingSymbol(fmt.Sprint("k", i), 60))
+// The command needs a process of its own here, since it leaves the demangler running.
+func TestSymbolsThatTakeForEverLeaveTheMangledMethods(t *testing.T) {
+	genNeedsNoDevice(t)
+	command := buildCommand(t)
+	backtracking := []string{"_Z1bIiEv" + strings.Repeat("N1AcvT_I", 60) + "i" + strings.Repeat("EE", 60)}
+	var doubling []string
+	for i := range 100 {
+		doubling = append(doubling, doublingSymbol(fmt.Sprint("k", i), 60))
 	}
-	o := hoist(t, "inspect", scratchFile(t, []byte(ptxWith(symbols...))))
-	require.Zero(t, o.status, o.stderr)
-	assert.Contains(t, o.stderr, "gave up demangling 997 more symbols")
+	for _, symbols := range [][]string{backtracking, doubling} {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "k.ptx"), []byte(ptxWith(append(symbols, "_Z1Av")...)), 0o600))
+		o := runProcess(t, dir, command, "gen", "--package", "p", "k.ptx")
+		require.Zero(t, o.status, o.stderr)
+		assert.Equal(t, 1, strings.Count(o.stderr, "left out all C++ names"), o.stderr)
+		bindings := string(content(t, filepath.Join(dir, "k_gen.go")))
+		assert.Contains(t, bindings, ") Z1Av(")
+		assert.NotContains(t, bindings, "C++")
+	}
 }

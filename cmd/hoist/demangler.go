@@ -1,73 +1,54 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"runtime/metrics"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/ianlancetaylor/demangle"
+	"github.com/spf13/cobra"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/bindgen"
 )
 
-// A symbol of 300 bytes can cost the demangler hours and all the memory there
-// is, and a goroutine cannot be stopped. So it works in a copy of this program,
-// which knows its job by the name that it is started with.
-const demanglerName = "hoist (demangler)"
-
-// The demangler's limits. A real symbol takes less than a millisecond.
+// These are the limits for one symbol. A real one takes less than a millisecond.
 const (
-	demanglerMemory   = 64 << 20
-	demanglerTime     = 2 * time.Second // and a millisecond more for each symbol
-	demanglerAttempts = 3
-	longestSymbol     = 16 << 10
+	longestSymbol = 16 << 10
+	demangleTime  = time.Second
 )
 
-func init() {
-	if len(os.Args) == 1 && os.Args[0] == demanglerName {
-		go exitWhenLarge()
-		if err := serveDemangled(os.Stdin, os.Stdout); err != nil {
-			os.Exit(1)
+// cxxNames returns what the mangled ones among some symbols stand for.
+//
+// The demangler's options bound only what it prints, and a crafted symbol of 300
+// bytes takes it hours to parse. After such a symbol cxxNames returns no names at
+// all, since some of them could make an ambiguous name look unique. The goroutine
+// that it leaves behind ends with the command.
+func cxxNames(c *cobra.Command, symbols []string) map[string]bindgen.CXXName {
+	names := map[string]bindgen.CXXName{}
+	for _, symbol := range slices.Compact(slices.Sorted(slices.Values(symbols))) {
+		if !strings.HasPrefix(symbol, "_Z") || len(symbol) > longestSymbol {
+			continue
 		}
-		os.Exit(0)
-	}
-}
-
-func exitWhenLarge() {
-	sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
-	for range time.Tick(5 * time.Millisecond) {
-		metrics.Read(sample)
-		if sample[0].Value.Uint64() > demanglerMemory {
-			os.Exit(1)
-		}
-	}
-}
-
-// serveDemangled answers each symbol as soon as it can, so that the first one
-// with no answer is the one that ended the process.
-func serveDemangled(in io.Reader, out io.Writer) error {
-	questions, answers := json.NewDecoder(in), json.NewEncoder(out)
-	for questions.More() {
-		var symbol string
-		if err := questions.Decode(&symbol); err != nil {
-			return err
-		}
-		if err := answers.Encode(demangleOne(symbol)); err != nil {
-			return err
+		answer := make(chan bindgen.CXXName, 1)
+		go func() { answer <- cxxName(symbol) }()
+		select {
+		case name := <-answer:
+			if name.Name != "" {
+				names[symbol] = name
+			}
+		case <-time.After(demangleTime):
+			fmt.Fprintf(c.ErrOrStderr(), "hoist: left out all C++ names, because demangling %.60q takes more than %v\n", symbol, demangleTime)
+			return nil
 		}
 	}
-	return nil
+	return names
 }
 
-// demangleOne returns nothing for a symbol that is damaged, or that stands for more text than anyone would read.
-func demangleOne(symbol string) bindgen.CXXName {
+// cxxName returns nothing for a symbol that is damaged, or that stands for more text than anyone would read.
+func cxxName(symbol string) bindgen.CXXName {
+	// The demangler panics if a damaged symbol gets past its own checks.
+	defer func() { _ = recover() }()
 	const lengthBits, mostGrowth = 16, 64
 	text := func(options ...demangle.Option) string {
 		text, _ := demangle.ToString(symbol, append(options, demangle.MaxLength(lengthBits))...)
@@ -84,69 +65,4 @@ func demangleOne(symbol string) bindgen.CXXName {
 		params = "(" + params
 	}
 	return bindgen.CXXName{Plain: text(demangle.NoParams, demangle.NoTemplateParams), Name: name, Params: params}
-}
-
-// demangleAll returns the names of those symbols that have one. It calls giveUp
-// with what it leaves out for the demangler's limits.
-func demangleAll(ctx context.Context, symbols []string, giveUp func(what string)) (map[string]bindgen.CXXName, error) {
-	names := map[string]bindgen.CXXName{}
-	for attempt := 0; len(symbols) > 0; attempt++ {
-		if attempt == demanglerAttempts {
-			giveUp(fmt.Sprintf("%d more symbols", len(symbols)))
-			break
-		}
-		answers, err := askDemangler(ctx, symbols)
-		if err != nil {
-			return nil, fmt.Errorf("cannot demangle C++ names: %w", err)
-		}
-		for i, name := range answers {
-			if name.Name != "" {
-				names[symbols[i]] = name
-			}
-		}
-		symbols = symbols[len(answers):]
-		if len(symbols) > 0 {
-			giveUp(fmt.Sprintf("%.60q", symbols[0]))
-			symbols = symbols[1:]
-		}
-	}
-	return names, nil
-}
-
-// askDemangler returns the answers that one process gives before it reaches a limit.
-func askDemangler(ctx context.Context, symbols []string) ([]bindgen.CXXName, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	limited, cancel := context.WithTimeout(ctx, demanglerTime+time.Duration(len(symbols))*time.Millisecond)
-	defer cancel()
-	var questions strings.Builder
-	encoder := json.NewEncoder(&questions)
-	for _, symbol := range symbols {
-		err = errors.Join(err, encoder.Encode(symbol))
-	}
-	child := exec.CommandContext(limited, self)
-	child.Args[0] = demanglerName
-	child.Stdin = strings.NewReader(questions.String())
-	// The runtime's own memory grows with the processors that it uses.
-	child.Env = append(os.Environ(), "GOMAXPROCS=2", "GOGC=100")
-	out, pipeErr := child.StdoutPipe()
-	if err := errors.Join(err, pipeErr); err != nil {
-		return nil, err
-	}
-	if err := child.Start(); err != nil {
-		return nil, err
-	}
-	var answers []bindgen.CXXName
-	for decoder := json.NewDecoder(out); len(answers) < len(symbols); {
-		var name bindgen.CXXName
-		if decoder.Decode(&name) != nil {
-			break
-		}
-		answers = append(answers, name)
-	}
-	cancel()
-	_ = child.Wait() // the answers tell how far it came
-	return answers, ctx.Err()
 }

@@ -197,10 +197,7 @@ func (g *generation) fromImages(paths []string) error {
 	if pkg == "" {
 		return errors.New("the current folder has no Go file to take the package's name from: give --package")
 	}
-	demangled, err := cxxNames(g.Command, boundNames(all))
-	if err != nil {
-		return err
-	}
+	demangled := cxxNames(g.Command, boundNames(all))
 	text, err := bindgen.ForImages(".", pkg, name, all, demangled, leftOut)
 	if err != nil {
 		return err
