@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -76,15 +75,7 @@ func (f *benchFlags) read(c *cobra.Command) (*bench.Report, error) {
 			return nil, fmt.Errorf("--from measures nothing, so it takes no --%s", name)
 		}
 	}
-	data, err := readFile(f.from, 64<<20)
-	if err != nil {
-		return nil, err
-	}
-	report, err := bench.ReadReport(bytes.NewReader(data))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.from, err)
-	}
-	return report, nil
+	return readReport(f.from)
 }
 
 func (f *benchFlags) measure(c *cobra.Command, common *commonFlags) (*bench.Report, error) {
@@ -121,11 +112,11 @@ func (f *benchFlags) show(stdout io.Writer, report *bench.Report, page *output) 
 	if page == nil {
 		return err
 	}
-	var html bytes.Buffer
-	if failure := report.WriteHTML(&html); failure != nil {
+	html, failure := renderPage(report)
+	if failure != nil {
 		return errors.Join(err, failure)
 	}
-	page.data = html.Bytes()
+	page.data = html
 	return errors.Join(err, writeOutputs(stdout, page))
 }
 

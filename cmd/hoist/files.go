@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -10,46 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/hoist-gpu/hoist/images"
 )
-
-// readFile reads a file, pipe or device that holds at most limit bytes.
-func readFile(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	tooLarge := fmt.Errorf("%s is larger than the limit of %s", path, byteSize(limit))
-	var content bytes.Buffer
-	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-		if info.Size() > limit {
-			return nil, tooLarge
-		}
-		content.Grow(int(info.Size()) + bytes.MinRead)
-	}
-	if n, err := content.ReadFrom(io.LimitReader(f, limit+1)); err != nil {
-		return nil, err
-	} else if n > limit {
-		return nil, tooLarge
-	}
-	return content.Bytes(), nil
-}
-
-// readImages returns a file's content and its description.
-func readImages(path string) ([]byte, *images.File, error) {
-	const limit = 1 << 30 // that of images.Parse
-	data, err := readFile(path, limit)
-	if err != nil {
-		return nil, nil, err
-	}
-	file, err := images.Parse(data)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return data, file, nil
-}
 
 // An output is a file that a command writes once its work has succeeded.
 type output struct {

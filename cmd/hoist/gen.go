@@ -91,7 +91,7 @@ func looksLikeImage(name string) bool {
 
 // add returns what the file holds now, which is nothing if it is missing.
 func (g *generation) add(name string, data []byte) ([]byte, error) {
-	old, err := os.ReadFile(name)
+	old, err := readFile(name, imageLimit)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -150,6 +150,9 @@ func (g *generation) fromPackage(pattern string, isFolder bool) error {
 	dir := ""
 	if isFolder {
 		dir, pattern = pattern, "."
+		if err := checkGoFiles(dir); err != nil {
+			return err
+		}
 	}
 	compiled, err := compiler.Compile(g.Context(), dir, pattern)
 	if err != nil {
@@ -171,7 +174,6 @@ func (g *generation) fromImages(paths []string) error {
 		return errors.New("--emit is for a Go package, and these are images already")
 	}
 	leftOut := func(what string) { fmt.Fprintf(g.ErrOrStderr(), "hoist: left out %s\n", what) }
-	var all []*images.Image
 	for _, path := range paths {
 		if filepath.Ext(path) == ".go" {
 			return fmt.Errorf("%s is a Go file: name the folder of its package", path)
@@ -179,14 +181,13 @@ func (g *generation) fromImages(paths []string) error {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			return fmt.Errorf("%s is a folder: give one package, or else only images", path)
 		}
-		_, file, err := readImages(path)
-		if err != nil {
-			return err
-		}
-		for _, skipped := range file.Skipped {
-			leftOut(skipped)
-		}
-		all = append(all, file.Images...)
+	}
+	if err := checkGoFiles("."); err != nil {
+		return err
+	}
+	all, err := readToPack(paths, func(_, what string) { leftOut(what) })
+	if err != nil {
+		return err
 	}
 	packed, err := images.Pack(all...)
 	if err != nil {

@@ -24,16 +24,11 @@ func packCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var all []*images.Image
-			for _, path := range paths {
-				_, file, err := readImages(path)
-				if err != nil {
-					return err
-				}
-				for _, skipped := range file.Skipped {
-					fmt.Fprintf(c.ErrOrStderr(), "hoist: %s: left out %s\n", path, skipped)
-				}
-				all = append(all, file.Images...)
+			all, err := readToPack(paths, func(path, what string) {
+				fmt.Fprintf(c.ErrOrStderr(), "hoist: %s: left out %s\n", path, what)
+			})
+			if err != nil {
+				return err
 			}
 			if out.data, err = images.Pack(all...); err != nil {
 				return err

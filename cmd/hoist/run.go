@@ -63,7 +63,11 @@ Files are written only if the kernel succeeds.`,
 	return c
 }
 
+// mostItems bounds a grid that a device would accept along each axis, and then never finish.
+const mostItems = 1 << 48
+
 func parseExtent(flag, text string, least int) (extent []int, err error) {
+	items := 1.0
 	for part := range strings.SplitSeq(strings.ToLower(text), "x") {
 		n, err := strconv.Atoi(part)
 		// To take 0x100 for an empty grid would be to do nothing, silently.
@@ -71,6 +75,10 @@ func parseExtent(flag, text string, least int) (extent []int, err error) {
 			return nil, fmt.Errorf("%s %q: want N, NxM or NxMxK, in decimal whole numbers from %d up", flag, text, least)
 		}
 		extent = append(extent, n)
+		items *= float64(n)
+	}
+	if items > mostItems {
+		return nil, fmt.Errorf("%s %q: %.3g items are more than the limit of 2^48", flag, text, items)
 	}
 	return extent, nil
 }
@@ -156,6 +164,11 @@ func buildOnFirst(eng *engine.Engine, kernel *kernels.Kernel) (devices.Device, e
 
 // launch runs a kernel that is built, and fills the arguments' outputs.
 func launch(ctx context.Context, dev devices.Device, kernel *kernels.Kernel, grid kernels.Grid, args []*argument) (time.Duration, error) {
+	for _, arg := range args {
+		if err := checkBuffer(arg, dev.Info().MaxAlloc); err != nil {
+			return 0, arg.failed(err)
+		}
+	}
 	s, err := queue.NewStream(dev)
 	if err != nil {
 		return 0, err
@@ -193,7 +206,6 @@ func launch(ctx context.Context, dev devices.Device, kernel *kernels.Kernel, gri
 	}
 	for _, arg := range args {
 		if buffer, ok := arg.value.(memory.Buffer[byte]); ok && arg.output != nil {
-			arg.output.data = make([]byte, buffer.Len())
 			if err := queue.Download(s, arg.output.data, buffer); err != nil {
 				return 0, arg.failed(err)
 			}
@@ -203,22 +215,4 @@ func launch(ctx context.Context, dev devices.Device, kernel *kernels.Kernel, gri
 		return 0, err
 	}
 	return queue.Elapsed(start, end)
-}
-
-// upload makes an argument's buffer, which closes with the engine.
-func upload(s *queue.Stream, arg *argument) (buffer memory.Buffer[byte], err error) {
-	if arg.input == "" {
-		if buffer, err = memory.Alloc[byte](s.Device(), arg.size); err != nil {
-			return buffer, err
-		}
-		return buffer, queue.Fill(s, buffer, 0)
-	}
-	data, err := readFile(arg.input, s.Device().Info().MaxAlloc)
-	if err != nil {
-		return buffer, err
-	}
-	if buffer, err = memory.Alloc[byte](s.Device(), len(data)); err != nil {
-		return buffer, err
-	}
-	return buffer, queue.Upload(s, buffer, data)
 }

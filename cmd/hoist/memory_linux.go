@@ -1,0 +1,19 @@
+package main
+
+import (
+	"math"
+
+	"golang.org/x/sys/unix"
+)
+
+// canMap reports whether the system would let the heap grow by size bytes. It touches no memory.
+func canMap(size int64) bool {
+	// The heap grows in aligned steps of 64 MiB, and new threads need room too.
+	const spare = 192 << 20
+	length := min(size, math.MaxInt-spare) + spare
+	mapped, err := unix.Mmap(-1, 0, int(length), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return false
+	}
+	return unix.Munmap(mapped) == nil
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package main
+
+// canMap has no cap to look for, since macOS and Windows do not enforce those of ulimit.
+func canMap(int64) bool { return true }
