@@ -92,6 +92,13 @@ func TestAPipeThatStartsWellIsRefusedAtEitherKindOfCap(t *testing.T) {
 	}
 }
 
+func TestPackStopsWhenItsInputsTogetherAreTooLarge(t *testing.T) {
+	genNeedsNoDevice(t)
+	s := newCappedShell(t, smallData)
+	s.write("part.ptx", ptxWith("k")+"//"+strings.Repeat("-", 10<<20)+"\n")
+	s.refuses("hoist pack -o out"+strings.Repeat(" part.ptx", 200), "with part.ptx, the packed file is "+tooLargeForCap)
+}
+
 func TestBenchRefusesEndlessAndHugeReports(t *testing.T) {
 	genNeedsNoDevice(t)
 	s := newCappedShell(t, smallAddressSpace)
