@@ -16,6 +16,7 @@ type Grid program.Grid
 //
 // Unless [Grid.Group] gives it, the group is chosen. Along each axis it is
 // then a power of two, on a GPU at most 256, or else the whole of a small grid.
+// A PTX kernel that declares .maxntid gets that group instead.
 func Over(items ...int) Grid { return newGrid(program.Items, items) }
 
 // Groups is a grid of work-groups, in one to three dimensions. An empty one

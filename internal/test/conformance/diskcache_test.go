@@ -114,14 +114,26 @@ func TestTheCacheKeyCoversAllThatDecidesABuild(t *testing.T) {
 			return startAndRun(t, engine.Options{CacheDir: dir}, kernels.Source{Images: features.Portable("form")}, "form", uint32(1))
 		},
 	}
-	if onTestDriver() && target.ID == "levelzero:0" {
-		starts = append(starts, func() *cacheLog { return startTuned(t, engine.Options{CacheDir: dir, Devices: "levelzero:1"}, 5) })
-	}
 	for hits := range 2 {
 		for i, start := range starts {
 			assert.EqualValues(t, hits, start().hits.Load(), "start %d", i)
 		}
 		assert.Len(t, cacheEntries(t, dir), len(starts))
+	}
+}
+
+func TestOnlyDevicesOfOneKindShareACacheEntry(t *testing.T) {
+	needTestDriver(t)
+	for chips, hits := range map[string]int{"discrete,integrated": 0, "discrete,discrete": 1} {
+		t.Run(chips, func(t *testing.T) {
+			if !inChild(t, "ZETEST_DEVICES="+chips) {
+				return
+			}
+			dir := t.TempDir()
+			assert.Zero(t, startTuned(t, engine.Options{CacheDir: dir, Devices: "levelzero:0"}, 5).hits.Load())
+			assert.EqualValues(t, hits, startTuned(t, engine.Options{CacheDir: dir, Devices: "levelzero:1"}, 5).hits.Load())
+			assert.Len(t, cacheEntries(t, dir), 2-hits)
+		})
 	}
 }
 

@@ -34,7 +34,8 @@ func TestGraphsUseWhatTheDriverHas(t *testing.T) {
 		"mutable": {"1.9", "1", driver.GraphSupport{Native: true, Updates: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if !inChild(t, "ZETEST_API="+c.api, "ZETEST_MUTABLE="+c.mutable) {
+			// Some of the real chips have no mutable lists, whatever the API.
+			if !inChild(t, "ZETEST_API="+c.api, "ZETEST_MUTABLE="+c.mutable, "ZETEST_DEVICES=discrete,integrated") {
 				return
 			}
 			t.Run("support", func(t *testing.T) { assert.Equal(t, c.want, start(t).graphSupport()) })

@@ -121,6 +121,9 @@ func TestJobsShareResidentData(t *testing.T) {
 
 func TestJobsLeaveALostDevice(t *testing.T) {
 	needTestDriver(t)
+	if !withTwoDevices(t) {
+		return
+	}
 	r := startWith(t, engine.Options{Devices: "levelzero:0,levelzero:1"})
 	q, spare := must(r.eng.NewJobQueue(queue.JobQueueOptions{Workers: 4, InFlight: 2}))(t), r.eng.Devices()[1]
 	data := random[uint32](r, 100)

@@ -179,6 +179,9 @@ func (r *rig) tryRandomJobs(opts queue.JobQueueOptions, copies *atomic.Int64, lo
 
 // HOIST_TEST_SEED picks the jobs. The rig checks for handles and goroutines that are left.
 func TestJobsAtRandomEachEndOnceAndLeaveNothing(t *testing.T) {
+	if !withTwoDevices(t) {
+		return
+	}
 	selection := target.ID + ",host"
 	if onTestDriver() {
 		selection = "levelzero:0,levelzero:1"

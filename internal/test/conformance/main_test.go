@@ -76,6 +76,14 @@ func onTestDriver() bool { return onLevelZero() && zetest.Present() }
 // posesAsRelease reports that the test driver has the quirks of a release of Intel's.
 func posesAsRelease() bool { return os.Getenv("ZETEST_RELEASE") != "" }
 
+// withTwoDevices is [inChild] for a test that needs a second device of the test driver.
+// A set-up that has only one gets another of its kind.
+func withTwoDevices(t *testing.T) bool {
+	t.Helper()
+	chips := os.Getenv("ZETEST_DEVICES")
+	return chips == "" || strings.Contains(chips, ",") || inChild(t, "ZETEST_DEVICES="+chips+","+chips)
+}
+
 // hasNewTestDriver reports a set-up with the test driver behind the new loader.
 func hasNewTestDriver() bool { return strings.HasPrefix(setup, "exec") && setup != "exec-old" }
 

@@ -96,7 +96,9 @@ func TestTheCommandBenchmarksAndExamplesUseThePublicAPI(t *testing.T) {
 		}
 		for _, imported := range s.imports {
 			pkg, own := strings.CutPrefix(imported, hoist+"/")
-			if forGen := within(s.folder, "cmd") && slices.Contains(compiler, pkg); own && internal(pkg) && !forGen {
+			// The command may use the compiler, for hoist gen, and packages of its own.
+			forCommand := within(s.folder, "cmd") && (slices.Contains(compiler, pkg) || within(pkg, "cmd"))
+			if own && internal(pkg) && !forCommand {
 				t.Errorf("%s imports %s, which users cannot", s.name, pkg)
 			}
 		}
