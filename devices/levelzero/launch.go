@@ -114,15 +114,26 @@ func (s *stream) launchInOneCallLocked(k *kernel, in *instance, l *driver.Launch
 	for i, slot := range k.slots {
 		s.args.Table[i] = s.args.Addr + uintptr(slot.Offset)
 	}
-	// The counts and the sizes are 12-byte structs, passed by value: through a
-	// pointer to a copy on Windows x64, and in two registers each elsewhere.
+	// A driver that has this call has in-order lists, and needs no lock on its engines.
+	// So the call skips appendLocked, whose copying of arguments shows in a launch's time.
+	s.sent++
+	s.placeLaunchLocked(in.handle, l)
 	proc := &ze.Fn.AppendLaunchWithArguments
+	return s.dev.api.CallBlock(&s.block, proc).Err(proc)
+}
+
+// placeLaunchLocked puts the arguments of a launch in one call in s.block. The counts and
+// the sizes are 12-byte structs, passed by value: through a pointer to a copy on
+// Windows x64, and in two registers each elsewhere. It has no extensions and no events.
+func (s *stream) placeLaunchLocked(kernel uintptr, l *driver.Launch) {
 	if runtime.GOOS == "windows" && runtime.GOARCH == "amd64" {
 		s.fixed.size = ze.GroupSize{X: l.Size[0], Y: l.Size[1], Z: l.Size[2]}
-		return s.appendLocked(proc, s.compute.list, in.handle,
-			s.groupsLocked(l), s.fixedAddr+unsafe.Offsetof(s.fixed.size), s.args.TableAddr, 0, 0, 0, 0)
+		size := s.fixedAddr + unsafe.Offsetof(s.fixed.size)
+		*(*[9]uintptr)(s.block[:]) = [9]uintptr{s.compute.list, kernel, s.groupsLocked(l), size, s.args.TableAddr}
+		return
 	}
-	pair := func(v [3]uint32) uintptr { return uintptr(uint64(v[0]) | uint64(v[1])<<32) }
-	return s.appendLocked(proc, s.compute.list, in.handle,
-		pair(l.Groups), uintptr(l.Groups[2]), pair(l.Size), uintptr(l.Size[2]), s.args.TableAddr, 0, 0, 0, 0)
+	pair := func(v *[3]uint32) uintptr { return uintptr(uint64(v[0]) | uint64(v[1])<<32) }
+	*(*[11]uintptr)(s.block[:]) = [11]uintptr{
+		s.compute.list, kernel, pair(&l.Groups), uintptr(l.Groups[2]), pair(&l.Size), uintptr(l.Size[2]), s.args.TableAddr,
+	}
 }
