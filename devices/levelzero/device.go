@@ -30,6 +30,7 @@ type device struct {
 	properties    ze.DeviceProperties
 	ipVersion     uint32
 	eus           uint32 // zero if the driver does not count them
+	hostAccess    uint32 // what kernels may do to the host's memory
 	spirv         ze.Version
 	graphs        driver.GraphSupport
 	compute, copy engineGroup
@@ -55,13 +56,16 @@ func (d *device) describe() error {
 	}
 	compute := ze.ComputeProperties{Header: ze.Header{Type: ze.TypeComputeProperties}}
 	module := ze.ModuleProperties{Header: ze.Header{Type: ze.TypeModuleProperties}}
+	access := ze.AccessProperties{Header: ze.Header{Type: ze.TypeAccessProperties}}
 	memories, err := children(p.api, &ze.Fn.DeviceGetMemoryProperties, handle, ze.MemoryProperties{Header: ze.Header{Type: ze.TypeMemoryProperties}})
 	if err := errors.Join(err, d.findEngines(),
 		p.api.Do(&ze.Fn.DeviceGetComputeProperties, handle, uintptr(unsafe.Pointer(&compute))),
 		p.api.Do(&ze.Fn.DeviceGetModuleProperties, handle, uintptr(unsafe.Pointer(&module))),
+		p.api.Do(&ze.Fn.DeviceGetAccessProperties, handle, uintptr(unsafe.Pointer(&access))),
 	); err != nil {
 		return err
 	}
+	d.hostAccess = access.Host
 	d.spirv, d.graphs = module.SPIRV, d.graphSupport()
 	props, version := &d.properties, p.properties.Version
 	count := func(n uint32) int { return int(min(n, math.MaxInt32)) }
@@ -169,6 +173,10 @@ func (d *device) Traits() driver.Traits {
 	return driver.Traits{
 		MaxFill: int(min(d.compute.MaxFill, maxPattern)), FreeStalls: d.freeStalls(), GroupItems: 256, Graphs: d.graphs,
 		EUs: d.info.ComputeUnits * int(d.properties.EUsPerSubslice), ThreadsPerEU: int(d.properties.ThreadsPerEU),
+		AtomicsFault: [driver.MemoryKinds]bool{
+			driver.PinnedMemory: d.hostAtomicsFault(),
+			driver.SharedMemory: d.hostAtomicsFault() && !d.platform.config.SharedMigration,
+		},
 	}
 }
 

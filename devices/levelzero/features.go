@@ -67,6 +67,13 @@ func (d *device) freeStalls() bool {
 	return runtime.GOOS == "linux" && d.ipVersion>>22 < xe2 && d.info.Arch != "pvc"
 }
 
+// hostAtomicsFault reports a chip on which an atomic in the host's memory makes the
+// driver abort. DG1 and Arc A do not claim such atomics either, but their page
+// tables have no permission for atomics that could be missing.
+func (d *device) hostAtomicsFault() bool {
+	return d.hostAccess&ze.AccessAtomic == 0 && d.info.Arch != "dg1" && d.info.Arch != "acm-g10"
+}
+
 // fastPaths names what the device uses, for [devices.Info].
 func (d *device) fastPaths() (names []string) {
 	p := d.platform

@@ -58,6 +58,8 @@ type Traits struct {
 	// SharedIsPinned reports that the driver takes shared memory for pinned, and
 	// so would block the caller to copy between it and other host memory.
 	SharedIsPinned bool
+	// AtomicsFault reports the kinds of memory in which a kernel's atomic ends the process.
+	AtomicsFault [MemoryKinds]bool
 	// Notifies reports that streams call Observer.Progress, and need no polling.
 	Notifies bool
 	// FreeStalls reports that freeing memory or a module waits for every

@@ -105,6 +105,11 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 				if buffer.ReadOnly() && b.writes(i) {
 					return b.wrongArgument(i, errWritesConstant)
 				}
+				if b.atomic != nil {
+					if err := b.checkAtomics(i, buffer.Kind()); err != nil {
+						return err
+					}
+				}
 			}
 			binary.LittleEndian.PutUint64(to, uint64(span.Addr))
 			if p.slot.Kind == driver.PointerSlot {

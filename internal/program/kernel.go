@@ -71,6 +71,8 @@ type Bound struct {
 	size    int    // of the arguments
 	id      uint64 // stands for it in caches, which must not keep it alive
 	checked bool   // it reports failed checks
+	// atomic is like written, for atomics. It is nil unless they fault in some memory of the device.
+	atomic func() []bool
 
 	Name     string
 	Limits   driver.KernelLimits
@@ -180,7 +182,7 @@ func (p *Program) bind(c *code, d *device.Device, name string) (*Bound, error) {
 		b.Limits.Required = described.RequiredGroup
 	}
 	b.setMaxGroup(described.MaxGroup)
-	b.setWritten(c, s.image, compiled)
+	b.setAccesses(c, s.image, compiled)
 	return b, nil
 }
 

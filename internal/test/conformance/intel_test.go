@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/internal/test/testkernels/features"
 	"github.com/hoist-gpu/hoist/internal/test/zetest"
@@ -32,6 +33,7 @@ var (
 	lnlOn26  = pose{"26.31", "lnl"}
 	b580On25 = pose{"25.35", "b580"}
 	b580On26 = pose{"26.31", "b580"}
+	maxOn25  = pose{"25.18", "max1550"}
 )
 
 // run runs f as a subtest, in a process whose driver has that pose.
@@ -77,6 +79,7 @@ func TestEachGenerationTakesItsOwnPath(t *testing.T) {
 		{"25.05", "mtl"}:  inOrder,
 		a770On25:          graphs,
 		mtlOn25:           graphs,
+		maxOn25:           "list waits, in-order lists, counter events, graphs, copy engine",
 		b580On25:          "list waits, in-order lists, counter events, graphs, graph updates, copy engine",
 		{"26.01", "lnl"}:  "list waits, in-order lists, single-call launches, graphs, graph updates, copy engine",
 		a770On26:          "list waits, in-order lists, counter events, single-call launches, graphs, copy engine",
@@ -307,4 +310,42 @@ func TestSharedMemoryMigratesWhenThatIsAskedFor(t *testing.T) {
 		assert.Equal(t, 1, r.log.count("zeMemAllocShared"))
 		assert.Equal(t, 1, r.log.count("Prefetch"))
 	})
+}
+
+// tally adds up three numbers in pinned memory, with atomics on total.
+func (r *rig) tally(total memory.Buffer[uint32]) error {
+	r.Helper()
+	r.prog = must(r.eng.Load(features.Images("tally.spv")...))(r)
+	in := must(memory.AllocPinned[uint32](r.dev, 3))(r)
+	r.ok(in.Write([]uint32{1, 20, 300}))
+	r.ok(queue.Fill(r.s, total, 0))
+	if err := r.s.Launch(r.kernel("tally"), kernels.Groups(3).Group(1), in, total); err != nil {
+		return err
+	}
+	expect(r, []uint32{321}, total)
+	return nil
+}
+
+// On Data Center GPU Max, such an atomic makes Intel's driver abort the process.
+func TestAtomicsInHostMemoryAreRefusedWhereTheyFault(t *testing.T) {
+	areRefused := func(t *testing.T) {
+		r := start(t)
+		refused(t, r.tally(must(memory.AllocPinned[uint32](r.dev, 1))(t)), devices.ErrUnsupported, "argument 2", "device memory")
+		refused(t, r.tally(must(memory.AllocShared[uint32](r.dev, 1))(t)), devices.ErrUnsupported, "UnsafeSharedMigration")
+		r.ok(r.tally(alloc[uint32](r, 1)))
+	}
+	if setup == "intel-pvc" {
+		areRefused(t)
+		return
+	}
+	maxOn25.run(t, areRefused)
+}
+
+func TestAtomicsWorkInSharedMemoryElsewhere(t *testing.T) {
+	work := func(t *testing.T) {
+		r := start(t)
+		r.ok(r.tally(must(memory.AllocShared[uint32](r.dev, 1))(t)))
+	}
+	posing(t, []pose{a770On25, lnlOn26, b580On26}, work)
+	maxOn25.run(t, work, "HOIST_UNSAFE_SHARED_MIGRATION=1")
 }

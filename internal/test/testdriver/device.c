@@ -304,6 +304,21 @@ ze_result_t zeDeviceGetComputeProperties(ze_device_handle_t h, ze_device_compute
 	return OK;
 }
 
+ze_result_t zeDeviceGetMemoryAccessProperties(
+	ze_device_handle_t h, ze_device_memory_access_properties_t *p) {
+	ENTER(NAMED_ONLY, h);
+	GET(device, d, h, DEVICE);
+	CHECK_STRUCT(p, DEVICE_MEMORY_ACCESS_PROPERTIES);
+	uint32_t all = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+	*p = (ze_device_memory_access_properties_t){
+		.stype = p->stype,
+		.hostAllocCapabilities = d->chip->no_host_atomics ? ZE_MEMORY_ACCESS_CAP_FLAG_RW : all,
+		.deviceAllocCapabilities = all,
+		.sharedSingleDeviceAllocCapabilities = all,
+	};
+	return OK;
+}
+
 ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t h, ze_device_module_properties_t *p) {
 	ENTER(NAMED_ONLY, h);
 	GET(device, d, h, DEVICE);

@@ -33,6 +33,7 @@ struct chip {
 	bool real;        // it has the quirks that all of Intel's chips have in Intel's driver
 	bool needs_flush; // the host sees its writes only once its cache is flushed
 	bool free_waits;  // its kernel driver is i915, where a free waits for running work
+	bool no_host_atomics;
 };
 
 // Each returns null for an unknown name.

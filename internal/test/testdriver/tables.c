@@ -36,6 +36,7 @@ TABLE(zeGetDevice, ze_device_dditable_t) {
 	t->pfnGetComputeProperties = zeDeviceGetComputeProperties;
 	t->pfnGetModuleProperties = zeDeviceGetModuleProperties;
 	t->pfnGetMemoryProperties = zeDeviceGetMemoryProperties;
+	t->pfnGetMemoryAccessProperties = zeDeviceGetMemoryAccessProperties;
 	t->pfnGetCommandQueueGroupProperties = zeDeviceGetCommandQueueGroupProperties;
 	t->pfnGetStatus = zeDeviceGetStatus;
 	t->pfnCanAccessPeer = zeDeviceCanAccessPeer;

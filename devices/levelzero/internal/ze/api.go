@@ -26,6 +26,7 @@ type Procs struct {
 	DeviceGetComputeProperties ffi.Proc `c:"zeDeviceGetComputeProperties"`
 	DeviceGetModuleProperties  ffi.Proc `c:"zeDeviceGetModuleProperties"`
 	DeviceGetMemoryProperties  ffi.Proc `c:"zeDeviceGetMemoryProperties"`
+	DeviceGetAccessProperties  ffi.Proc `c:"zeDeviceGetMemoryAccessProperties"`
 	DeviceGetQueueGroups       ffi.Proc `c:"zeDeviceGetCommandQueueGroupProperties"`
 	DeviceGetStatus            ffi.Proc `c:"zeDeviceGetStatus"`
 	DeviceCanAccessPeer        ffi.Proc `c:"zeDeviceCanAccessPeer"`

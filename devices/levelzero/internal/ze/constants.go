@@ -8,6 +8,7 @@ const (
 	TypeModuleProperties     = 0x5     // ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES
 	TypeQueueGroupProperties = 0x6     // ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES
 	TypeMemoryProperties     = 0x7     // ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES
+	TypeAccessProperties     = 0x8     // ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES
 	TypeContextDesc          = 0xd     // ZE_STRUCTURE_TYPE_CONTEXT_DESC
 	TypeQueueDesc            = 0xe     // ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC
 	TypeListDesc             = 0xf     // ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC
@@ -42,6 +43,7 @@ const (
 	DeviceGPU        = 1 // ZE_DEVICE_TYPE_GPU
 	DeviceIntegrated = 1 // ZE_DEVICE_PROPERTY_FLAG_INTEGRATED
 	ModuleFP64       = 2 // ZE_DEVICE_MODULE_FLAG_FP64
+	AccessAtomic     = 2 // ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC
 
 	GroupCompute     = 1 // ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE
 	GroupCopy        = 2 // ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY

@@ -78,6 +78,16 @@ type ComputeProperties struct {
 	SubgroupSizes    [8]uint32 // subGroupSizes
 }
 
+// AccessProperties is ze_device_memory_access_properties_t.
+type AccessProperties struct {
+	Header
+	Host         uint32 // hostAllocCapabilities
+	Device       uint32 // deviceAllocCapabilities
+	Shared       uint32 // sharedSingleDeviceAllocCapabilities
+	SharedAcross uint32 // sharedCrossDeviceAllocCapabilities
+	System       uint32 // sharedSystemAllocCapabilities
+}
+
 // ModuleProperties is ze_device_module_properties_t.
 type ModuleProperties struct {
 	Header

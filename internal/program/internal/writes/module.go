@@ -39,7 +39,6 @@ const (
 	opSelect                 = 169
 	opAtomicLoad             = 227
 	opAtomicStore            = 228
-	opAtomicExchange         = 229
 	opAtomicOr               = 241
 	opAtomicXor              = 242
 	opPhi                    = 245
@@ -47,6 +46,10 @@ const (
 	opBranch                 = 249
 	opBranchConditional      = 250
 	opSwitch                 = 251
+	opAtomicFlagTestAndSet   = 318
+	opAtomicFlagClear        = 319
+	opAtomicFMin             = 5614
+	opAtomicFMax             = 5615
 	opAtomicFAdd             = 6035
 )
 

@@ -21,6 +21,11 @@ func Possible(spirv []byte, kernel string) (written []bool, ok bool) {
 	})
 }
 
+// Atomic is Shown for atomic operations alone, loads among them.
+func Atomic(spirv []byte, kernel string) (atomic []bool, ok bool) {
+	return find(spirv, kernel, func(_ *module, in instruction) []uint32 { return usedAtomicallyBy(in) })
+}
+
 // find follows back the pointers that starts picks from each instruction.
 func find(spirv []byte, kernel string, starts func(*module, instruction) []uint32) ([]bool, bool) {
 	m, ok := parse(spirv)
@@ -46,11 +51,23 @@ func find(spirv []byte, kernel string, starts func(*module, instruction) []uint3
 // writtenBy returns the pointer that an instruction writes through, if any.
 func (m *module) writtenBy(in instruction) []uint32 {
 	switch {
-	case in.op == opStore, in.op == opCopyMemory, in.op == opCopyMemorySized, in.op == opAtomicStore:
+	case in.op == opStore, in.op == opCopyMemory, in.op == opCopyMemorySized:
 		return []uint32{in.operands[0]}
+	case in.op == opAtomicLoad:
+		return nil
 	case in.op == opAtomicOr && m.zeros[in.operands[5]]:
 		return nil // This is how Go's atomic loads are compiled.
-	case in.op >= opAtomicExchange && in.op <= opAtomicXor, in.op == opAtomicFAdd:
+	}
+	return usedAtomicallyBy(in)
+}
+
+// usedAtomicallyBy returns the pointer of an atomic instruction.
+func usedAtomicallyBy(in instruction) []uint32 {
+	switch {
+	case in.op == opAtomicStore, in.op == opAtomicFlagClear:
+		return []uint32{in.operands[0]}
+	case in.op >= opAtomicLoad && in.op <= opAtomicXor,
+		in.op == opAtomicFlagTestAndSet, in.op == opAtomicFMin, in.op == opAtomicFMax, in.op == opAtomicFAdd:
 		return []uint32{in.operands[2]}
 	}
 	return nil

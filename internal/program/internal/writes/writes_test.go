@@ -43,6 +43,15 @@ func TestOnlyTheSlicesThatAGoKernelCanWriteAreFound(t *testing.T) {
 	}
 }
 
+func TestOnlyTheSlicesThatAGoKernelUsesAtomicallyAreFound(t *testing.T) {
+	out, err := compiler.Compile(t.Context(), ".", "./testdata/kernels")
+	require.NoError(t, err)
+	const a, b = 0, 1
+	for kernel, want := range map[string][]int{"Copy": nil, "Clear": nil, "AtomicLoad": {a, b}, "AtomicLoad64": {a, b}} {
+		assert.Equal(t, want, places(t, Atomic, out.SPIRV, kernel), kernel)
+	}
+}
+
 // If this fails, the compiler emits an instruction that launches take for a write.
 func TestEveryPointerInTheWholeLanguageCanBeFollowed(t *testing.T) {
 	img := firstSPIRV(t, "../../../compiler/language/kernels_gen.hoist")

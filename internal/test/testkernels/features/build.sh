@@ -29,6 +29,7 @@ grep -q reqntid launches.ptx
 portable openmp openmp -DWORDS=8
 portable openmp openmp-short -DWORDS=3
 portable form form -DFORM=1
+clang-22 --target=spirv64v1.2 -cl-std=CL2.0 -O2 -c tally.cl -o tally.spv
 for name in constants print unbuildable; do
 	translated $name
 done
