@@ -1,6 +1,8 @@
 package queue_test
 
 import (
+	"errors"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,6 +11,7 @@ import (
 	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/internal/test/fakedriver"
 	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
 
@@ -72,4 +75,17 @@ func TestNoNativeGraphIsClosedWhileItsReplayIsUnfinished(t *testing.T) {
 	assert.Zero(t, r.gpu.Calls(fakedriver.CloseGraph))
 	release()
 	r.expect(mixed(0, values...), b)
+}
+
+func TestAGraphFillsAndCopiesSharedMemoryThatIsPinned(t *testing.T) {
+	r := startWith(t, engine.Options{}, fakedriver.Options{SharedIsPinned: true})
+	first := must(memory.AllocShared[uint32](r.dev, words))(t)
+	second := must(memory.AllocShared[uint32](r.dev, words))(t)
+	pinned := must(memory.AllocPinned[uint32](r.dev, words))(t)
+	graph := must(queue.NewGraph(r.dev, func(s *queue.Stream) error {
+		return errors.Join(queue.Fill(s, first, 7), queue.Copy(s, second, first), queue.Copy(s, pinned, second))
+	}))(t)
+	r.ok(r.s.Replay(graph))
+	r.ok(r.s.Sync(r.ctx))
+	assert.Equal(t, slices.Repeat([]uint32{7}, words), must(pinned.UnsafeSlice())(t))
 }

@@ -49,12 +49,11 @@ func open(config driver.Config) ([]driver.Device, error) {
 	var failure error
 	for ordinal := range int(count) {
 		d := &device{bare: api, ordinal: ordinal, system: all, version: [2]int{int(version / 1000), int(version % 1000 / 10)}}
-		err := d.describe()
-		all.exclusive = all.exclusive || !d.concurrentShared
-		if err != nil {
+		if err := d.describe(); err != nil {
 			failure = err
 			continue
 		}
+		all.exclusive = all.exclusive || !d.concurrentShared
 		found = append(found, d)
 	}
 	if len(found) == 0 {

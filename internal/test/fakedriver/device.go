@@ -44,7 +44,7 @@ func (d *device) Info() devices.Info {
 func (d *device) Traits() driver.Traits {
 	graphs := !d.gpu.options.NoGraphs
 	return driver.Traits{
-		MaxFill: maxFill, FreeStalls: true, Queues: Queues, GroupItems: 256,
+		MaxFill: maxFill, FreeStalls: true, Queues: Queues, GroupItems: 256, SharedIsPinned: d.gpu.options.SharedIsPinned,
 		Graphs: driver.GraphSupport{Native: graphs, Updates: graphs, Overlaps: graphs},
 		EUs:    computeUnits, ThreadsPerEU: threadsPerUnit,
 	}

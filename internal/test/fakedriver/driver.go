@@ -23,6 +23,8 @@ type Options struct {
 	NoGraphs bool
 	// NoPeer keeps its streams from reaching the memory of other GPUs.
 	NoPeer bool
+	// SharedIsPinned gives it that trait, which CUDA has under Windows.
+	SharedIsPinned bool
 }
 
 // Driver is a machine's fake GPUs. They outlive the engines that open them.

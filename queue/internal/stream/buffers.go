@@ -56,7 +56,8 @@ func holdOnAnyDevice(r pool.Ref, u use) (pool.Ref, error) {
 func (h *Handle) hostCopies(r pool.Ref) bool {
 	traits := &h.scope.dev.Traits
 	if r.Kind() == driver.SharedMemory {
-		return traits.SharedIsPinned
+		// A graph takes no work for the host, and must take on this device what it takes on others.
+		return traits.SharedIsPinned && h.recorder == nil
 	}
 	return r.Kind() == driver.PinnedMemory && !traits.GoMemory
 }
