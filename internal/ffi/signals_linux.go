@@ -4,6 +4,7 @@ package ffi
 
 import (
 	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -25,22 +26,49 @@ var faults struct {
 	removed [len(faultSignals)]sigaction
 }
 
-// GuardSignals runs f, and then takes out any fault handler that a driver has
-// installed meanwhile. Intel's handler is needed only for memory that migrates,
-// and ends the process if two threads fault at once, as goroutines may.
+// guardEvery is how often GuardSignals looks at the handlers while a driver starts.
+const guardEvery = time.Millisecond
+
+// GuardSignals runs f, and takes out any fault handler that a driver installs
+// meanwhile. Intel's handler is needed only for memory that migrates, and while it
+// is in place, a nil dereference on any goroutine ends the process. A driver takes
+// long to start, so the guard does not wait for f to return.
 func GuardSignals(f func()) {
 	faults.mu.Lock()
 	defer faults.mu.Unlock()
+	var before [len(faultSignals)]sigaction
 	for i, signal := range faultSignals {
-		before := handlerOf(signal)
-		defer func() {
-			if after := handlerOf(signal); after.handler != before.handler {
-				faults.removed[i] = after
-			}
-			setHandler(signal, before)
-		}()
+		before[i] = handlerOf(signal)
 	}
+	defer restoreHandlers(before)
+	returned := make(chan struct{})
+	var guard sync.WaitGroup
+	defer guard.Wait()
+	defer close(returned)
+	guard.Go(func() {
+		for tick := time.Tick(guardEvery); ; {
+			select {
+			case <-tick:
+				restoreHandlers(before)
+			case <-returned:
+				return
+			}
+		}
+	})
 	f()
+}
+
+// restoreHandlers puts back each of before that has been changed. GuardSignals holds the mutex for it.
+func restoreHandlers(before [len(faultSignals)]sigaction) {
+	for i, signal := range faultSignals {
+		now := handlerOf(signal)
+		if now.handler != before[i].handler {
+			faults.removed[i] = now
+		}
+		if now != before[i] {
+			setHandler(signal, before[i])
+		}
+	}
 }
 
 // AdmitFaultHandler runs f, which allocates memory that needs the driver's fault

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/stretchr/testify/assert"
@@ -31,7 +32,7 @@ func TestGuardSignalsKeepsNilDereferencesRecoverable(t *testing.T) {
 		output, err := cmd.CombinedOutput()
 		return string(output), err
 	}
-	for _, mode := range []string{"guarded", "panicking", "admitted", "readmitted"} {
+	for _, mode := range []string{"guarded", "panicking", "meanwhile", "admitted", "readmitted"} {
 		output, err := child(mode)
 		require.NoError(t, err, output)
 		assert.Contains(t, output, "--- PASS: "+t.Name())
@@ -52,6 +53,15 @@ func faultAfterInstalling(t *testing.T, mode string) {
 		ffi.GuardSignals(install)
 	case "panicking":
 		assert.Panics(t, func() { ffi.GuardSignals(func() { install(); panic("in a trace handler") }) })
+	case "meanwhile":
+		ffi.GuardSignals(func() {
+			install()
+			require.Eventually(t, func() bool { return faultHandler(t) == goHandler }, 10*time.Second, time.Millisecond)
+			assert.Panics(t, func() { *nowhere = 1 })
+		})
+		ffi.AdmitFaultHandler(func() {})
+		assert.Equal(t, status(9), c.Call(&lib.TouchPage, 9), "the handler was kept for later")
+		return
 	case "admitted":
 		ffi.AdmitFaultHandler(install)
 	case "readmitted":
