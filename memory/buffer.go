@@ -41,7 +41,8 @@ func AllocPinned[T any](dev devices.Device, n int) (Buffer[T], error) {
 // AllocShared returns n elements that both the host and the device reach. Where
 // that is safe, the driver moves them to whichever touches them. Elsewhere they
 // stay in host memory: on Level Zero, unless engine.Options.UnsafeSharedMigration
-// is set, and on CUDA under Windows, WSL and Tegra.
+// is set, and on CUDA under Windows, WSL and Tegra. Intel's Data Center GPU Max
+// has no atomics in host memory, so a launch that needs them is refused there.
 func AllocShared[T any](dev devices.Device, n int) (Buffer[T], error) {
 	return alloc[T](dev, driver.SharedMemory, n)
 }

@@ -53,13 +53,26 @@ func (s *stream) openLocked(l *lane) error {
 	return nil
 }
 
-// enterLocked makes to the lane that takes the stream's commands.
+// enterLocked makes to the lane that takes the stream's next command, and sends the waits that come before that.
 func (s *stream) enterLocked(to *lane) error {
-	if s.current == to {
+	if s.current == to && len(s.awaited) == 0 {
 		return nil
 	}
-	return s.switchLocked(to)
+	return s.prepareLaneLocked(to)
 }
+
+// prepareLaneLocked is the rare part of enterLocked.
+func (s *stream) prepareLaneLocked(to *lane) error {
+	if s.current != to {
+		if err := s.switchLocked(to); err != nil {
+			return err
+		}
+	}
+	return s.sendWaitsLocked()
+}
+
+// seenIdleLocked reports that the host has seen the last command finish.
+func (s *stream) seenIdleLocked() bool { return s.finished.Load() == s.sent }
 
 func (s *stream) switchLocked(to *lane) error {
 	if to.list == 0 {
@@ -68,7 +81,12 @@ func (s *stream) switchLocked(to *lane) error {
 		}
 	}
 	// A signal from an idle lane would still wait behind other streams' commands.
-	if s.finished.Load() == s.sent {
+	if !s.seenIdleLocked() && s.dev.platform.listSync {
+		if _, err := s.awaitLocked(noWait); err != nil {
+			return err
+		}
+	}
+	if s.seenIdleLocked() {
 		s.current = to
 		return nil
 	}

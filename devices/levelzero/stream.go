@@ -2,6 +2,7 @@ package levelzero
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -38,6 +39,8 @@ type stream struct {
 	// drivers refuse other kernels on the same list.
 	compute, copier, cooperative lane
 	handovers                    []handover // oldest first
+	// awaited are the events that the next command must wait for, in whichever lane it takes.
+	awaited []*event
 	// probe stands in for a wait on a list, where the driver has none.
 	probe   *event
 	probing bool
@@ -125,6 +128,9 @@ func (s *stream) oneHandleLocked(handle uintptr) uintptr {
 func (s *stream) Record(e driver.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.sendWaitsLocked(); err != nil {
+		return err
+	}
 	return s.recordLocked(e.(*event))
 }
 
@@ -142,10 +148,24 @@ func (s *stream) recordLocked(e *event) error {
 	return nil
 }
 
+// Wait sends nothing yet. A wait holds up a whole engine, which had better be the one that needs it.
 func (s *stream) Wait(e driver.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.waitLocked(e.(*event))
+	s.awaited = append(s.awaited, e.(*event))
+	return nil
+}
+
+// sendWaitsLocked appends the waits that are due to the current lane. One that fails stays due.
+func (s *stream) sendWaitsLocked() error {
+	for len(s.awaited) > 0 {
+		last := len(s.awaited) - 1
+		if err := s.waitLocked(s.awaited[last]); err != nil {
+			return err
+		}
+		s.awaited = slices.Delete(s.awaited, last, last+1)
+	}
+	return nil
 }
 
 func (s *stream) waitLocked(e *event) error {
@@ -166,6 +186,9 @@ func (s *stream) Idle() (bool, error) {
 		return false, nil // a command is being appended
 	}
 	defer s.mu.Unlock()
+	if err := s.sendWaitsLocked(); err != nil {
+		return false, err
+	}
 	return s.awaitLocked(noWait)
 }
 

@@ -20,7 +20,8 @@ func (s *stream) Copy(dst, src driver.Ptr, n int) error {
 	// Within its own memory, a device's compute engines are the faster.
 	to := &s.compute
 	crosses := (dst.Host == nil) != (src.Host == nil)
-	if crosses && (s.current == &s.copier || s.dev.wantsCopyEngine(n)) {
+	followsCopy := s.current == &s.copier && !s.seenIdleLocked()
+	if crosses && (followsCopy || s.dev.wantsCopyEngine(n)) {
 		to = &s.copier
 	}
 	if err := s.enterLocked(to); err != nil {
