@@ -86,6 +86,11 @@ func TestABadLibraryGivesTheReasonAndTheRemedy(t *testing.T) {
 			compile(t, library, someCode)
 			require.NoError(t, os.Truncate(library, 1024))
 		},
+		"its end is blank": func(t *testing.T, library string) {
+			compile(t, library, someCode)
+			require.NoError(t, os.Truncate(library, 1024))
+			require.NoError(t, os.Truncate(library, 1<<20))
+		},
 		"the wrong library": func(t *testing.T, library string) { compile(t, library, someCode) },
 		"undefined symbol: gone": func(t *testing.T, library string) {
 			compile(t, library, "int gone(void); int f(void) { return gone(); }")
@@ -103,6 +108,19 @@ func TestABadLibraryGivesTheReasonAndTheRemedy(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestATruncatedLibraryIsFoundAfterASemicolonInTheLibraryPath(t *testing.T) {
+	if !isChild() {
+		folder := t.TempDir()
+		library := filepath.Join(folder, cuda.library)
+		compile(t, library, cuda.stub(t, 0))
+		require.NoError(t, os.Truncate(library, 1024))
+		runChild(t, "LD_LIBRARY_PATH="+t.TempDir()+";"+folder)
+		return
+	}
+	_, err := engine.Open(engine.Options{Devices: cuda.name})
+	assert.ErrorContains(t, err, "is truncated")
 }
 
 func TestALibraryThatLacksAFunctionIsTooOld(t *testing.T) {

@@ -72,7 +72,7 @@ func checkSymbols(library string) error {
 }
 
 // checkSizes refuses a library if it, or one that it needs, is truncated. The dynamic
-// loader maps such a file without looking at its size, and then dies of SIGBUS.
+// loader maps such a file without looking at its size, and then crashes.
 func checkSizes(library string) error {
 	found := systemSearch().findTruncated(library, nil, map[string]bool{})
 	if found == nil {

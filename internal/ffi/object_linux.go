@@ -69,8 +69,7 @@ func (o *object) read() error {
 			return fmt.Errorf("%w: it has only %d bytes", errTruncated, size)
 		}
 	}
-	o.readDynamic(file, segments)
-	return nil
+	return o.readDynamic(file, segments)
 }
 
 func readSegments(file io.ReaderAt) ([]elf.Prog64, error) {
@@ -96,14 +95,18 @@ func readSegments(file io.ReaderAt) ([]elf.Prog64, error) {
 // maxDynamicSize bounds what is read of a dynamic segment. Real ones have under a kilobyte.
 const maxDynamicSize = 64 << 10
 
-// readDynamic leaves out whatever it cannot read.
-func (o *object) readDynamic(file io.ReaderAt, segments []elf.Prog64) {
+// readDynamic leaves out whatever it cannot read. It refuses a segment of zeros, which
+// is what an interrupted copy leaves in a file that was given its full size first.
+func (o *object) readDynamic(file io.ReaderAt, segments []elf.Prog64) error {
 	var entries []elf.Dyn64
 	for _, s := range segments {
 		if elf.ProgType(s.Type) == elf.PT_DYNAMIC {
 			entries = make([]elf.Dyn64, int(min(s.Filesz, maxDynamicSize))/binary.Size(elf.Dyn64{}))
 			decodeAt(file, s.Off, entries)
 		}
+	}
+	if len(entries) > 0 && elf.DynTag(entries[0].Tag) == elf.DT_NULL {
+		return fmt.Errorf("%w: its end is blank", errTruncated)
 	}
 	values := map[elf.DynTag][]uint64{}
 	for _, entry := range entries {
@@ -117,7 +120,7 @@ func (o *object) readDynamic(file io.ReaderAt, segments []elf.Prog64) {
 		o.bindsNow = elf.DynFlag(flags)&elf.DF_BIND_NOW != 0
 	}
 	if len(values[elf.DT_STRTAB]) == 0 {
-		return
+		return nil
 	}
 	table := values[elf.DT_STRTAB][0]
 	for _, offset := range values[elf.DT_NEEDED] {
@@ -127,11 +130,12 @@ func (o *object) readDynamic(file io.ReaderAt, segments []elf.Prog64) {
 		o.runpath = splitFolders(stringAt(file, segments, table+offset), o.path)
 	}
 	if len(o.runpath) > 0 {
-		return
+		return nil
 	}
 	for _, offset := range values[elf.DT_RPATH] {
 		o.rpath = splitFolders(stringAt(file, segments, table+offset), o.path)
 	}
+	return nil
 }
 
 // stringAt returns the C string that the segments put at an address, or "".

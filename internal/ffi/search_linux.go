@@ -24,7 +24,8 @@ type search struct {
 }
 
 // startingLibraryPath is read early, since the dynamic loader sees no later change.
-var startingLibraryPath = os.Getenv("LD_LIBRARY_PATH")
+// In this list alone, a semicolon separates folders as a colon does.
+var startingLibraryPath = strings.ReplaceAll(os.Getenv("LD_LIBRARY_PATH"), ";", ":")
 
 var thisProgram = sync.OnceValue(func() object {
 	path, _ := os.Executable() // without which the program's own folders go unsearched
