@@ -148,16 +148,18 @@ func (c cgroup) limit() int64 {
 	return limit
 }
 
-// bound takes the bytes that this process will use and the cgroup has not counted yet.
-func (c cgroup) bound(untouched int64) bound {
+// bound takes the bytes that this process has touched, and those that it will use and the cgroup has not counted yet.
+func (c cgroup) bound(resident, untouched int64) bound {
 	limit := c.limit()
 	used := c.number(c.version.usage, 0)
 	stat := c.stat()
 	for _, row := range c.version.reclaimable {
 		used -= stat[row]
 	}
+	// A sandbox may show a cgroup's limit and not its use, which is at least that of this process.
+	used = max(used, resident)
 	// The program's code, its page tables and its other objects need memory too.
 	spare := max(limit/64, min(limit/8, 32<<20))
-	room := limit - spare - max(0, used) - untouched
+	room := limit - spare - used - untouched
 	return bound{room: max(0, room), name: "the memory limit of the cgroup /" + c.folder, limit: limit}
 }

@@ -187,3 +187,9 @@ func TestAFullCgroupStillAllowsAFewSmallBuffers(t *testing.T) {
 	assert.NoError(t, take(t, l, allowance/2))
 	assert.ErrorIs(t, take(t, l, allowance/2), devices.ErrOutOfMemory)
 }
+
+func TestACgroupThatTellsOnlyItsLimitHoldsAtLeastThisProcess(t *testing.T) {
+	l := tree{"sys/fs/cgroup/memory.max": 1000 * mib, "proc/self/status": fmt.Sprintf("RssAnon: %d kB", 900<<10)}.limits()
+	assert.ErrorIs(t, take(t, l, 100*mib), devices.ErrOutOfMemory)
+	assert.NoError(t, take(t, l, 10*mib))
+}

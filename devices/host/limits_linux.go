@@ -96,7 +96,7 @@ func (l *limits) tightestLocked(r rlimits) bound {
 	held := l.heldLocked()
 	tightest := r.bound(u, held)
 	for _, c := range l.cgroups {
-		tightest = tighter(tightest, c.bound(u.untouched(held)))
+		tightest = tighter(tightest, c.bound(u.resident, u.untouched(held)))
 	}
 	tightest.room = max(tightest.room, allowance-held.heap-held.mapped)
 	return tightest
