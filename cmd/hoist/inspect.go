@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hoist-gpu/hoist/images"
+	"github.com/hoist-gpu/hoist/internal/compiler/bindgen"
 )
 
 func inspectCommand() *cobra.Command {
@@ -26,20 +27,20 @@ func inspectCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(c.OutOrStdout(), file)
 			}
-			return printImages(c.OutOrStdout(), file)
+			return printImages(c.OutOrStdout(), file, cxxNames(c, boundNames(file.Images)))
 		},
 	}
 	c.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return c
 }
 
-func printImages(out io.Writer, file *images.File) error {
+func printImages(out io.Writer, file *images.File, names map[string]bindgen.CXXName) error {
 	w := bufio.NewWriter(out)
 	for i, image := range file.Images {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		printImage(w, i, image)
+		printImage(w, i, image, names)
 	}
 	for i, skipped := range file.Skipped {
 		if i == 0 {
@@ -50,7 +51,7 @@ func printImages(out io.Writer, file *images.File) error {
 	return w.Flush()
 }
 
-func printImage(w io.Writer, index int, image *images.Image) {
+func printImage(w io.Writer, index int, image *images.Image, names map[string]bindgen.CXXName) {
 	title := string(image.Format) + when(image.Version != "", " "+image.Version) + when(image.Arch != "", " for "+image.Arch)
 	fmt.Fprintf(w, "image %d: %s, %d bytes\n", index, printable(title), len(image.Data))
 	line := func(label, text string) {
@@ -69,9 +70,11 @@ func printImage(w io.Writer, index int, image *images.Image) {
 			when(most != [3]int{}, fmt.Sprintf(", in groups of %dx%dx%d by default and at most", most[0], most[1], most[2]))+
 			when(k.DynamicLocal == images.Used, ", with extern __shared__ memory")+
 			when(k.DynamicLocal == images.MaybeUsed, ", perhaps with extern __shared__ memory"))
+		line("in C++", names[k.Name].String())
 	}
 	for _, g := range image.Globals {
 		line("global", fmt.Sprintf("%s, %s%s", g.Name, &images.Type{Kind: images.Bits, Size: g.Size}, when(g.ReadOnly, ", read-only")))
+		line("in C++", names[g.Name].String())
 	}
 	for _, c := range image.Constants {
 		line("constant", fmt.Sprintf("%d:%s %s", c.ID, when(c.Name != "", " "+c.Name), c.Type))
