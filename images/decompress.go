@@ -25,6 +25,13 @@ var (
 	lz4Codec  = codec{255, lz4.UncompressBlock}
 )
 
+const (
+	// alwaysFits is how much a file may decompress to before the system is asked for room.
+	alwaysFits = 16 << 20
+	// parsingCopies is about how many times its size it takes to hold an image and parse it.
+	parsingCopies = 4
+)
+
 // decompress returns exactly size bytes, which the container's entries may then claim.
 func (c *container) decompress(method codec, compressed []byte, size uint64) ([]byte, error) {
 	if size > maxDecompressed-c.decompressed {
@@ -34,6 +41,11 @@ func (c *container) decompress(method codec, compressed []byte, size uint64) ([]
 		return nil, c.corrupt("%d compressed bytes cannot hold %d", len(compressed), size)
 	}
 	c.decompressed += size
+	// The caller cannot tell this size from the input's, and Go ends the process when an allocation fails.
+	if c.decompressed > alwaysFits && !hasRoom(parsingCopies*size) {
+		return nil, fmt.Errorf("a %s that decompresses to %d bytes or more, which is too large for the memory "+
+			"that the system allows this process: see ulimit -v and ulimit -d", c.kind, c.decompressed)
+	}
 	c.unclaimed += int(size) - len(compressed)
 	out := make([]byte, size)
 	n, err := method.decode(compressed, out)

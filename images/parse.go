@@ -33,7 +33,8 @@ const (
 //
 // Time and memory grow in step with the input. Parse refuses more than 1 GiB
 // of input, 1 GiB of decompressed data, 8 levels of containers, 16,384 entries
-// in them, 4,096 images, or 16 KiB in one string of options.
+// in them, 4,096 images, or 16 KiB in one string of options. On Linux it also
+// refuses to decompress what would not fit under ulimit -v or ulimit -d.
 func Parse(data []byte) (*File, error) {
 	var w walker
 	err := w.visitTop(data)

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"bytes"
+	"compress/zlib"
+	"encoding/binary"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -99,6 +103,28 @@ func TestPackStopsWhenItsInputsTogetherAreTooLarge(t *testing.T) {
 	s.refuses("hoist pack -o out"+strings.Repeat(" part.ptx", 200), "with part.ptx, the packed file is "+tooLargeForCap)
 }
 
+// compressedBundle returns clang's compressed bundle of version 1, with a wrong checksum.
+func compressedBundle(t *testing.T, size uint32) string {
+	header := binary.LittleEndian.AppendUint32([]byte("CCOB\x01\x00\x00\x00"), size)
+	bundle := bytes.NewBuffer(append(header, "checksum"...))
+	w, err := zlib.NewWriterLevel(bundle, zlib.BestSpeed)
+	require.NoError(t, err)
+	_, err = w.Write(make([]byte, size))
+	require.NoError(t, errors.Join(err, w.Close()))
+	return bundle.String()
+}
+
+func TestAContainerThatDecompressesPastACapIsRefused(t *testing.T) {
+	genNeedsNoDevice(t)
+	s := newCappedShell(t, "")
+	s.write("large", compressedBundle(t, 800<<20))
+	s.write("small", compressedBundle(t, 20<<20))
+	for _, s.ulimit = range []string{smallAddressSpace, smallData} {
+		s.refuses("hoist inspect large", tooLargeForCap)
+		s.refuses("hoist inspect small", "does not match its checksum")
+	}
+}
+
 func TestBenchRefusesEndlessAndHugeReports(t *testing.T) {
 	genNeedsNoDevice(t)
 	s := newCappedShell(t, smallAddressSpace)
@@ -128,10 +154,14 @@ func TestGenRefusesEndlessAndHugeFilesInItsFolder(t *testing.T) {
 	s.refuses("mkfifo pipe.go && hoist gen .", "pipe.go is a device or a pipe")
 }
 
-func TestRunRefusesEndlessAndHugeBuffers(t *testing.T) {
+func needCappedDriver(t *testing.T) {
 	if !strings.HasPrefix(os.Getenv("HOIST_TEST_DRIVER"), "exec") {
 		t.Skip("needs a driver that starts under a cap on memory: try scripts/with-driver exec")
 	}
+}
+
+func TestRunRefusesEndlessAndHugeBuffers(t *testing.T) {
+	needCappedDriver(t)
 	// The test driver reserves all its addresses at once, so only a cap on data lets it allocate.
 	s := newCappedShell(t, smallData)
 	s.sparse("huge", "", 100<<30)
