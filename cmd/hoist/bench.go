@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -92,6 +93,10 @@ func (f *benchFlags) measure(c *cobra.Command, common *commonFlags) (*bench.Repo
 		return nil, err
 	}
 	defer eng.Close()
+	if err := checkCases(opts.Cases, eng.Devices()[0].Info()); err != nil {
+		// A mistake in the flags is the more useful complaint.
+		return nil, cmp.Or(checkSamples(eng, opts), err)
+	}
 	if stderr, ok := c.ErrOrStderr().(*os.File); ok && term.IsTerminal(int(stderr.Fd())) {
 		progress := caseProgress{to: stderr}
 		opts.Progress = progress.show

@@ -125,6 +125,24 @@ func TestAContainerThatDecompressesPastACapIsRefused(t *testing.T) {
 	}
 }
 
+func TestBenchRefusesACaseWhoseSlicesDoNotFitUnderACap(t *testing.T) {
+	genNeedsNoDevice(t)
+	s := newCappedShell(t, "-d 200000")
+	const bench = "hoist bench --device host --samples 1 --sample-time 1ms --cases "
+	s.refuses(bench+"job", "job-pipeline/16MiB is too large")
+	s.accepts(bench + "job-empty")
+	s.refuses("hoist bench --device host --samples 9223372036854775807", "samples are more than the limit")
+
+	s.ulimit = smallData
+	assert.Contains(t, s.accepts(bench+"'upload|pipeline'"), "upload/16MiB", "the CPU has no room for the largest case, and leaves it out")
+}
+
+func TestBenchRefusesTheLargestCopiesOfAGPUUnderACap(t *testing.T) {
+	needCappedDriver(t)
+	s := newCappedShell(t, smallData)
+	s.refuses("hoist bench --cases download/512", "download/512MiB is too large")
+}
+
 func TestBenchRefusesEndlessAndHugeReports(t *testing.T) {
 	genNeedsNoDevice(t)
 	s := newCappedShell(t, smallAddressSpace)
