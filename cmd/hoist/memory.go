@@ -9,7 +9,7 @@ import (
 	"github.com/hoist-gpu/hoist/engine"
 )
 
-// hostMemory is the size of the machine's or the container's memory, as the CPU device finds it.
+// hostMemory is the size of the machine's or the container's memory, or what a ulimit leaves of that, as the CPU device finds it.
 var hostMemory = sync.OnceValue(func() int64 {
 	eng, err := engine.Open(engine.Options{Devices: "host", CacheLimit: engine.Off})
 	if err != nil {
@@ -30,16 +30,23 @@ func needMemory(what string, size int64) error {
 	}
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	if size > hostMemory()-int64(stats.HeapAlloc) {
-		return fmt.Errorf("%s is too large for the %s of memory that this process may use", what, byteSize(hostMemory()))
+	switch {
+	case size <= hostMemory()-int64(stats.HeapAlloc):
+		return needAddresses(what, size)
+	case hasUlimit():
+		return fmt.Errorf("%w, and the limit of any cgroup", overUlimit(what))
 	}
-	return needAddresses(what, size)
+	return fmt.Errorf("%s is too large for the %s of memory that this process may use", what, byteSize(hostMemory()))
 }
 
 // needAddresses is needMemory for what takes only address space, as a GPU's buffer does.
 func needAddresses(what string, size int64) error {
 	if size > negligible && !canMap(size) {
-		return fmt.Errorf("%s is too large for the memory that the system allows this process: see ulimit -v and ulimit -d", what)
+		return overUlimit(what)
 	}
 	return nil
+}
+
+func overUlimit(what string) error {
+	return fmt.Errorf("%s is too large for the memory that the system allows this process: see ulimit -v and ulimit -d", what)
 }

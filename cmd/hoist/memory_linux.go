@@ -17,3 +17,14 @@ func canMap(size int64) bool {
 	}
 	return unix.Munmap(mapped) == nil
 }
+
+// hasUlimit reports whether the process has a limit on its address space or its data.
+func hasUlimit() bool {
+	for _, resource := range []int{unix.RLIMIT_AS, unix.RLIMIT_DATA} {
+		var limit unix.Rlimit
+		if unix.Getrlimit(resource, &limit) == nil && limit.Cur != unix.RLIM_INFINITY {
+			return true
+		}
+	}
+	return false
+}
