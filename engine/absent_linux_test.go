@@ -170,3 +170,11 @@ func TestADriverThatWouldEndTheProcessIsKeptFromTheLoader(t *testing.T) {
 		})
 	}
 }
+
+func TestAMismatchedNPUDriverDoesNotKeepTheLoaderFromStarting(t *testing.T) {
+	expectAbsent(t, levelZero, func(library string) {
+		compile(t, library, levelZero.stub(t, 0))
+		driver := filepath.Join(filepath.Dir(library), "libze_intel_npu.so.1")
+		compile(t, driver, "int gone(void); int f(void) { return gone(); }", "-Wl,-z,lazy")
+	}, "the loader lists none")
+}

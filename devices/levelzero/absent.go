@@ -32,26 +32,26 @@ func gpuDrivers() (libraries []string, chosen bool) {
 // checkDriverFiles refuses a driver or layer that would end the process once the loader opened it.
 func checkDriverFiles() error {
 	drivers, chosen := gpuDrivers()
-	if err := checkFiles(computeRuntime, drivers...); err != nil {
+	if err := checkFiles(ffi.Check, computeRuntime, drivers...); err != nil {
 		return err
 	}
 	layers := []string{"libze_tracing_layer.so.1"}
 	if os.Getenv("ZE_ENABLE_VALIDATION_LAYER") == "1" {
 		layers = append(layers, "libze_validation_layer.so.1")
 	}
-	if err := checkFiles("the Level Zero loader", layers...); err != nil {
+	if err := checkFiles(ffi.Check, "the Level Zero loader", layers...); err != nil {
 		return err
 	}
 	if chosen {
 		return nil
 	}
-	// The loader opens the drivers of neural processors too.
-	return checkFiles("Intel's NPU driver", "libze_intel_vpu.so.1", "libze_intel_npu.so.1")
+	// The loader opens the drivers of neural processors too. It gives them no work, so a missing function does no harm.
+	return checkFiles(ffi.CheckSizes, "Intel's NPU driver", "libze_intel_vpu.so.1", "libze_intel_npu.so.1")
 }
 
-func checkFiles(product string, libraries ...string) error {
+func checkFiles(check func(library string) error, product string, libraries ...string) error {
 	for _, library := range libraries {
-		if err := ffi.Check(library); err != nil {
+		if err := check(library); err != nil {
 			return ffi.Advise(err, product)
 		}
 	}

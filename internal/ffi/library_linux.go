@@ -17,7 +17,7 @@ func open(library string) (uintptr, error) {
 	if static() {
 		return 0, fmt.Errorf("%s: %w", library, errStatic)
 	}
-	if err := checkSizes(library); err != nil {
+	if err := CheckSizes(library); err != nil {
 		return 0, err
 	}
 	handle, err := purego.Dlopen(library, purego.RTLD_NOW|purego.RTLD_LOCAL)
@@ -51,7 +51,7 @@ func explain(library string, err error) error {
 // Check refuses a library that would end the process if native code opened it
 // and called it. Every other fault is left for the dynamic loader to find.
 func Check(library string) error {
-	if err := checkSizes(library); err != nil {
+	if err := CheckSizes(library); err != nil {
 		return err
 	}
 	return checkSymbols(library)
@@ -71,9 +71,9 @@ func checkSymbols(library string) error {
 	return nil
 }
 
-// checkSizes refuses a library if it, or one that it needs, is truncated. The dynamic
+// CheckSizes refuses a library if it, or one that it needs, is truncated. The dynamic
 // loader maps such a file without looking at its size, and then crashes.
-func checkSizes(library string) error {
+func CheckSizes(library string) error {
 	found := systemSearch().findTruncated(library, nil, map[string]bool{})
 	if found == nil {
 		return nil

@@ -15,6 +15,9 @@ func open(library string) (uintptr, error) {
 // Check finds no fault, since this build loads nothing.
 func Check(string) error { return nil }
 
+// CheckSizes finds none either.
+func CheckSizes(string) error { return nil }
+
 // Locate returns library, since this build searches for nothing.
 func Locate(library string) string { return library }
 

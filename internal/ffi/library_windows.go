@@ -25,6 +25,9 @@ func open(library string) (uintptr, error) {
 // Check finds no fault, since Windows itself refuses a damaged library.
 func Check(string) error { return nil }
 
+// CheckSizes finds none either.
+func CheckSizes(string) error { return nil }
+
 // Locate returns library, since only Windows knows where it searches.
 func Locate(library string) string { return library }
 
