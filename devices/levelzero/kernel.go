@@ -124,12 +124,17 @@ func (k *kernel) suggestGroups(handle uintptr, size [3]uint32, local int) (int, 
 
 func (k *kernel) instanceFor(s *stream) *instance { return &k.instances[s.id%uint32(len(k.instances))] }
 
-// lock takes the mutex that guards in, and returns it.
-func (k *kernel) lock(in *instance) *sync.Mutex {
-	mu := &in.mu
+// guard returns the mutex that guards in.
+func (k *kernel) guard(in *instance) *sync.Mutex {
 	if k.module.prints {
-		mu = &k.module.printers
+		return &k.module.printers
 	}
+	return &in.mu
+}
+
+// lock takes the guard of in, and returns it.
+func (k *kernel) lock(in *instance) *sync.Mutex {
+	mu := k.guard(in)
 	mu.Lock()
 	return mu
 }

@@ -13,8 +13,9 @@ import (
 func (s *stream) Launch(l *driver.Launch) error {
 	k := l.Kernel.(*kernel)
 	in := k.instanceFor(s)
+	mu := k.guard(in)
 	s.mu.Lock()
-	mu := k.lock(in)
+	mu.Lock()
 	err := s.launchLocked(k, in, l)
 	mu.Unlock()
 	s.mu.Unlock()
@@ -79,6 +80,7 @@ func (s *stream) setLocked(k *kernel, in *instance, l *driver.Launch) error {
 
 // setArgumentsLocked sets those that differ from the handle's last ones.
 func (s *stream) setArgumentsLocked(k *kernel, in *instance, args []byte) error {
+	proc := &ze.Fn.KernelSetArgumentValue
 	frees := s.dev.platform.frees.Load()
 	last := in.args
 	known := len(last) > 0 && in.frees == frees
@@ -89,7 +91,9 @@ func (s *stream) setArgumentsLocked(k *kernel, in *instance, args []byte) error 
 			continue
 		}
 		size, addr := s.argumentLocked(slot, value)
-		if err := s.doLocked(&ze.Fn.KernelSetArgumentValue, in.handle, uintptr(i), size, addr); err != nil {
+		// Filling the block here spares each argument the two calls that doLocked would add.
+		s.block[0], s.block[1], s.block[2], s.block[3] = in.handle, uintptr(i), size, addr
+		if err := s.dev.api.CallBlock(&s.block, proc).Err(proc); err != nil {
 			return err
 		}
 	}
