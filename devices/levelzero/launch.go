@@ -115,8 +115,9 @@ func (s *stream) argumentLocked(slot driver.Slot, value []byte) (size, addr uint
 func (s *stream) launchInOneCallLocked(k *kernel, in *instance, l *driver.Launch) error {
 	// The call overwrites the handle's state.
 	in.size, in.args = [3]uint32{}, in.args[:0]
-	for i, slot := range k.slots {
-		s.args.Table[i] = s.args.Addr + uintptr(slot.Offset)
+	table, base := s.args.Table, s.args.Addr
+	for i := range k.slots {
+		table[i] = base + uintptr(k.slots[i].Offset)
 	}
 	// A driver that has this call has in-order lists, and needs no lock on its engines.
 	// So the call skips appendLocked, whose copying of arguments shows in a launch's time.
@@ -136,8 +137,12 @@ func (s *stream) placeLaunchLocked(kernel uintptr, l *driver.Launch) {
 		*(*[9]uintptr)(s.block[:]) = [9]uintptr{s.compute.list, kernel, s.groupsLocked(l), size, s.args.TableAddr}
 		return
 	}
+	// An array literal would be built on the stack and copied, which stalls the processor.
 	pair := func(v *[3]uint32) uintptr { return uintptr(uint64(v[0]) | uint64(v[1])<<32) }
-	*(*[11]uintptr)(s.block[:]) = [11]uintptr{
-		s.compute.list, kernel, pair(&l.Groups), uintptr(l.Groups[2]), pair(&l.Size), uintptr(l.Size[2]), s.args.TableAddr,
-	}
+	b := &s.block
+	b[0], b[1] = s.compute.list, kernel
+	b[2], b[3] = pair(&l.Groups), uintptr(l.Groups[2])
+	b[4], b[5] = pair(&l.Size), uintptr(l.Size[2])
+	b[6] = s.args.TableAddr
+	clear(b[7:11])
 }
