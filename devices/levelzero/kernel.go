@@ -124,7 +124,7 @@ func (k *kernel) suggestGroups(handle uintptr, size [3]uint32, local int) (int, 
 
 func (k *kernel) instanceFor(s *stream) *instance { return &k.instances[s.id%uint32(len(k.instances))] }
 
-// guard returns the mutex that guards in.
+// guard returns the mutex to hold while an instance is used. All kernels of a module that prints share one.
 func (k *kernel) guard(in *instance) *sync.Mutex {
 	if k.module.prints {
 		return &k.module.printers
@@ -132,7 +132,7 @@ func (k *kernel) guard(in *instance) *sync.Mutex {
 	return &in.mu
 }
 
-// lock takes the guard of in, and returns it.
+// lock takes an instance's guard, and returns it.
 func (k *kernel) lock(in *instance) *sync.Mutex {
 	mu := k.guard(in)
 	mu.Lock()

@@ -131,16 +131,18 @@ func (s *stream) launchInOneCallLocked(k *kernel, in *instance, l *driver.Launch
 // the sizes are 12-byte structs, passed by value: through a pointer to a copy on
 // Windows x64, and in two registers each elsewhere. It has no extensions and no events.
 func (s *stream) placeLaunchLocked(kernel uintptr, l *driver.Launch) {
-	if runtime.GOOS == "windows" && runtime.GOARCH == "amd64" {
-		s.fixed.size = ze.GroupSize{X: l.Size[0], Y: l.Size[1], Z: l.Size[2]}
-		size := s.fixedAddr + unsafe.Offsetof(s.fixed.size)
-		*(*[9]uintptr)(s.block[:]) = [9]uintptr{s.compute.list, kernel, s.groupsLocked(l), size, s.args.TableAddr}
-		return
-	}
-	// An array literal would be built on the stack and copied, which stalls the processor.
-	pair := func(v *[3]uint32) uintptr { return uintptr(uint64(v[0]) | uint64(v[1])<<32) }
+	// The words are stored one by one, because copying an array literal shows in a launch's time.
 	b := &s.block
 	b[0], b[1] = s.compute.list, kernel
+	if runtime.GOOS == "windows" && runtime.GOARCH == "amd64" {
+		s.fixed.size = ze.GroupSize{X: l.Size[0], Y: l.Size[1], Z: l.Size[2]}
+		b[2] = s.groupsLocked(l)
+		b[3] = s.fixedAddr + unsafe.Offsetof(s.fixed.size)
+		b[4] = s.args.TableAddr
+		clear(b[5:9])
+		return
+	}
+	pair := func(v *[3]uint32) uintptr { return uintptr(uint64(v[0]) | uint64(v[1])<<32) }
 	b[2], b[3] = pair(&l.Groups), uintptr(l.Groups[2])
 	b[4], b[5] = pair(&l.Size), uintptr(l.Size[2])
 	b[6] = s.args.TableAddr
