@@ -199,6 +199,26 @@ func TestAFailedLaunchLeavesItsKernelAndStreamUsable(t *testing.T) {
 	assert.Greater(t, failures, 10)
 }
 
+// The failed launch leaves its buffer on the kernel's handle, so the next one
+// must set every argument, though they are those of the last that succeeded.
+func TestALaunchAfterHalfSetArgumentsUsesItsOwn(t *testing.T) {
+	needTestDriver(t)
+	r := start(t)
+	need(t, !slices.Contains(r.dev.Info().FastPaths, "single-call launches"), "a driver that takes arguments one by one")
+	data := random[uint32](r, 64)
+	mine, other := upload(r, data), upload(r, data)
+	r.mix(r.s, mine, 1)
+
+	zetest.Fail("zeKernelSetArgumentValue", 2, zetest.Unknown)
+	defer zetest.Restore()
+	err := r.s.Launch(r.kernel("mix_in"), kernels.Over(len(data)), other, uint32(2), int32(len(data)))
+	require.ErrorContains(t, err, "zeKernelSetArgumentValue")
+
+	r.mix(r.s, mine, 1)
+	expect(r, mixed(data, 1, 1), mine)
+	expect(r, data, other)
+}
+
 func TestAFailedSubmitBehindAHostFunctionIsAFault(t *testing.T) {
 	needTestDriver(t)
 	r := start(t)
