@@ -98,18 +98,25 @@ func (s *stream) submitLocked(p *ffi.Proc, args ...uintptr) error {
 }
 
 // appendLocked appends a command to the current lane, whose list is the first of args.
+// It takes the engines' lock once for the command and its barrier, since each taking shows in a launch's time.
 func (s *stream) appendLocked(p *ffi.Proc, args ...uintptr) error {
+	platform := s.dev.platform
+	if platform.createsAlone {
+		platform.engines.RLock()
+		defer platform.engines.RUnlock()
+	}
 	if s.unordered {
-		if err := s.barrierLocked(0); err != nil {
+		if err := s.doLocked(&ze.Fn.AppendBarrier, s.current.list, 0, 0, 0); err != nil {
 			return err
 		}
+		s.sent++
 	}
 	s.sent++
-	s.unordered = !s.dev.platform.inOrder
-	return s.submitLocked(p, args...)
+	s.unordered = !platform.inOrder
+	return s.dev.api.CallWith(&s.block, p, args...).Err(p)
 }
 
-// barrierLocked signals an event, if there is one, after all earlier commands.
+// barrierLocked signals an event after all earlier commands.
 func (s *stream) barrierLocked(signal uintptr) error {
 	if err := s.submitLocked(&ze.Fn.AppendBarrier, s.current.list, signal, 0, 0); err != nil {
 		return err
