@@ -58,9 +58,11 @@ type Value struct {
 	Size   int
 	// Rounded forbids fusing a product into a sum.
 	Rounded bool
-	Var     *Var
-	Object  *Object
-	Labels  []*Label
+	// ReadOnly is set for a Param whose memory nothing changes while the kernel runs.
+	ReadOnly bool
+	Var      *Var
+	Object   *Object
+	Labels   []*Label
 	// Max bounds an integer, taken as unsigned.
 	Max uint64
 	// Region is the innermost one around the instruction.

@@ -17,19 +17,6 @@ type storage struct {
 	lengths map[*ir.Value]*ir.Value
 }
 
-// budgets has the bytes that a kernel's variables may take. Every GPU gives a group 48 KiB.
-var budgets = map[ir.Type]struct {
-	bytes int
-	whose string
-}{ir.Local: {48 << 10, "outside item loops"}, ir.Private: {16 << 10, "inside item loops"}}
-
-func (l *lowerer) reserve(space ir.Type, bytes int) {
-	l.used[space] += (bytes + 7) &^ 7
-	if bytes < 0 || l.used[space] > budgets[space].bytes {
-		l.refuse("arrays %s may take %d bytes in all, and this one makes it %d", budgets[space].whose, budgets[space].bytes, l.used[space])
-	}
-}
-
 func nameOf(text string, t types.Type) ir.Name {
 	if array, ok := t.Underlying().(*types.Array); ok {
 		return ir.Name{Text: text, Element: sizeOf(array.Elem())}

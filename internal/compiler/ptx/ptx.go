@@ -70,12 +70,7 @@ func (w *writer) writeKernel(out *bytes.Buffer) {
 		fmt.Fprintf(out, ".reqntid %d, %d, %d\n", k.Group[0], k.Group[1], k.Group[2])
 	}
 	out.WriteString("{\n")
-	for i, o := range k.Objects() {
-		if w.names[o] = globalName(o); o.Space != ir.Global {
-			w.names[o] = fmt.Sprintf("$%s_memory_%d", k.Name, i)
-			fmt.Fprintf(out, "\t.%s .align %d .b8 %s[%d];\n", spaces[o.Space], o.Align, w.names[o], o.Size)
-		}
-	}
+	w.declareObjects(out)
 	code := failuresLast(k.Code)
 	for i, v := range code {
 		// A jump to the next line is left out.

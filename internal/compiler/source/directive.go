@@ -2,6 +2,7 @@ package source
 
 import (
 	"errors"
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -14,14 +15,18 @@ import (
 type Kernel struct {
 	Func      *types.Func
 	Unchecked bool
+	// FastMath allows approximate float32 instructions.
+	FastMath bool
+	// Registers bounds those of an item, unless it is 0.
+	Registers int
 	// Group is the only size that it runs with, or zeros.
 	Group [3]int
 }
 
 const (
 	prefix = "//hoist:"
-	// maxGroupItems is the most that any device takes.
-	maxGroupItems = 1024
+	// MaxGroupItems is the most that any device takes.
+	MaxGroupItems = 1024
 )
 
 // symbol matches the names that both PTX and Go allow.
@@ -52,7 +57,9 @@ func (p *Program) readDirectives() error {
 		seen := map[token.Pos]bool{}
 		for _, group := range file.Comments {
 			for _, c := range group.List {
-				if strings.HasPrefix(c.Text, prefix) {
+				if isUnroll(c) {
+					errs = append(errs, p.checkUnroll(file, c))
+				} else if strings.HasPrefix(c.Text, prefix) {
 					errs = append(errs, p.readDirective(c, marked[group], seen))
 				} else if marked[group] != nil && spaced.MatchString(c.Text) {
 					errs = append(errs, p.Errorf(c.Pos(), "a directive has no space after its slashes"))
@@ -109,28 +116,50 @@ func (p *Program) readDirective(c *ast.Comment, n ast.Node, seen map[token.Pos]b
 		}
 		return nil
 	}
-	return p.Errorf(c.Pos(), "unknown directive %s: there are %skernel and %sglobal", words[0], prefix, prefix)
+	return p.Errorf(c.Pos(), "unknown directive %s: there are %[2]skernel, %[2]sglobal and %[2]sunroll", words[0], prefix)
 }
 
 func (p *Program) readOptions(pos token.Pos, k *Kernel, options []string) error {
 	for _, option := range options {
-		if option == "unchecked" {
+		var err error
+		switch name, text, _ := strings.Cut(option, "="); {
+		case option == "unchecked":
 			k.Unchecked = true
-			continue
+		case option == "fastmath":
+			k.FastMath = true
+		case name == "registers":
+			k.Registers, err = parseRegisters(text)
+		case name == "group":
+			k.Group, err = parseGroup(text)
+		default:
+			return p.Errorf(pos, "unknown option %q: there are unchecked, fastmath, group=SIZE and registers=N", option)
 		}
-		size, ok := strings.CutPrefix(option, "group=")
-		if !ok {
-			return p.Errorf(pos, "unknown option %q: there are unchecked and group=SIZE", option)
-		}
-		k.Group = [3]int{1, 1, 1}
-		items := 1
-		for i, axis := range strings.Split(size, "x") {
-			n, err := strconv.Atoi(axis)
-			if err != nil || i > 2 || n < 1 || n > maxGroupItems/items {
-				return p.Errorf(pos, "%s is not a size such as 256 or 16x16, of 1 to %d items in at most 3 dimensions", option, maxGroupItems)
-			}
-			k.Group[i], items = n, items*n
+		if err != nil {
+			return p.Errorf(pos, "%s %v", option, err)
 		}
 	}
 	return nil
+}
+
+func parseRegisters(text string) (int, error) {
+	// NVIDIA's assembler takes no other numbers.
+	const fewest, most = 24, 255
+	n, err := strconv.Atoi(text)
+	if err != nil || n < fewest || n > most {
+		return 0, fmt.Errorf("is not a number from %d to %d", fewest, most)
+	}
+	return n, nil
+}
+
+func parseGroup(text string) ([3]int, error) {
+	group, items := [3]int{1, 1, 1}, 1
+	for i, axis := range strings.Split(text, "x") {
+		n, err := strconv.Atoi(axis)
+		if err != nil || i > 2 || n < 1 || n > MaxGroupItems/items {
+			return group, fmt.Errorf("is not a size such as 256 or 16x16, of 1 to %d items in at most 3 dimensions", MaxGroupItems)
+		}
+		group[i] = n
+		items *= n
+	}
+	return group, nil
 }

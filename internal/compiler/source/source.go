@@ -35,6 +35,8 @@ type Program struct {
 	real *Program
 	// uses is filled for each package when it is first needed.
 	uses map[*packages.Package]map[types.Object][]inspector.Cursor
+	// hints is filled likewise.
+	hints map[*packages.Package]map[ast.Stmt]*ast.Comment
 }
 
 // Load loads the one package that pattern names, as seen from dir.
