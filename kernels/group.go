@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"fmt"
 	"iter"
 
 	"github.com/hoist-gpu/hoist/internal/driver"
@@ -58,6 +59,52 @@ func (g Group) Items() iter.Seq[Item] {
 	}
 }
 
+// Indices is an item loop that shares the numbers from 0 to below n among the
+// items along the grid's first axis. It yields each number with the item that it
+// falls to: an item gets its own [Item.Global], and every [Group.Count] times
+// [Group.Size]th after that, in order. So it is right for a grid of any size.
+func (g Group) Indices(n int) iter.Seq2[int, Item] {
+	return func(yield func(int, Item) bool) {
+		at := g.at()
+		x0, y0, z0 := at.ID[0]*at.Size[0], at.ID[1]*at.Size[1], at.ID[2]*at.Size[2]
+		y1, z1 := y0+at.Size[1], z0+at.Size[2]
+		for z := z0; z < z1; z++ {
+			for y := y0; y < y1; y++ {
+				for from := x0; from < n; from += at.Count[0] * at.Size[0] {
+					for i, end := from, min(from+at.Size[0], n); i < end; i++ {
+						if !yield(i, Item{at, x0 + i - from, y, z}) {
+							return
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+// RequireSize states that the code around it needs groups of x items in one
+// dimension. It is [Group.RequireSize3] of x, 1 and 1.
+func (g Group) RequireSize(x int) { g.RequireSize3(x, 1, 1) }
+
+// RequireSize3 states the size of group that the code around it needs, as
+// constants. A compiled kernel that can reach the call then runs with that size
+// alone, as if its directive gave it. In any other kernel, another size panics.
+func (g Group) RequireSize3(x, y, z int) {
+	if size := g.at().Size; size != [3]int{x, y, z} {
+		panic(wrongSize([3]int{x, y, z}, size))
+	}
+}
+
+func wrongSize(wanted, size [3]int) string {
+	return fmt.Sprintf("kernels: the kernel requires groups of %v items, and these have %v: launch it with Grid.Group", wanted, size)
+}
+
+// Len returns the number of the group's items, along all axes.
+func (g Group) Len() int {
+	size := &g.at().Size
+	return size[0] * size[1] * size[2]
+}
+
 // ID returns the group's index along the first axis.
 func (g Group) ID() int { return g.at().ID[0] }
 
@@ -96,4 +143,11 @@ func (it Item) Local() int { return it.x - it.group.ID[0]*it.group.Size[0] }
 func (it Item) Local3() (x, y, z int) {
 	g := it.group
 	return it.x - g.ID[0]*g.Size[0], it.y - g.ID[1]*g.Size[1], it.z - g.ID[2]*g.Size[2]
+}
+
+// Rank returns the item's index among all those of its group, from 0 to below
+// [Group.Len]. The first axis counts fastest.
+func (it Item) Rank() int {
+	x, y, z := it.Local3()
+	return x + it.group.Size[0]*(y+it.group.Size[1]*z)
 }

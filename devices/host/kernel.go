@@ -1,6 +1,10 @@
 package host
 
-import "github.com/hoist-gpu/hoist/internal/driver"
+import (
+	"sync/atomic"
+
+	"github.com/hoist-gpu/hoist/internal/driver"
+)
 
 type kernel struct {
 	dev  *device
@@ -34,8 +38,8 @@ func (s *stream) Launch(src *driver.Launch) error {
 	l.CopyFrom(src)
 	k := l.Kernel.(*kernel)
 	nx, ny, nz := int(l.Groups[0]), int(l.Groups[1]), int(l.Groups[2])
-	start := func() func(int) {
-		g := &driver.Group{Count: [3]int{nx, ny, nz}, Size: [3]int{int(l.Size[0]), int(l.Size[1]), int(l.Size[2])}}
+	start := func(failed *atomic.Bool) func(int) {
+		g := &driver.Group{Count: [3]int{nx, ny, nz}, Size: [3]int{int(l.Size[0]), int(l.Size[1]), int(l.Size[2])}, Failed: failed}
 		run := k.bind(l, g)
 		return func(i int) {
 			g.ID = [3]int{i % nx, i / nx % ny, i / nx / ny}

@@ -10,11 +10,13 @@ import (
 // sharing is n pieces of work that several goroutines take from.
 type sharing struct {
 	n, stride int
-	start     func() func(piece int)
+	start     func(failed *atomic.Bool) func(piece int)
 	done      func(error)
 	// next is the first piece that nobody has taken. It is unsigned because it runs
 	// past n, which may be close to the largest int.
 	next atomic.Uint64
+	// failed is set once err is, for pieces that wait for others.
+	failed atomic.Bool
 
 	mu sync.Mutex // guards what follows
 	// active counts the goroutines at work. Once it is zero nobody joins, so a
@@ -26,7 +28,7 @@ type sharing struct {
 // share runs pieces 0 to n-1 on the calling goroutine and any free workers.
 // Each of them calls start once, and its result for each piece. The last to
 // finish calls done, with the first panic, after which no stride is begun.
-func (d *device) share(n int, start func() func(piece int), done func(error)) {
+func (d *device) share(n int, start func(failed *atomic.Bool) func(piece int), done func(error)) {
 	workers := min(n, d.info.ComputeUnits)
 	// Several strides a worker even out pieces of unequal cost.
 	w := &sharing{n: n, stride: max(1, n/(16*workers)), start: start, done: done, active: 1}
@@ -59,7 +61,7 @@ func (w *sharing) work() error {
 			return nil
 		}
 		if run == nil {
-			run = w.start()
+			run = w.start(&w.failed)
 		}
 		for i := from; i < min(from+stride, uint64(w.n)); i++ {
 			run(int(i))
@@ -72,6 +74,7 @@ func (w *sharing) leave(err error) {
 	if err != nil && w.err == nil {
 		w.err = err
 		w.next.Store(uint64(w.n))
+		w.failed.Store(true)
 	}
 	w.active--
 	last := w.active == 0

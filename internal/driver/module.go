@@ -1,6 +1,10 @@
 package driver
 
-import "github.com/hoist-gpu/hoist/images"
+import (
+	"sync/atomic"
+
+	"github.com/hoist-gpu/hoist/images"
+)
 
 // Build asks for images to be built and linked with one another.
 type Build struct {
@@ -82,4 +86,8 @@ type GoFunc func(l *Launch, g *Group) func()
 // Group is the work-group that a Go kernel is running.
 type Group struct {
 	ID, Count, Size [3]int
+	// Kept is memory that one group leaves to the worker's next.
+	Kept []any
+	// Failed, if not nil, is set once a group of the launch has panicked.
+	Failed *atomic.Bool
 }

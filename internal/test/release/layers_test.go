@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"images", "internal/fingerprint"},
 	{"devices", "internal/layout"},
 	{"internal/driver", "internal/guard", "internal/ffi"},
-	{"devices/levelzero", "devices/cuda", "devices/host"},
+	{"devices/levelzero", "devices/cuda", "devices/host", "internal/workgroup"},
 	{"internal/device"},
 	{"internal/pool"},
 	{"memory"},
