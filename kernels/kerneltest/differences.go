@@ -9,11 +9,15 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/hoist-gpu/hoist/kernels"
 )
 
 const (
 	// defaultULP covers a few fused operations, and the functions of package math that a CPU has in assembly.
 	defaultULP = 16
+	// shortULP is for floats of 16 bits. Two float32 values within defaultULP round to the same one, or to neighbours.
+	shortULP = 1
 	// maxShown is how many differences a report lists for one slice.
 	maxShown = 5
 )
@@ -24,11 +28,22 @@ type number struct {
 	path         string
 	kind         reflect.Kind
 	offset, size int
+	// widen gives the value of a float of 16 bits. It is nil for other numbers.
+	widen func(bits uint16) float32
+}
+
+// shortFloats has the structs that are floats of 16 bits.
+var shortFloats = map[reflect.Type]func(bits uint16) float32{
+	reflect.TypeFor[kernels.Float16]():  func(bits uint16) float32 { return kernels.Float16FromBits(bits).Float32() },
+	reflect.TypeFor[kernels.BFloat16](): func(bits uint16) float32 { return kernels.BFloat16FromBits(bits).Float32() },
 }
 
 // numbersOf lists those of a type that lies at an offset.
 func numbersOf(t reflect.Type, path string, offset int) (list []number) {
 	size := int(t.Size())
+	if widen := shortFloats[t]; widen != nil {
+		return []number{{path, reflect.Float64, offset, size, widen}}
+	}
 	switch t.Kind() {
 	case reflect.Array:
 		for i := range t.Len() {
@@ -41,16 +56,16 @@ func numbersOf(t reflect.Type, path string, offset int) (list []number) {
 			}
 		}
 	case reflect.Complex64, reflect.Complex128:
-		list = []number{{path + " (real)", reflect.Float64, offset, size / 2}, {path + " (imaginary)", reflect.Float64, offset + size/2, size / 2}}
+		list = []number{{path + " (real)", reflect.Float64, offset, size / 2, nil}, {path + " (imaginary)", reflect.Float64, offset + size/2, size / 2, nil}}
 	case reflect.Float32:
-		list = []number{{path, reflect.Float64, offset, size}}
+		list = []number{{path, reflect.Float64, offset, size, nil}}
 	default:
-		list = []number{{path, t.Kind(), offset, size}}
+		list = []number{{path, t.Kind(), offset, size, nil}}
 	}
 	return list
 }
 
-// isFloat holds for a float of either size.
+// isFloat holds for a float of any size.
 func (n number) isFloat() bool { return n.kind == reflect.Float64 }
 
 func (n number) bits(element []byte) uint64 {
@@ -60,7 +75,10 @@ func (n number) bits(element []byte) uint64 {
 }
 
 func (n number) float(element []byte) float64 {
-	if n.size == 4 {
+	switch n.size {
+	case 2:
+		return float64(n.widen(uint16(n.bits(element))))
+	case 4:
 		return float64(math.Float32frombits(uint32(n.bits(element))))
 	}
 	return math.Float64frombits(n.bits(element))
@@ -71,7 +89,7 @@ func (n number) value(element []byte) any {
 	switch spare := 64 - 8*n.size; {
 	case n.kind == reflect.Bool:
 		return n.bits(element) != 0
-	case n.isFloat() && n.size == 4:
+	case n.isFloat() && n.size <= 4:
 		return float32(n.float(element))
 	case n.isFloat():
 		return n.float(element)
@@ -91,6 +109,13 @@ func (n number) ulpApart(a, b []byte) uint64 {
 	return max(x, y) - min(x, y)
 }
 
+func (n number) allowedULP() uint64 {
+	if n.size == 2 {
+		return shortULP
+	}
+	return defaultULP
+}
+
 func (n number) agrees(got, want []byte, tolerance float64) bool {
 	if !n.isFloat() {
 		return n.bits(got) == n.bits(want)
@@ -101,7 +126,7 @@ func (n number) agrees(got, want []byte, tolerance float64) bool {
 	case math.IsInf(x, 0) || math.IsInf(y, 0):
 		return x == y
 	default:
-		return n.ulpApart(got, want) <= defaultULP || math.Abs(x-y) <= tolerance*max(1, math.Abs(y))
+		return n.ulpApart(got, want) <= n.allowedULP() || math.Abs(x-y) <= tolerance*max(1, math.Abs(y))
 	}
 }
 
