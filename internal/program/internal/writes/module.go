@@ -3,7 +3,6 @@ package writes
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 )
 
 // The numbers of the SPIR-V specification.
@@ -14,6 +13,7 @@ const (
 	storageFunction = 7
 
 	opLine                   = 8
+	opExtInstImport          = 11
 	opExtInst                = 12
 	opEntryPoint             = 15
 	opTypePointer            = 32
@@ -33,17 +33,28 @@ const (
 	opInBoundsPtrAccessChain = 70
 	opCompositeExtract       = 81
 	opCopyObject             = 83
+	opUConvert               = 113
 	opConvertPtrToU          = 117
 	opPtrCastToGeneric       = 121
 	opGenericCastToPtr       = 122
 	opBitcast                = 124
+	opSNegate                = 126
+	opIAdd                   = 128
+	opISub                   = 130
+	opUMod                   = 137
 	opSelect                 = 169
+	opIEqual                 = 170
 	opULessThan              = 176
+	opSLessThanEqual         = 179
+	opShiftRightLogical      = 194
+	opBitwiseAnd             = 199
+	opNot                    = 200
 	opAtomicLoad             = 227
 	opAtomicStore            = 228
 	opAtomicOr               = 241
 	opAtomicXor              = 242
 	opPhi                    = 245
+	opLoopMerge              = 246
 	opLabel                  = 248
 	opBranch                 = 249
 	opBranchConditional      = 250
@@ -53,6 +64,14 @@ const (
 	opAtomicFMin             = 5614
 	opAtomicFMax             = 5615
 	opAtomicFAdd             = 6035
+
+	// These are in OpenCL.std, where all the other numbers in their range store halves.
+	clLoadVector                = 171
+	clStoreVector               = 172
+	clLoadHalf                  = 173
+	clLoadHalves                = 174
+	clLoadAlignedHalves         = 179
+	clStoreAlignedHalvesRounded = 181
 )
 
 // instruction is an opcode and its operands. One that has a result starts with
@@ -75,10 +94,12 @@ type module struct {
 	arguments map[uint32][]uint32
 	// jumps has, for a label, the places in code of the branches to it.
 	jumps map[uint32][]int
-	// zeros holds the constants that are zero.
-	zeros map[uint32]bool
-	// compared holds the operands of each OpULessThan.
-	compared map[uint32]bool
+	// constants has the value of each that is a number.
+	constants map[uint32]uint64
+	// openCL holds the IDs of the instruction set OpenCL.std.
+	openCL map[uint32]bool
+	// tested holds the addresses, made numbers, that the code only tests.
+	tested map[uint32]bool
 }
 
 // parse reads a module that package images has accepted, so that each instruction
@@ -93,7 +114,7 @@ func parse(data []byte) (*module, bool) {
 	}
 	m := &module{
 		kernels: map[string]uint32{}, params: map[uint32][]uint32{}, pointers: map[uint32]int{},
-		arguments: map[uint32][]uint32{}, jumps: map[uint32][]int{}, zeros: map[uint32]bool{}, compared: map[uint32]bool{},
+		arguments: map[uint32][]uint32{}, jumps: map[uint32][]int{}, constants: map[uint32]uint64{}, openCL: map[uint32]bool{},
 	}
 	pointerTypes := map[uint32]bool{}
 	for rest := words[headerWords:]; len(rest) > 0; {
@@ -111,11 +132,16 @@ func parse(data []byte) (*module, bool) {
 		case in.op == opTypePointer:
 			pointerTypes[in.operands[0]] = true
 		case in.op == opConstant || in.op == opConstantNull:
-			m.zeros[in.operands[1]] = !slices.ContainsFunc(in.operands[2:], func(word uint32) bool { return word != 0 })
+			var value [2]uint32
+			copy(value[:], in.operands[2:])
+			m.constants[in.operands[1]] = uint64(value[0]) | uint64(value[1])<<32
+		case in.op == opExtInstImport:
+			m.openCL[in.operands[0]] = text(in.operands[1:]) == "OpenCL.std"
 		}
 	}
 	m.indexCode(pointerTypes)
 	m.indexCalls()
+	m.tested = m.findTested()
 	return m, true
 }
 
@@ -127,9 +153,6 @@ func (m *module) indexCode(pointerTypes map[uint32]bool) {
 			function = in.operands[1]
 		case opFunctionParameter:
 			m.params[function] = append(m.params[function], in.operands[1])
-		case opULessThan:
-			m.compared[in.operands[2]] = true
-			m.compared[in.operands[3]] = true
 		case opBranch, opBranchConditional, opSwitch:
 			// Some operands are no labels. An edge too many only finds more writes.
 			for _, label := range in.operands {
@@ -158,6 +181,25 @@ func (m *module) indexCalls() {
 func (m *module) isVariable(pointer uint32) bool {
 	at, ok := m.pointers[pointer]
 	return ok && m.code[at].op == opVariable && m.code[at].operands[2] == storageFunction
+}
+
+// isBelow reports whether id is a constant that is less than limit.
+func (m *module) isBelow(id uint32, limit uint64) bool {
+	value, constant := m.constants[id]
+	return constant && value < limit
+}
+
+// vectorAccess reports whether an instruction is one of OpenCL's loads, or one of its stores, of vectors and halves.
+func (m *module) vectorAccess(in instruction) (loads, stores bool) {
+	if in.op != opExtInst || !m.openCL[in.operands[2]] {
+		return false, false
+	}
+	switch number := in.operands[3]; number {
+	case clLoadVector, clLoadHalf, clLoadHalves, clLoadAlignedHalves:
+		return true, false
+	default:
+		return false, number >= clStoreVector && number <= clStoreAlignedHalvesRounded
+	}
 }
 
 // text decodes the string that words start with.

@@ -50,12 +50,15 @@ func find(spirv []byte, kernel string, starts func(*module, instruction) []uint3
 
 // writtenBy returns the pointer that an instruction writes through, if any.
 func (m *module) writtenBy(in instruction) []uint32 {
+	if _, stores := m.vectorAccess(in); stores {
+		return in.operands[6:7] // It follows the value and the index.
+	}
 	switch {
 	case in.op == opStore, in.op == opCopyMemory, in.op == opCopyMemorySized:
 		return []uint32{in.operands[0]}
 	case in.op == opAtomicLoad:
 		return nil
-	case in.op == opAtomicOr && m.zeros[in.operands[5]]:
+	case in.op == opAtomicOr && m.isBelow(in.operands[5], 1):
 		return nil // This is how Go's atomic loads are compiled.
 	}
 	return usedAtomicallyBy(in)
@@ -88,14 +91,17 @@ func (m *module) lostBy(in instruction) []uint32 {
 		}
 		return in.operands[1:2]
 	case opExtInst:
+		if loads, stores := m.vectorAccess(in); loads || stores {
+			return nil // They move only numbers.
+		}
 		return in.operands[4:]
 	case opLoad, opAtomicLoad, opAtomicOr:
 		return nil // They yield only what the pointer points to.
 	case opConvertPtrToU:
-		if m.compared[in.operands[1]] {
-			return nil // This is how hoist gen finds which way to copy, and it has no other use for the number.
+		if m.tested[in.operands[1]] {
+			return nil // This is how hoist gen finds which way to copy, and whether a slice is aligned.
 		}
-	case opFunction, opFunctionParameter, opVariable, opCompositeExtract, opLine:
+	case opFunction, opFunctionParameter, opVariable, opCompositeExtract, opLine, opLoopMerge:
 		return nil // Their operands are no pointers, though a literal may look like one.
 	}
 	return in.operands

@@ -103,12 +103,18 @@ const (
 	second
 	result
 	unrelated
+	openCL
+	fifteen
+	allButFifteen
 )
 
 func handmade(kernelBody, helperBody []instruction) []byte {
 	all := slices.Concat([]instruction{
+		{opExtInstImport, []uint32{openCL, 0x6e65704f, 0x732e4c43, 0x6474}}, // "OpenCL.std"
 		{opEntryPoint, []uint32{6, kernel, 'k'}},
 		{opTypePointer, []uint32{pointerType, 5, otherType}},
+		{opConstant, []uint32{otherType, fifteen, 15, 0}},
+		{opConstant, []uint32{otherType, allButFifteen, 0xfffffff0, 0xffffffff}},
 		{opFunction, []uint32{otherType, kernel, 0, otherType}},
 		{opFunctionParameter, []uint32{pointerType, param}},
 	}, kernelBody, []instruction{
@@ -140,6 +146,57 @@ func TestAnAddressThatIsComparedIsNoWrite(t *testing.T) {
 		{opULessThan, []uint32{otherType, result + 100, result, result}},
 	}, nil)
 	assert.Empty(t, places(t, Possible, spirv, "k"))
+}
+
+func TestAnAddressIsNoWriteOnlyIfEveryUseIsATest(t *testing.T) {
+	const number, next = result + 100, result + 101
+	compute := func(op, id uint32, operands ...uint32) instruction {
+		return instruction{op, append([]uint32{otherType, id}, operands...)}
+	}
+	store := func(id uint32) instruction { return instruction{opStore, []uint32{unrelated, id}} }
+	for name, c := range map[string]struct {
+		uses []instruction
+		want []int
+	}{
+		"equal":                 {uses: []instruction{compute(opIEqual, number, result, unrelated)}},
+		"low bits":              {uses: []instruction{compute(opBitwiseAnd, number, result, fifteen), store(number)}},
+		"remainder":             {uses: []instruction{compute(opUMod, number, result, fifteen), store(number)}},
+		"narrowed":              {uses: []instruction{compute(opUConvert, number, result), compute(opBitwiseAnd, next, fifteen, number)}},
+		"end compared":          {uses: []instruction{compute(opIAdd, number, result, unrelated), compute(opULessThan, next, unrelated, number)}},
+		"high bits":             {[]instruction{compute(opBitwiseAnd, number, result, allButFifteen), store(number)}, []int{0}},
+		"compared, then stored": {[]instruction{compute(opULessThan, number, result, unrelated), store(result)}, []int{0}},
+		"stored, then compared": {[]instruction{store(result), compute(opULessThan, number, result, unrelated)}, []int{0}},
+	} {
+		spirv := handmade(append([]instruction{compute(opConvertPtrToU, result, param)}, c.uses...), nil)
+		assert.Equal(t, c.want, places(t, Possible, spirv, "k"), name)
+	}
+}
+
+func TestLoadsOfEveryKindOnlyReadAndStoresWrite(t *testing.T) {
+	const volatile, opAtomicSMin, opAtomicUMax, clStoreHalfRounded = 1, 236, 239, 176
+	call := func(operands ...uint32) instruction {
+		return instruction{opExtInst, append([]uint32{otherType, result, openCL}, operands...)}
+	}
+	for name, c := range map[string]struct {
+		in              instruction
+		written, atomic []int
+	}{
+		"vloadn":            {in: call(clLoadVector, fifteen, param, 4)},
+		"vload_half":        {in: call(clLoadHalf, fifteen, param)},
+		"vstoren":           {in: call(clStoreVector, unrelated, fifteen, param), written: []int{0}},
+		"vstore_half_r":     {in: call(clStoreHalfRounded, unrelated, fifteen, param, 0), written: []int{0}},
+		"vstoren elsewhere": {in: call(clStoreVector, unrelated, fifteen, first)},
+		"volatile load":     {in: instruction{opLoad, []uint32{otherType, result, param, volatile}}},
+		"atomic load":       {in: instruction{opAtomicLoad, []uint32{otherType, result, param, fifteen, fifteen}}, atomic: []int{0}},
+		"atomic store":      {instruction{opAtomicStore, []uint32{param, fifteen, fifteen, fifteen}}, []int{0}, []int{0}},
+		"atomic min":        {instruction{opAtomicSMin, []uint32{otherType, result, param, fifteen, fifteen, fifteen}}, []int{0}, []int{0}},
+		"atomic max":        {instruction{opAtomicUMax, []uint32{otherType, result, param, fifteen, fifteen, fifteen}}, []int{0}, []int{0}},
+	} {
+		spirv := handmade([]instruction{c.in}, nil)
+		assert.Equal(t, c.written, places(t, Possible, spirv, "k"), name)
+		assert.Equal(t, c.written, places(t, Shown, spirv, "k"), name)
+		assert.Equal(t, c.atomic, places(t, Atomic, spirv, "k"), name)
+	}
 }
 
 func TestAPointerThatIsLostIsAPossibleWriteButNotAShownOne(t *testing.T) {
