@@ -15,6 +15,7 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/images"
 	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/kernels/kerneltest/internal/decode"
 	"github.com/hoist-gpu/hoist/kernels/kerneltest/internal/interp"
 )
 
@@ -28,7 +29,7 @@ const (
 	memorySize    = 8 << 30
 	localMemory   = 48 << 10
 	maxGroupItems = 1024
-	subgroupSize  = 32
+	subgroupSize  = decode.DefaultSubgroupSize
 
 	computeUnits  = 8
 	itemsPerUnit  = 2048

@@ -22,7 +22,8 @@ type kernel struct {
 
 func (k *kernel) Limits() driver.KernelLimits {
 	return driver.KernelLimits{
-		MaxItems: maxGroupItems, Subgroup: subgroupSize, Multiple: subgroupSize, MaxLocal: localMemory - k.code.GroupBytes,
+		MaxItems: maxGroupItems, Subgroup: k.code.SubgroupSize, Multiple: k.code.SubgroupSize,
+		MaxLocal: localMemory - k.code.GroupBytes,
 	}
 }
 

@@ -1,8 +1,11 @@
 package decode
 
+import "github.com/hoist-gpu/hoist/kernels/kerneltest/internal/race"
+
 // atomicUpdates returns the new value of each atomic that stores. The old value
 // and the operand are extended with zeros, and spare is as in an Inst.
 var atomicUpdates = map[uint32]func(old, v uint64, spare uint8) uint64{
+	opAtomicStore:               func(_, v uint64, _ uint8) uint64 { return v },
 	opAtomicExchange:            func(_, v uint64, _ uint8) uint64 { return v },
 	opAtomicCompareExchange:     func(_, v uint64, _ uint8) uint64 { return v },
 	opAtomicCompareExchangeWeak: func(_, v uint64, _ uint8) uint64 { return v },
@@ -24,12 +27,17 @@ var atomicUpdates = map[uint32]func(old, v uint64, spare uint8) uint64{
 func (t *translator) atomic(op, id uint32, args []uint32) Reg {
 	a := Atomic{
 		Compares:   op == opAtomicCompareExchange || op == opAtomicCompareExchangeWeak,
-		Overwrites: op == opAtomicExchange && !t.function.used[id],
-		Ordered:    t.mayOrder(args[2]),
+		Overwrites: op == opAtomicStore || op == opAtomicExchange && !t.function.used[id],
+		Order:      t.order(args[2]),
 	}
 	operands := args[3:]
 	if a.Compares {
-		operands = operands[1:] // It has semantics for a failure too.
+		a.FailureOrder = t.order(operands[0])
+		operands = operands[1:]
+	}
+	if op == opAtomicStore {
+		// It reads nothing, so it acquires nothing, even if it is sequentially consistent.
+		a.Order = a.Order&race.Release | race.Replace
 	}
 	old := t.update(op, a, t.scalar(args[0]), t.typeOf(args[0]).elem, operands)
 	t.pauseAfter(op, id)
@@ -69,8 +77,23 @@ func (t *translator) update(op uint32, a Atomic, place Reg, of *dataType, operan
 	return t.compute(in)
 }
 
-// mayOrder reports whether the semantics of an atomic order other accesses, or are not constant.
-func (t *translator) mayOrder(semantics uint32) bool {
+// order returns what the semantics of an atomic ask for. Those that are not constant may ask for anything.
+func (t *translator) order(semantics uint32) (order race.Order) {
 	bits, constant := t.known(t.scalar(semantics))
-	return !constant || bits&semanticsOrdering != 0
+	if !constant || bits&semanticsAcquiring != 0 {
+		order |= race.Acquire
+	}
+	if !constant || bits&semanticsReleasing != 0 {
+		order |= race.Release
+	}
+	return order
+}
+
+// fence gives a the strongest order that it can have.
+func (a *Atomic) fence() {
+	a.Order |= race.Release
+	if a.Order&race.Replace == 0 {
+		a.Order |= race.Acquire
+	}
+	a.FailureOrder = race.Acquire
 }

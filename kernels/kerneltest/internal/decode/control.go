@@ -181,7 +181,7 @@ func (t *translator) phiInput(id uint32) []Reg {
 
 func (t *translator) needGroupScope(scope uint32) {
 	if t.scalarConstant(scope) != scopeWorkgroup {
-		refuse("uses sub-groups")
+		refuse("has a barrier or a vote that is not of a whole group")
 	}
 }
 

@@ -15,8 +15,6 @@ const (
 	clMad         = 42
 	clRsqrt       = 56
 	clNativeRsqrt = 91
-	clLoadVector  = 171
-	clStoreVector = 172
 	clPrintf      = 184
 )
 
@@ -36,6 +34,7 @@ var unaryFunctions = map[uint32]func(float64) float64{
 var binaryFunctions = map[uint32]func(x, y float64) float64{
 	7: math.Atan2, 13: math.Copysign, 24: math.Dim, 27: ignoringNaN(math.Max), 28: ignoringNaN(math.Min),
 	29: math.Mod, 32: math.Hypot, 48: math.Pow, 50: math.Pow, 51: math.Remainder,
+	82: func(x, y float64) float64 { return x / y },
 }
 
 // ignoringNaN makes f return its other operand if one is NaN.
@@ -87,19 +86,10 @@ func (t *translator) extended(result *dataType, args []uint32) []Reg {
 		refuse("has an instruction of the set %s", set)
 	case number == clPrintf:
 		refuse("calls printf")
-	case number == clLoadVector:
-		return t.loadAt(result, t.vectorAt(operands[1], operands[0], result))
-	case number == clStoreVector:
-		of := t.typeOf(operands[0])
-		t.storeAt(of, t.vectorAt(operands[2], operands[1], of), t.value(operands[0]))
-		return nil
+	case number >= clLoadVector && number <= clStoreHalvesRounded:
+		return t.vectorAccess(result, number, operands)
 	}
 	return t.eachComponent(result, operands, t.callOf(openCLFunc(number, result.component())))
-}
-
-// vectorAt returns a pointer to one of a row of vectors that have no padding.
-func (t *translator) vectorAt(base, index uint32, of *dataType) Reg {
-	return t.index(t.scalar(base), index, of.length*of.elem.size)
 }
 
 func openCLFunc(number uint32, of *dataType) Func {

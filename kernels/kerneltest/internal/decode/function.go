@@ -39,7 +39,7 @@ func (m *Module) addFunction(code []instruction) int {
 func (m *Module) findUsed(f *function) map[uint32]bool {
 	used := map[uint32]bool{}
 	for _, in := range f.body {
-		if atomicUpdates[in.op] != nil || in.op == opFunctionCall {
+		if atomicUpdates[in.op] != nil && in.op != opAtomicStore || in.op == opFunctionCall {
 			used[in.args[1]] = false
 		}
 	}

@@ -9,6 +9,8 @@
 // What it asks for may still be more than this package knows, and is then refused.
 package decode
 
+import "github.com/hoist-gpu/hoist/kernels/kerneltest/internal/race"
+
 // Kernel is the code of one entry point.
 type Kernel struct {
 	Name string
@@ -17,7 +19,7 @@ type Kernel struct {
 	Registers []uint64
 	// Live has, for each place in Code where an item can be resumed, the
 	// registers that it may still read. Those places are the targets of backward
-	// jumps, and the instructions that follow a Pause, a Barrier or a Vote.
+	// jumps, and the instructions that follow a Pause, a Barrier, a Vote or a Shuffle.
 	Live [][]Reg
 
 	Params []Param
@@ -26,6 +28,9 @@ type Kernel struct {
 	// ItemBytes is the size of an item's own objects, and GroupBytes that of the
 	// objects of a group, without its arguments.
 	ItemBytes, GroupBytes int
+
+	// SubgroupSize is the number of consecutive items in a sub-group. A group's last one may have fewer.
+	SubgroupSize int
 
 	// Instructions refer to these by their Arg.
 	Sites       []Site
@@ -60,7 +65,9 @@ type Inst struct {
 	// Spare is the number of bits by which an integer operand is narrower than a register.
 	Spare uint8
 	// Size is the number of bytes that a Load or Store moves.
-	Size         uint8
+	Size uint8
+	// Aligned is set if the address of a Load or Store must be a multiple of its size.
+	Aligned      bool
 	Dst, A, B, C Reg
 	Arg          uint32
 }
@@ -110,7 +117,8 @@ const (
 	JumpUnless // to Arg, unless A
 	Pause      // lets the other items and groups run first
 	Barrier
-	Vote // whether A holds for any item of the group; it orders no memory
+	Vote    // whether A holds for any item of the group; it orders no memory
+	Shuffle // the A of lane B of the sub-group, at Sites[Arg]; it orders no memory
 	Return
 	Unreachable
 )
@@ -137,8 +145,8 @@ type Atomic struct {
 	Compares bool
 	// Overwrites is set if the old value matters to nobody.
 	Overwrites bool
-	// Ordered is set if it orders the item's other accesses.
-	Ordered bool
+	// Order is what it does for other accesses, and FailureOrder is that if its comparison fails.
+	Order, FailureOrder race.Order
 }
 
 // Assumption is a check that an unchecked kernel leaves out.

@@ -55,7 +55,7 @@ func findBlocks(code []Inst) []block {
 			starts[in.Arg] = true
 			resumes[in.Arg] = resumes[in.Arg] || int(in.Arg) <= at
 		}
-		if in.Op == Pause || in.Op == Barrier || in.Op == Vote {
+		if in.Op == Pause || in.Op == Barrier || in.Op == Vote || in.Op == Shuffle {
 			resumes[at+1] = true
 		}
 	}

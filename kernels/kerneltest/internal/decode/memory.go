@@ -12,6 +12,9 @@ func (t *translator) load(of *dataType, from uint32) []Reg {
 }
 
 func (t *translator) builtin(id, number uint32, of *dataType) (regs []Reg) {
+	if f := subgroupBuiltins[number]; f != nil {
+		return []Reg{t.subgroupBuiltin(f)}
+	}
 	first, ok := builtins[number]
 	if !ok {
 		name, _ := t.linkName(id)

@@ -22,6 +22,8 @@ type Module struct {
 	names       map[uint32]string
 	sets        map[uint32]string // of extended instructions
 	decorations map[uint32][]decoration
+	// subgroupSizes has the size that an entry point requires, by its function.
+	subgroupSizes map[uint32]int
 	// specialized has the values that the user gave to specialization constants.
 	specialized map[uint32][]byte
 	source      *sourcemap.Map
@@ -77,6 +79,7 @@ func Parse(data []byte, specialized map[uint32][]byte) (_ *Module, err error) {
 		entries: map[string]uint32{}, functions: map[uint32]*function{}, types: map[uint32]*dataType{},
 		constants: map[uint32]instruction{}, variables: map[uint32]variable{}, names: map[uint32]string{},
 		sets: map[uint32]string{}, decorations: map[uint32][]decoration{}, specialized: specialized,
+		subgroupSizes: map[uint32]int{},
 	}
 	var texts []string
 	for rest := split(data); len(rest) > 0; {
@@ -128,6 +131,10 @@ func (m *Module) declare(in instruction) {
 	switch in.op {
 	case opEntryPoint:
 		m.entries[text(in.args[2:])] = in.args[1]
+	case opExecutionMode:
+		if in.args[1] == modeSubgroupSize {
+			m.subgroupSizes[in.args[0]] = int(in.args[2])
+		}
 	case opName:
 		m.names[in.args[0]] = text(in.args[1:])
 	case opExtInstImport:

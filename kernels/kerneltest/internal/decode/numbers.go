@@ -21,8 +21,12 @@ const (
 	parameterByValue = 2
 	linkageImport    = 1
 	scopeWorkgroup   = 2
-	// semanticsOrdering has the bits for acquire, release, both, and sequential consistency.
-	semanticsOrdering = 0x1e
+	modeSubgroupSize = 35
+	roundToEven      = 0
+
+	// Each of these has its own bit, that for both, and that for sequential consistency.
+	semanticsAcquiring = 0x2 | 0x8 | 0x10
+	semanticsReleasing = 0x4 | 0x8 | 0x10
 )
 
 // builtins has the first register of each built-in variable, by its number.
@@ -41,6 +45,7 @@ const (
 	opExtInstImport             = 11
 	opExtInst                   = 12
 	opEntryPoint                = 15
+	opExecutionMode             = 16
 	opTypeVoid                  = 19
 	opTypeBool                  = 20
 	opTypeInt                   = 21
@@ -182,4 +187,5 @@ const (
 	opNoLine                    = 317
 	opPtrEqual                  = 401
 	opPtrNotEqual               = 402
+	opSubgroupShuffle           = 5571 // of SPV_INTEL_subgroups
 )

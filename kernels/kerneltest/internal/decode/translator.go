@@ -52,7 +52,7 @@ func (m *Module) Kernel(name string) (_ *Kernel, err error) {
 
 func (m *Module) translate(name string, entry *function, addressed map[uint32]bool) *Kernel {
 	k := &Kernel{
-		Name: name, Registers: make([]uint64, firstFree), Mapped: m.source != nil,
+		Name: name, Registers: make([]uint64, firstFree), Mapped: m.source != nil, SubgroupSize: m.subgroupSize(name),
 		Objects: []Object{{Name: "a null pointer"}}, Sites: []Site{{}},
 	}
 	t := &translator{
@@ -68,7 +68,7 @@ func (m *Module) translate(name string, entry *function, addressed map[uint32]bo
 	if t.fenced {
 		// OpenCL C 1.2 orders accesses with a fence beside an atomic that orders nothing.
 		for i := range k.Atomics {
-			k.Atomics[i].Ordered = true
+			k.Atomics[i].fence()
 		}
 	}
 	return k
@@ -200,7 +200,7 @@ func (t *translator) instruction(in instruction) {
 	case opCopyMemory, opCopyMemorySized:
 		t.copyMemory(in)
 	case opAtomicStore:
-		t.atomic(opAtomicExchange, 0, in.args)
+		t.atomic(in.op, 0, in.args)
 	default:
 		if len(in.args) < 2 || t.Module.types[in.args[0]] == nil {
 			refuseOpcode(in.op)
@@ -235,6 +235,8 @@ func (t *translator) result(op uint32, of *dataType, id uint32, args []uint32) [
 		return t.bitcast(of, args[0])
 	case opGroupAny, opGroupAll:
 		return []Reg{t.vote(op, args)}
+	case opSubgroupShuffle:
+		return t.eachComponent(of, args, t.shuffle)
 	case opExtInst:
 		return t.extended(of, args)
 	}

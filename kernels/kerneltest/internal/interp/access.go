@@ -27,12 +27,12 @@ func (m *machine) access(it *item, in *decode.Inst, a, b uint64) uint64 {
 	switch in.Op {
 	case decode.Load:
 		u := use{by: it, kind: race.Read, site: in.Arg}
-		if m.locate(&u, a, int(in.Size)) && m.checkOrder(&u) && m.checkWritten(&u) {
+		if m.locate(&u, a, int(in.Size)) && (!in.Aligned || m.checkAligned(&u, "a vector")) && m.checkOrder(&u) && m.checkWritten(&u) {
 			return readBits(u.bytes)
 		}
 	case decode.Store:
 		u := use{by: it, kind: race.Write, site: in.Arg}
-		if m.locate(&u, a, int(in.Size)) && m.checkOrder(&u) {
+		if m.locate(&u, a, int(in.Size)) && (!in.Aligned || m.checkAligned(&u, "a vector")) && m.checkOrder(&u) {
 			writeBits(u.bytes, b)
 			u.markWritten()
 		}
@@ -80,6 +80,14 @@ func (m *machine) locate(u *use, pointer uint64, size int) bool {
 func (m *machine) checkWritable(u *use) bool {
 	if r := u.object.region; r != nil && r.ReadOnly {
 		m.finding = m.misuse(u, u.at, "is a constant")
+		return false
+	}
+	return true
+}
+
+func (m *machine) checkAligned(u *use, purpose string) bool {
+	if u.at%len(u.bytes) != 0 {
+		m.finding = m.misuse(u, u.at, "is not aligned for "+purpose)
 		return false
 	}
 	return true

@@ -15,18 +15,20 @@ func (m *machine) update(it *item, a *decode.Atomic, pointer, operand, expected 
 	if a.Next != nil {
 		u.kind = race.AtomicWrite
 	}
-	if !m.locate(&u, pointer, a.Size) || !m.checkAligned(&u) || a.Next != nil && !m.checkWritable(&u) {
+	if !m.locate(&u, pointer, a.Size) || !m.checkAligned(&u, "an atomic") || a.Next != nil && !m.checkWritable(&u) {
 		return 0
 	}
 	old, changed := apply(u.bytes, a, operand, expected)
 	if !changed {
 		it.poll()
 	}
+	order := a.Order
 	if a.Compares && old != expected {
 		u.kind = race.AtomicRead
+		order = a.FailureOrder
 	}
 	switch {
-	case !m.checkAtomicOrder(&u, a.Ordered):
+	case !m.checkAtomicOrder(&u, order):
 	case a.Overwrites:
 		u.markWritten()
 	case m.checkWritten(&u) && changed:
@@ -35,19 +37,11 @@ func (m *machine) update(it *item, a *decode.Atomic, pointer, operand, expected 
 	return old
 }
 
-func (m *machine) checkAligned(u *use) bool {
-	if u.at%len(u.bytes) != 0 {
-		m.finding = m.misuse(u, u.at, "is not aligned for an atomic")
-		return false
+func (m *machine) checkAtomicOrder(u *use, order race.Order) bool {
+	if u.object.history == nil {
+		return true
 	}
-	return true
-}
-
-func (m *machine) checkAtomicOrder(u *use, orders bool) bool {
-	if !orders || u.object.history == nil {
-		return m.checkOrder(u)
-	}
-	return m.checkConflict(u, m.races.Synchronize(u.object.history, &u.by.order, u.kind, u.at, len(u.bytes), u.site))
+	return m.checkConflict(u, m.races.Atomic(u.object.history, &u.by.order, u.kind, order, u.at, len(u.bytes), u.site))
 }
 
 func apply(place []byte, a *decode.Atomic, operand, expected uint64) (old uint64, changed bool) {

@@ -93,7 +93,13 @@ func (m *machine) execute(it *item) {
 		case decode.Barrier, decode.Vote:
 			it.state = waiting
 			it.next = next
-			it.ballot = a
+			it.offer = a
+			return
+		case decode.Shuffle:
+			it.state = shuffling
+			it.next = next
+			it.offer = a
+			it.lane = b
 			return
 		case decode.Return:
 			it.state = finished

@@ -34,7 +34,12 @@ func (m *machine) misuse(u *use, at int, flaw string) error {
 func (m *machine) outOfBounds(u *use, size int) error {
 	switch o := u.object; {
 	case size > 0 || o.region != nil:
-		return m.misuse(u, u.at, fmt.Sprintf("is outside its allocation of %d bytes", size))
+		at := u.at
+		if at >= 0 {
+			// A wide access may start at an element that is still inside.
+			at = max(at, size)
+		}
+		return m.misuse(u, at, fmt.Sprintf("is outside its allocation of %d bytes", size))
 	case o.start == 0:
 		return fmt.Errorf("a pointer is null, or far outside any allocation\n%s", m.describeUse(u))
 	}
@@ -53,17 +58,40 @@ func (m *machine) divergence(first, other *item) error {
 	return fmt.Errorf("%s and %s do not come to the same barrier", m.nameItem(first), m.nameItem(other))
 }
 
+// partialShuffle describes a shuffle that one item waits at, and that another of its sub-group has not come to.
+func (m *machine) partialShuffle(waiter, other *item) error {
+	return fmt.Errorf("%s comes to a shuffle without %s, which is in its sub-group%s",
+		m.nameItem(waiter), m.nameItem(other), m.shuffleLines(waiter))
+}
+
+func (m *machine) missingLane(it *item, lanes int) error {
+	return fmt.Errorf("%s reads lane %d of a sub-group of %d items%s", m.nameItem(it), it.lane, lanes, m.shuffleLines(it))
+}
+
+// shuffleLines returns the lines that tell where an item waits, if they are known.
+func (m *machine) shuffleLines(it *item) string {
+	if place := m.place(m.Kernel.Code[it.next-1].Arg); place != "" {
+		return "\n " + place
+	}
+	return ""
+}
+
 func (m *machine) describeUse(u *use) string {
 	return m.describe(u.kind, u.site, u.by.group.id, u.by.local)
 }
 
 // describe returns the lines of a finding that tell of one access.
 func (m *machine) describe(kind race.Kind, site uint32, group, local [3]uint32) string {
-	text := fmt.Sprintf("  %s by %s", verbs[kind], m.nameActor(site, group, local))
-	if stack := m.Kernel.Sites[site].Stack; stack != "" {
-		text += " at " + strings.ReplaceAll(stack, "\n", "\n    called from ")
+	return fmt.Sprintf("  %s by %s%s", verbs[kind], m.nameActor(site, group, local), m.place(site))
+}
+
+// place returns " at " and a site's lines, or "" if it has none.
+func (m *machine) place(site uint32) string {
+	stack := m.Kernel.Sites[site].Stack
+	if stack == "" {
+		return ""
 	}
-	return text
+	return " at " + strings.ReplaceAll(stack, "\n", "\n    called from ")
 }
 
 // nameActor names an item, or its group if the item acts for that.

@@ -32,8 +32,8 @@ type item struct {
 	saved []uint64
 	// own is the memory of its variables.
 	own []byte
-	// ballot is its operand where it waits.
-	ballot uint64
+	// offer is its operand where it waits, and lane is the one that it reads at a Shuffle.
+	offer, lane uint64
 	// fuel is how many more backward jumps it makes before it gives way, and polls
 	// counts its atomics that changed nothing since it last did.
 	fuel, polls int
@@ -46,6 +46,8 @@ const (
 	ready state = iota
 	// waiting is at a Barrier or a Vote.
 	waiting
+	// shuffling is at a Shuffle.
+	shuffling
 	finished
 )
 
@@ -169,7 +171,7 @@ func (m *machine) meet(g *group) {
 			m.finding = m.divergence(first, it)
 			return
 		}
-		anyFor |= it.ballot
+		anyFor |= it.offer
 	}
 	if first.state == finished {
 		return

@@ -1,6 +1,10 @@
 package interp
 
-import "github.com/hoist-gpu/hoist/kernels/kerneltest/internal/decode"
+import (
+	"slices"
+
+	"github.com/hoist-gpu/hoist/kernels/kerneltest/internal/decode"
+)
 
 const (
 	// fullTank is the number of backward jumps after which an item gives way.
@@ -87,11 +91,39 @@ func (m *machine) turn(g *group) bool {
 	return false
 }
 
-// round runs each of a group's items that is ready. It reports whether all have then finished or wait.
+// round runs each of a group's sub-groups. It reports whether all items have then finished or wait for the group.
 func (m *machine) round(g *group) (settled bool) {
 	settled = true
-	for i := range g.items {
-		it := &g.items[i]
+	for lanes := range slices.Chunk(g.items, m.Kernel.SubgroupSize) {
+		if !m.runSubgroup(g, lanes) {
+			settled = false
+		}
+		if m.finding != nil {
+			return false
+		}
+	}
+	return settled
+}
+
+// runSubgroup takes a sub-group through its shuffles. It reports as round does.
+func (m *machine) runSubgroup(g *group, lanes []item) (settled bool) {
+	for m.runReady(g, lanes) {
+		waiter := firstShuffling(lanes)
+		if waiter == nil {
+			return true
+		}
+		if !m.shuffle(lanes, waiter) {
+			break
+		}
+	}
+	return false
+}
+
+// runReady runs each of the items that is ready. It reports whether all have then finished or wait.
+func (m *machine) runReady(g *group, items []item) (settled bool) {
+	settled = true
+	for i := range items {
+		it := &items[i]
 		if it.state != ready {
 			continue
 		}

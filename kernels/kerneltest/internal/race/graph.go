@@ -3,7 +3,8 @@ package race
 // eventID is an index in a graph's events. Zero stands for none.
 type eventID uint32
 
-// event is an ordered atomic, or an item's arrival at a barrier after one.
+// event is an ordered atomic, or else it has no time and only joins two others,
+// as a barrier does, or a release that follows one which it did not acquire.
 // Whoever follows it follows two earlier events too, all that its item did up
 // to its time, and all that its group did before phaseStart.
 type event struct {

@@ -7,7 +7,7 @@ import "math/bits"
 type History struct {
 	size  int
 	pages []*page
-	// released has, by offset, the last ordered atomic that wrote there.
+	// released has, by offset, the event that leads to all that an acquire there learns.
 	released map[int]eventID
 }
 

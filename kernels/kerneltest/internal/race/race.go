@@ -1,10 +1,10 @@
 // Package race finds the accesses of one launch that conflict and have no order.
 //
 // One access comes before another if one item made both, if a barrier of their
-// group lies between them, or if a chain of those and of ordered atomics leads
-// from the first to the second. The first two take a comparison to tell. For the
-// third, a [Detector] keeps a graph of the atomics, and searches it only when two
-// accesses conflict, so that an atomic costs the same however many came before.
+// group lies between them, or if a chain of those and of releases that are
+// acquired leads from the first to the second. The first two take a comparison to tell.
+// For the third, a [Detector] keeps a graph of the atomics, and searches it only when
+// two accesses conflict, so that an atomic costs the same however many came before.
 //
 // What it reports is always a race. It remembers the last store to each place,
 // and two accesses of each other kind, so it can miss a race that needs a third.
@@ -26,7 +26,7 @@ const (
 
 // Detector follows one launch.
 type Detector struct {
-	// clock advances at each start of a group, barrier and ordered atomic.
+	// clock advances at each start of a group, barrier and release.
 	clock uint32
 	graph graph
 	// exhausted is set once the clock or the graph is full. Nothing more is reported.
@@ -127,25 +127,6 @@ func (it *Item) follows(a Access) bool {
 // ordered reports whether a, which may be none, is before the item's next access.
 func (d *Detector) ordered(a Access, it *Item) bool {
 	return a.time == 0 || it.follows(a) || d.exhausted || d.graph.leadsTo(a, it.latest())
-}
-
-// Synchronize is Access for an atomic that orders other accesses. The item
-// learns all that came before the last such write to the place. If it writes
-// too, the next item to come there learns all that this one has done and learned.
-func (d *Detector) Synchronize(h *History, it *Item, kind Kind, offset, size int, site uint32) *Conflict {
-	source := h.released[offset]
-	// An item that spins on a load learns nothing new, and must not fill the graph.
-	if kind == AtomicWrite || source != it.learned {
-		g := it.group
-		it.last = d.add(event{group: g.id, rank: it.rank, time: d.clock, phaseStart: g.phaseStart, previous: it.latest(), source: source})
-		it.learned = source
-	}
-	conflict := d.Access(h, it, kind, offset, size, site)
-	if kind == AtomicWrite {
-		h.release(offset, it.last)
-		d.tick()
-	}
-	return conflict
 }
 
 // Access notes that an item uses size bytes of h's memory, and returns what that races with, or nil.

@@ -45,12 +45,12 @@ func (l *launch) barrier(group int) {
 type step struct {
 	item, offset, size int
 	kind               Kind
-	orders             bool
+	order              Order
 }
 
 func (l *launch) take(s step, site int) *Conflict {
-	if s.orders {
-		return l.Synchronize(l.history, &l.items[s.item], s.kind, s.offset, s.size, uint32(site))
+	if s.kind >= AtomicWrite {
+		return l.Atomic(l.history, &l.items[s.item], s.kind, s.order, s.offset, s.size, uint32(site))
 	}
 	return l.Access(l.history, &l.items[s.item], s.kind, s.offset, s.size, uint32(site))
 }
@@ -75,7 +75,7 @@ func (m *model) barrier(group int) {
 
 // take returns the numbers of the steps that s races with.
 func (m *model) take(s step) (racing []int) {
-	if s.orders {
+	if s.order&Acquire != 0 {
 		m.before[s.item] |= m.released[s.offset]
 	}
 	for i, earlier := range m.steps {
@@ -88,22 +88,33 @@ func (m *model) take(s step) (racing []int) {
 	}
 	m.before[s.item] |= 1 << len(m.steps)
 	m.steps = append(m.steps, s)
-	if s.orders && s.kind == AtomicWrite {
-		m.released[s.offset] = m.before[s.item]
+	if s.order&Replace != 0 && s.kind == AtomicWrite {
+		m.released[s.offset] = 0
+	}
+	if s.order&Release != 0 && s.kind == AtomicWrite {
+		m.released[s.offset] |= m.before[s.item]
 	}
 	return racing
 }
 
 // randomStep is often an ordered atomic on one of two flags, so that long runs have no race.
-func randomStep(rng *rand.Rand, item int) step {
+func randomStep(rng *rand.Rand, item int, orders []Order) step {
 	if rng.IntN(3) > 0 {
-		return step{item: item, offset: firstByte + 4*rng.IntN(2), size: 4, kind: AtomicWrite + Kind(rng.IntN(4)/3), orders: true}
+		order := orders[rng.IntN(len(orders))]
+		return step{item: item, offset: firstByte + 4*rng.IntN(2), size: 4, kind: AtomicWrite + Kind(rng.IntN(4)/3), order: order}
 	}
 	size := 1 << rng.IntN(4)
 	return step{item: item, offset: firstByte + 8 + rng.IntN(bytes-8-size+1), size: size, kind: Kind(rng.IntN(4))}
 }
 
 func TestRandomLaunchesAgreeWithAModelThatForgetsNothing(t *testing.T) {
+	t.Run("sequentially consistent", func(t *testing.T) { compareWithModel(t, Acquire|Release) })
+	t.Run("mixed", func(t *testing.T) {
+		compareWithModel(t, 0, Acquire, Release, Acquire|Release, Replace, Replace|Release)
+	})
+}
+
+func compareWithModel(t *testing.T, orders ...Order) {
 	found, missed := 0, 0
 	for seed := range uint64(5000) {
 		rng := rand.New(rand.NewPCG(seed, 0))
@@ -116,7 +127,7 @@ func TestRandomLaunchesAgreeWithAModelThatForgetsNothing(t *testing.T) {
 			case 1, 2:
 				item = rng.IntN(len(l.items))
 			}
-			s := randomStep(rng, item)
+			s := randomStep(rng, item, orders)
 			conflict, racing := l.take(s, len(m.steps)), m.take(s)
 			if conflict != nil {
 				require.Contains(t, racing, int(conflict.Site()), "seed %d", seed)
@@ -152,8 +163,8 @@ func TestAStoreRacesWithAnyOneOfManyReaders(t *testing.T) {
 
 func TestASpinAddsNothingToTheGraph(t *testing.T) {
 	l := newLaunch()
-	l.take(step{item: 0, size: 4, kind: AtomicWrite, orders: true}, 0)
-	poll := step{item: 1, size: 4, kind: AtomicRead, orders: true}
+	l.take(step{item: 0, size: 4, kind: AtomicWrite, order: Acquire | Release}, 0)
+	poll := step{item: 1, size: 4, kind: AtomicRead, order: Acquire}
 	l.take(poll, 0)
 	before := len(l.graph.events)
 	for range 100 {
