@@ -12,10 +12,14 @@ type Builder struct {
 	known  facts
 	region *Region
 	size   int
+	work   int
 }
 
 // Size counts the instructions so far that a kernel runs when nothing fails.
 func (b *Builder) Size() int { return b.size }
+
+// Work is Size without the moves and jumps, most of which the optimizer removes.
+func (b *Builder) Work() int { return b.work }
 
 // Reachable reports whether the next instruction can run.
 func (b *Builder) Reachable() bool { return !b.dead }
@@ -34,6 +38,9 @@ func (b *Builder) Emit(v *Value) *Value {
 	b.Code = append(b.Code, v)
 	if v.Op != Assume && !v.Region.In(Failure) {
 		b.size++
+		if v.Op != Get && v.Op != Set && v.Op != Jump && v.Op != Mark {
+			b.work++
+		}
 	}
 	return v
 }
@@ -182,4 +189,19 @@ func (b *Builder) Count(from, limit, step *Value, body func(i *Value)) {
 			b.Jump(top)
 		})
 	})
+}
+
+// Ask returns a position along an axis, as an I32. most bounds it, unless it is 0.
+func (b *Builder) Ask(p Position, axis, most int) *Value {
+	return b.Emit(&Value{Op: Builtin, Type: I32, Bits: 3*uint64(p) + uint64(axis), Max: uint64(most)})
+}
+
+// Word returns an I32.
+func Word(n int) *Value { return Constant(I32, uint64(n)) }
+
+// Expand returns the instructions that build makes to stand in for v, and their result.
+func Expand(v *Value, build func(*Builder) *Value) (code []*Value, result *Value) {
+	b := &Builder{region: v.Region}
+	result = build(b)
+	return b.Code, result
 }

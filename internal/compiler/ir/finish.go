@@ -12,23 +12,20 @@ func (b *Builder) Prune() *Kernel {
 	return &b.Kernel
 }
 
-// Finish prunes the kernel, checks its structure, and removes the barriers that order nothing.
+// Finish prunes the kernel and checks its structure. It drops the votes and the orders that nothing needs.
 func (b *Builder) Finish() (*Kernel, error) {
 	k := b.Prune()
+	k.markConstantLoads(isTable)
 	u := k.Uniformity()
 	if err := k.verify(u); err != nil {
 		return nil, fmt.Errorf("internal error of the compiler in %s: %w", k.Name, err)
 	}
 	k.simplifyVotes(u)
-	k.removeBarriers()
-	used := k.removeUnused()
-	k.checkFirst()
-	k.Ordered = slices.ContainsFunc(k.Code, func(v *Value) bool { return v.Op.Has(Atomic) && used[v] && !v.Region.In(Failure|Print) })
+	k.relaxAtomics(k.removeUnused())
+	// Another stream could change these, against the rules, so the group's items have not relied on reading the same.
+	k.markConstantLoads(func(root *Value) bool { return root.ReadOnly || isTable(root) })
 	return k, nil
 }
-
-// Orders reports whether the atomic v must be sequentially consistent.
-func (k *Kernel) Orders(v *Value) bool { return k.Ordered && !v.Region.In(Failure|Print) }
 
 // WithoutAssumptions returns a copy of k that lacks them, and what only they use.
 func (k *Kernel) WithoutAssumptions() *Kernel {
@@ -40,12 +37,25 @@ func (k *Kernel) WithoutAssumptions() *Kernel {
 
 // removeUnused returns the values that something uses.
 func (k *Kernel) removeUnused() map[*Value]bool {
-	sets, used := map[*Var][]*Value{}, map[*Value]bool{}
+	used := k.neededBy(func(v *Value) bool { return !v.Op.Has(Removable) }, func(*Value) bool { return true })
+	k.Code = slices.DeleteFunc(k.Code, func(v *Value) bool { return v.Op.Has(Removable) && !used[v] })
+	return used
+}
+
+// Steering returns the values that must be the same for all items, since a branch of the whole group depends on them.
+func (k *Kernel) Steering() map[*Value]bool {
+	steers := func(v *Value) bool { return v.Op == Branch && !v.Region.In(Items|Leader) }
+	return k.neededBy(steers, func(v *Value) bool { return v.Op != Barrier })
+}
+
+// neededBy returns the operands of the roots, and theirs in turn if follow is true. A Get needs each Set of its Var.
+func (k *Kernel) neededBy(isRoot, follow func(*Value) bool) map[*Value]bool {
+	sets, needed := map[*Var][]*Value{}, map[*Value]bool{}
 	var work []*Value
 	for _, v := range k.Code {
 		if v.Op == Set {
 			sets[v.Var] = append(sets[v.Var], v)
-		} else if !v.Op.Has(Removable) {
+		} else if isRoot(v) {
 			work = append(work, v)
 		}
 	}
@@ -57,12 +67,11 @@ func (k *Kernel) removeUnused() map[*Value]bool {
 			needs, sets[v.Var] = sets[v.Var], nil
 		}
 		for _, need := range needs {
-			if !used[need] {
-				used[need] = true
+			if !needed[need] && follow(need) {
+				needed[need] = true
 				work = append(work, need)
 			}
 		}
 	}
-	k.Code = slices.DeleteFunc(k.Code, func(v *Value) bool { return v.Op.Has(Removable) && !used[v] })
-	return used
+	return needed
 }

@@ -10,7 +10,8 @@ func Float(t Type, f float64) *Value {
 	return Constant(t, math.Float64bits(f))
 }
 
-func (v *Value) float() float64 {
+// Float returns a constant F32 or F64.
+func (v *Value) Float() float64 {
 	if v.Type == F32 {
 		return float64(math.Float32frombits(uint32(v.Bits)))
 	}
@@ -22,7 +23,7 @@ func (v *Value) float() float64 {
 // bits and then to 32 is the same as rounding once.
 func (b *Builder) floatBinary(op Op, x, y *Value) *Value {
 	if x.Op == Const && y.Op == Const {
-		p, q := x.float(), y.float()
+		p, q := x.Float(), y.Float()
 		// A NaN's bits would depend on the machine that compiles.
 		if f := map[Op]float64{Add: p + q, Sub: p - q, Mul: p * q, Div: p / q}[op]; !math.IsNaN(f) {
 			return Float(x.Type, f)

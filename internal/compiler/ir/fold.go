@@ -8,7 +8,8 @@ import (
 // NonNegative reports whether the sign bit of the integer v is known to be clear.
 func (v *Value) NonNegative() bool { return v.Max <= v.Type.mask()>>1 }
 
-func (v *Value) signedBits() int64 {
+// SignedBits returns a constant as a signed number.
+func (v *Value) SignedBits() int64 {
 	unused := 64 - v.Type.Bits()
 	return int64(v.Bits) << unused >> unused
 }
@@ -56,17 +57,17 @@ func evaluate(op Op, x, y *Value, signed bool) uint64 {
 	case op == Shl:
 		return a << c
 	case op == Shr && signed:
-		return uint64(x.signedBits() >> c)
+		return uint64(x.SignedBits() >> c)
 	case op == Shr:
 		return a >> c
 	case c == 0:
 		return 0
 	case op == Div && signed:
-		return uint64(x.signedBits() / y.signedBits())
+		return uint64(x.SignedBits() / y.SignedBits())
 	case op == Div:
 		return a / c
 	case signed:
-		return uint64(x.signedBits() % y.signedBits())
+		return uint64(x.SignedBits() % y.SignedBits())
 	default:
 		return a % c
 	}
@@ -199,7 +200,7 @@ func (b *Builder) Convert(x *Value, to Type, signed bool) *Value {
 	v.Signed = signed && !x.NonNegative()
 	switch {
 	case x.Op == Const && v.Signed:
-		return Constant(to, uint64(x.signedBits()))
+		return Constant(to, uint64(x.SignedBits()))
 	case x.Op == Const:
 		return Constant(to, x.Bits)
 	case x.Op == Convert && x.Args[0].Type == I32 && to == I32:
@@ -240,6 +241,17 @@ func (b *Builder) Bitcast(x *Value, to Type) *Value {
 	return b.Op(Bitcast, to, x)
 }
 
+// CountBits builds LeadingZeros or OnesCount.
+func (b *Builder) CountBits(op Op, x *Value) *Value {
+	switch {
+	case x.Op != Const:
+		return b.Emit(&Value{Op: op, Type: x.Type, Args: []*Value{x}, Max: uint64(x.Type.Bits())})
+	case op == OnesCount:
+		return Constant(x.Type, uint64(bits.OnesCount64(x.Bits)))
+	}
+	return Constant(x.Type, uint64(x.Type.Bits()-bits.Len64(x.Bits)))
+}
+
 // Element returns p plus index times size, with any constant added last, where
 // a load or store can absorb it.
 func (b *Builder) Element(p, index *Value, size int) *Value {
@@ -273,6 +285,8 @@ func (v *Value) With(args []*Value) *Value {
 		result = b.Select(args[0], args[1], args[2])
 	case Convert:
 		result = b.Convert(args[0], v.Type, v.Signed)
+	case LeadingZeros, OnesCount:
+		result = b.CountBits(v.Op, args[0])
 	}
 	if result == nil || result.Op != Const {
 		return nil

@@ -56,8 +56,14 @@ type Value struct {
 	Bits   uint64
 	Signed bool
 	Size   int
-	// Rounded forbids fusing a product into a sum.
+	// Order is that of an atomic.
+	Order Order
+	// Run is set for a Load or a Store that is one of several which Go makes as one.
+	Run *Run
+	// Rounded forbids fusing a product into a sum. It is set on either.
 	Rounded bool
+	// Constant is set for a load from memory that nothing changes while the kernel runs.
+	Constant bool
 	// ReadOnly is set for a Param whose memory nothing changes while the kernel runs.
 	ReadOnly bool
 	Var      *Var
@@ -70,6 +76,20 @@ type Value struct {
 	// Origin is set for an access to memory, an Assume and a View.
 	Origin *Origin
 }
+
+// Order says what an atomic orders besides itself.
+type Order uint8
+
+// The orders, as in C++.
+const (
+	Relaxed Order = iota
+	Acquire
+	Release
+	Sequential
+)
+
+// Run is neighbouring numbers of one size that one instruction could move.
+type Run struct{ Count int }
 
 // Origin is the Go source of an instruction.
 type Origin struct {
@@ -93,6 +113,8 @@ type Var struct {
 	Type Type
 	// Region is where it was declared.
 	Region *Region
+	// PerItem is set if it is declared outside item loops, and yet differs among the items.
+	PerItem bool
 }
 
 // Label is a place in a kernel. A Mark follows only a Jump, Branch or Return.
@@ -124,9 +146,8 @@ type Kernel struct {
 	// Group is the only size that it runs with, or zeros.
 	Group [3]int
 	Code  []*Value
-	// Ordered reports that the kernel looks at the result of an atomic. If it
-	// does not, it cannot tell in what order they took effect.
-	Ordered bool
+	// Registers bounds those of an item, unless it is 0.
+	Registers int
 }
 
 // Module is kernels and the Global objects that they may use.

@@ -10,6 +10,7 @@ const (
 	Address           // of Object; in no list
 	Builtin           // a Position in Bits/3, along axis Bits%3; an I32
 	Get               // Var
+	Phi               // one operand for each way to its block; only inside the optimizer
 
 	Add
 	Sub
@@ -44,11 +45,43 @@ const (
 	FMA
 	LeadingZeros // of the operand's type, as is OnesCount
 	OnesCount
+	MulHigh   // the upper half of an unsigned product
+	AddCarry  // (x, y, carry), where the carry is 0 or 1
+	SubBorrow // (x, y, borrow), likewise
+	Carry     // the 0 or 1 that an AddCarry or a SubBorrow passes on
+	Dot4      // (x, y, sum): the sum plus the products of four bytes
+	FromHalf  // an F32 from the bits of a half
+	ToHalf    // the bits of the nearest half
 
-	Load      // of Size bytes
-	Store     // (pointer, value) of Size bytes
-	CopyWide  // (to, from) 16 aligned bytes of Global memory
-	AtomicAdd // each returns the old value
+	// These are of F32s, are approximate, and may flush subnormals.
+	QuickDiv
+	QuickSqrt
+	QuickExp2
+	QuickLog2
+	QuickSin
+	QuickCos
+
+	// These are among the items of a run of [Lanes] ranks, and order no memory.
+	// All the group's items must reach them together.
+	Shuffle // (I32, lane): the value of a lane that exists
+	Ballot  // a bit for each lane in which the Bool is true
+	Match   // a bit for each lane that has the same integer
+
+	Load     // of Size bytes
+	Store    // (pointer, value) of Size bytes
+	CopyWide // (to, from) 16 aligned bytes of Global memory
+	// LoadWide takes (pointer, witness) and StoreWide (pointer, witness, values...), for
+	// Bits numbers of Size bytes each. The pointer is aligned for them all if the
+	// witness, another pointer, is. A null witness stands for one that is.
+	LoadWide
+	StoreWide
+	Part // number Bits of a LoadWide
+	Poll // an I32 that others may write meanwhile, read anew each time
+	AtomicLoad
+	AtomicStore
+	AtomicAdd // of floats too; each from here on returns the old value
+	AtomicMin
+	AtomicMax
 	AtomicAnd
 	AtomicOr
 	AtomicSwap
@@ -57,6 +90,8 @@ const (
 	// Assume stands for a check that is left out. It takes what must be true, and
 	// may take the two I64s that were compared. Only a checking device looks at it.
 	Assume
+	// Declare takes the Address of a group's variable, whose life starts here. The optimizer removes it.
+	Declare
 	Set // Var
 	// Barrier waits for the group, and orders its memory. With an operand, it
 	// returns whether that was true for any item.
@@ -68,6 +103,9 @@ const (
 
 	operationCount
 )
+
+// Lanes is the number of items that exchange values in one instruction.
+const Lanes = 32
 
 // Property is a set of things that are true of an operation.
 type Property uint16
@@ -86,6 +124,8 @@ const (
 	Reads
 	Writes
 	Atomic
+	// Exchanges is set if the result depends on other items' operands.
+	Exchanges
 	// Controls is set for operations on variables, labels and the group.
 	Controls
 	// Leaves is set if the next instruction does not follow.
@@ -104,6 +144,7 @@ var operations = [operationCount]struct {
 	Address: {"Address", arithmetic},
 	Builtin: {"Builtin", Removable},
 	Get:     {"Get", Removable},
+	Phi:     {"Phi", Removable},
 
 	Add:     {"Add", arithmetic | Commutes},
 	Sub:     {"Sub", arithmetic},
@@ -138,17 +179,44 @@ var operations = [operationCount]struct {
 	FMA:          {"FMA", arithmetic},
 	LeadingZeros: {"LeadingZeros", arithmetic},
 	OnesCount:    {"OnesCount", arithmetic},
+	MulHigh:      {"MulHigh", arithmetic},
+	AddCarry:     {"AddCarry", arithmetic},
+	SubBorrow:    {"SubBorrow", arithmetic},
+	Carry:        {"Carry", arithmetic},
+	Dot4:         {"Dot4", arithmetic},
+	FromHalf:     {"FromHalf", arithmetic},
+	ToHalf:       {"ToHalf", arithmetic},
 
-	Load:       {"Load", Reads | Removable},
-	Store:      {"Store", Writes},
-	CopyWide:   {"CopyWide", Reads | Writes},
-	AtomicAdd:  {"AtomicAdd", update},
-	AtomicAnd:  {"AtomicAnd", update},
-	AtomicOr:   {"AtomicOr", update},
-	AtomicSwap: {"AtomicSwap", update},
-	AtomicCAS:  {"AtomicCAS", update},
+	QuickDiv:  {"QuickDiv", arithmetic},
+	QuickSqrt: {"QuickSqrt", arithmetic},
+	QuickExp2: {"QuickExp2", arithmetic},
+	QuickLog2: {"QuickLog2", arithmetic},
+	QuickSin:  {"QuickSin", arithmetic},
+	QuickCos:  {"QuickCos", arithmetic},
+
+	Shuffle: {"Shuffle", Exchanges | Removable},
+	Ballot:  {"Ballot", Exchanges | Removable},
+	Match:   {"Match", Exchanges | Removable},
+
+	Load:        {"Load", Reads | Removable},
+	Store:       {"Store", Writes},
+	CopyWide:    {"CopyWide", Reads | Writes},
+	LoadWide:    {"LoadWide", Reads | Removable},
+	StoreWide:   {"StoreWide", Writes},
+	Part:        {"Part", arithmetic},
+	Poll:        {"Poll", Reads},
+	AtomicLoad:  {"AtomicLoad", Reads | Atomic},
+	AtomicStore: {"AtomicStore", Writes | Atomic},
+	AtomicAdd:   {"AtomicAdd", update},
+	AtomicMin:   {"AtomicMin", update},
+	AtomicMax:   {"AtomicMax", update},
+	AtomicAnd:   {"AtomicAnd", update},
+	AtomicOr:    {"AtomicOr", update},
+	AtomicSwap:  {"AtomicSwap", update},
+	AtomicCAS:   {"AtomicCAS", update},
 
 	Assume:  {"Assume", 0},
+	Declare: {"Declare", 0},
 	Set:     {"Set", Controls | Removable},
 	Barrier: {"Barrier", Controls},
 	Mark:    {"Mark", Controls},

@@ -22,6 +22,8 @@ const (
 	Failure
 	// Print adds to the log. Its atomics order nothing.
 	Print
+	// Zeroing gives a group's variable its first value.
+	Zeroing
 )
 
 // Region is a run of instructions that is entered only at its start. Regions
@@ -35,6 +37,14 @@ type Region struct {
 
 // In reports whether r, or a region around it, has any of the kinds.
 func (r *Region) In(kinds Kind) bool { return r != nil && r.around&kinds != 0 }
+
+// Around returns the innermost region that has any of the kinds, from r outwards, or nil.
+func (r *Region) Around(kinds Kind) *Region {
+	for r != nil && r.Kind&kinds == 0 {
+		r = r.Parent
+	}
+	return r
+}
 
 // Contains reports whether inner is r, or inside it.
 func (r *Region) Contains(inner *Region) bool {
@@ -62,8 +72,8 @@ func (b *Builder) Within(kind Kind, build func()) {
 func (k *Kernel) verify(u *Uniformity) error {
 	marks := k.marks()
 	for i, v := range k.Code {
-		if v.Op == Barrier && u.Diverged(i) {
-			return fmt.Errorf("only some items may reach the barrier at %d", i)
+		if (v.Op == Barrier || v.Op.Has(Exchanges)) && u.Diverged(i) {
+			return fmt.Errorf("only some items may reach the %v at %d", v.Op, i)
 		}
 		if !v.Op.Has(Leaves) {
 			continue

@@ -68,8 +68,11 @@ func (u *Uniformity) varies(v *Value) bool {
 		return u.varyingVars[v.Var]
 	case v.Op == Barrier:
 		return false
-	case v.Op.Has(Atomic), v.Op.Has(Reads) && v.Region.In(Items|Shared|Failure):
+	case v.Op.Has(Atomic | Exchanges), v.Op.Has(Reads) && v.Region.In(Items|Shared|Failure):
 		// Another item may write it meanwhile.
+		return true
+	case v.Op.Has(Reads) && v.Args[0].Type == Global && !v.Constant:
+		// So may another group.
 		return true
 	}
 	for _, arg := range v.Args {

@@ -52,9 +52,16 @@ func (l *lowerer) arithmetic(op token.Token, x, y *ir.Value, s slot) *ir.Value {
 	if s.kind == integer && (op == token.QUO || op == token.REM) {
 		return l.wrap(l.divide(operations[op], x, y, s), s)
 	}
+	if op == token.QUO && x.Type == ir.F32 && l.isFast() && (x.Op != ir.Const || y.Op != ir.Const) {
+		return l.Op(ir.QuickDiv, ir.F32, x, y)
+	}
 	v := l.Binary(operations[op], x, y, s.signed)
 	if s.kind == float && op == token.MUL && l.isNeverFused() {
 		v.Rounded = v.Op == ir.Mul
+	}
+	if s.kind == float && op == token.ADD && l.IsSupport(l.frame.pkg) {
+		// If an item fused its own product into a collective's sum, the items would get different results.
+		v.Rounded = v.Op == ir.Add
 	}
 	return l.wrap(v, s)
 }
@@ -145,12 +152,12 @@ func (l *lowerer) convert(x *ir.Value, from, to slot) *ir.Value {
 	switch {
 	case from.kind == float && to.kind == float:
 		// The conversion forbids fusing. A register may hold a product too, and
-		// drivers keep an item's arrays in registers.
+		// arrays may be kept in registers.
 		x = l.Convert(x, to.irType(), false)
-		if x.Op == ir.Get || x.Op == ir.Neg || x.Op == ir.Select || x.Op == ir.Load && x.Args[0].Type == ir.Private {
+		if x.Op == ir.Get || x.Op == ir.Neg || x.Op == ir.Select || x.Op == ir.Load && x.Args[0].Type != ir.Global {
 			x = l.Binary(ir.Mul, x, ir.Float(x.Type, 1), false)
 		}
-		x.Rounded = x.Op == ir.Mul
+		x.Rounded = x.Rounded || x.Op == ir.Mul
 		return x
 	case from.kind == float:
 		return l.wrap(l.Convert(x, to.irType(), to.signed), to)

@@ -27,6 +27,8 @@ type cell struct {
 	// outermost of those since then in which it was read.
 	born   int
 	readIn *rolledLoop
+	// perItem is set for one of a kernels.ItemVar.
+	perItem bool
 }
 
 // held keeps one of a cell's choices.
@@ -84,7 +86,8 @@ func (l *lowerer) newCells(slots []slot, life *lifetime, h *history) []*cell {
 func (l *lowerer) cellsOf(whole *cell, s *shape, slots []slot) []*cell {
 	cells := make([]*cell, len(slots))
 	for i, slot := range slots {
-		c := &cell{slot: slot, reg: l.NewVar(slot.irType()), life: whole.life, born: whole.born}
+		c := &cell{slot: slot, reg: l.NewVar(slot.irType()), life: whole.life, born: whole.born, perItem: whole.perItem}
+		c.reg.PerItem = c.perItem
 		cells[i] = c
 		if !slot.isReference() || whole.history == nil {
 			continue

@@ -1,7 +1,10 @@
 package lower
 
 import (
+	"go/types"
 	"hash/fnv"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
@@ -124,6 +127,20 @@ func (l *lowerer) codeOf(reason string) uint32 {
 	return code
 }
 
+// dropProvedChecks forgets each reason whose code is no longer in the kernel.
+func (l *lowerer) dropProvedChecks() {
+	left := map[uint32]bool{}
+	for _, v := range l.Code {
+		for _, arg := range v.Args {
+			if arg.Op == ir.Const {
+				left[uint32(arg.Bits)] = true
+			}
+		}
+	}
+	l.codes = slices.DeleteFunc(l.codes, func(code uint32) bool { return !left[code] })
+	maps.DeleteFunc(l.reasons, func(code uint32, _ string) bool { return !left[code] })
+}
+
 // reportFailure builds r's code, if anything leads there. then says where it goes on.
 func (l *lowerer) reportFailure(r *reporter, then func()) {
 	if r.start == nil {
@@ -138,6 +155,15 @@ func (l *lowerer) reportFailure(r *reporter, then func()) {
 	})
 }
 
+// launchHasFailed returns whether any item of any group has reported a failure.
+func (l *lowerer) launchHasFailed() *ir.Value {
+	state := l.forGroup(types.Typ[types.Uint32], func() value {
+		return one(l.access(&ir.Value{Op: ir.Poll, Type: ir.I32, Args: []*ir.Value{l.record}, Size: 4}))
+	})[0].v
+	notBare := l.Compare(ir.Ne, state, word(report.Bare), false)
+	return l.Binary(ir.And, notBare, l.Compare(ir.Lt, state, ir.Constant(ir.I32, report.OpenWithoutAtomics), false), false)
+}
+
 func recordWord(offset int) slot { return slot{kind: integer, size: 4, offset: offset} }
 
 // claimRecord returns whether this item is the first to fail, and the record has room for more than its code.
@@ -148,7 +174,7 @@ func (l *lowerer) claimRecord(code *ir.Value) *ir.Value {
 		return l.Compare(ir.Eq, v, ir.Constant(ir.I32, wanted), false)
 	}
 	return l.ifElse(is(state, report.Open), []slot{boolSlot}, func() value {
-		return one(is(l.atomicAccess(ir.AtomicCAS, recordWord(0), []*ir.Value{l.record, state, code}), report.Open))
+		return one(is(l.atomicAccess(ir.AtomicCAS, ir.Relaxed, recordWord(0), l.record, state, code), report.Open))
 	}, func() value {
 		l.If(is(state, report.Bare), func() { l.write(l.record, recordWord(report.Code), code) })
 		return one(is(state, report.OpenWithoutAtomics))
@@ -163,10 +189,10 @@ func (l *lowerer) fillRecord(what, x, y *ir.Value) {
 	}
 	for _, p := range []ir.Position{ir.GroupID, ir.LocalID} {
 		for axis := range 3 {
-			words = append(words, l.ask(p, axis, 0))
+			words = append(words, l.Ask(p, axis, 0))
 		}
 	}
-	words = append(words, l.ask(ir.GroupSize, 0, 0))
+	words = append(words, l.Ask(ir.GroupSize, 0, 0))
 	sum := word(0)
 	for i, v := range words {
 		l.write(l.record, recordWord(4*i), v)

@@ -270,7 +270,7 @@ func (l *lowerer) conversion(e *ast.CallExpr) value {
 	_, toSlice := to.Underlying().(*types.Slice)
 	switch {
 	case isHandle(to) != isHandle(from):
-		l.refuse("a kernel cannot convert a Group or an Item")
+		l.refuse("a kernel cannot convert a Group, an Item or an ItemVar")
 	case isString(to) && hasInfo(from, types.IsInteger):
 		return l.stringOfRune(e, l.Convert(v[0].v, ir.I64, l.scalar(from).signed))
 	case isString(from) != isString(to):

@@ -109,6 +109,9 @@ func (l *lowerer) closure(literal *ast.FuncLit) leaf {
 }
 
 // support calls a function of the compiler's own Go.
-func (l *lowerer) support(name string, args ...value) []value {
-	return l.invoke(l.namedFunction(l.Support(name), nil, nil).choices[0], args)
+func (l *lowerer) support(name string, args ...value) []value { return l.supportFor(name, nil, args) }
+
+// supportFor is support for one that may be generic.
+func (l *lowerer) supportFor(name string, typeArgs []types.Type, args []value) []value {
+	return l.invoke(l.namedFunction(l.Support(name), typeArgs, nil).choices[0], args)
 }

@@ -123,3 +123,11 @@ func (l *lowerer) resolveAll(list *types.TypeList) (out []types.Type) {
 	}
 	return out
 }
+
+// typeArgs returns those of a function that is no method.
+func (c choice) typeArgs() (args []types.Type) {
+	for param := range c.fn.Signature().TypeParams().TypeParams() {
+		args = append(args, c.instance.args[param])
+	}
+	return args
+}

@@ -2,11 +2,10 @@ package lower
 
 import (
 	"go/types"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+	"github.com/hoist-gpu/hoist/internal/compiler/source"
 )
 
 // floatOperations are of packages math and math32.
@@ -20,14 +19,22 @@ var bitcasts = map[string]ir.Type{"Float32bits": ir.I32, "Float32frombits": ir.F
 func (l *lowerer) intrinsic(c choice, args []value) ([]value, bool) {
 	name, path := c.fn.Name(), c.fn.Pkg().Path()
 	if recv := c.fn.Signature().Recv(); recv != nil {
-		if isHandle(recv.Type()) {
-			return l.groupMethod(name, c.parts[0]), true
+		switch {
+		case isKernels(recv.Type(), "ItemVar"):
+			return []value{l.ownValue(c.parts[0])}, true
+		case isHandle(recv.Type()):
+			return l.groupMethod(name, c.parts[0], args), true
+		case isKernels(recv.Type(), "Float16") && name == "Float32":
+			return []value{one(l.Op(ir.FromHalf, ir.F32, c.parts[0].v))}, true
 		}
 		return nil, false
 	}
+	if results, ok := l.approximate(c.fn, args); ok {
+		return results, true
+	}
 	var v *ir.Value
 	switch op, ok := floatOperations[name]; {
-	case ok && (path == "math" || path == kernelsPath+"/math32"):
+	case ok && (path == "math" || path == math32Path):
 		v = &ir.Value{Op: op, Type: args[0][0].v.Type}
 		for _, arg := range args {
 			v.Args = append(v.Args, arg[0].v)
@@ -35,8 +42,16 @@ func (l *lowerer) intrinsic(c choice, args []value) ([]value, bool) {
 		l.Emit(v)
 	case path == "math" && bitcasts[name] != ir.Void:
 		v = l.Bitcast(args[0][0].v, bitcasts[name])
+	case path == "math/bits" && wideOperations[name] != 0:
+		return l.wideArithmetic(wideOperations[name], args), true
 	case path == "math/bits":
 		v = l.countBits(name, args)
+	case path == kernelsPath:
+		return l.kernelsFunction(c, args)
+	case path == subgroupPath:
+		return l.subgroupFunction(c, args)
+	case path == source.SupportPath:
+		return l.primitive(c, args)
 	case path == "sync/atomic":
 		return l.atomic(c.fn, args)
 	case path == rawPath:
@@ -74,30 +89,4 @@ func (l *lowerer) errorsIs(errors *types.Package, err, target value) value {
 		canCompare := l.matches(target, func(c choice) bool { return types.Comparable(c.typ) })
 		return l.invoke(l.namedFunction(search, nil, nil).choices[0], []value{{err[0].withoutNil()}, {target}, one(canCompare)})[0]
 	})
-}
-
-var bitCounts = regexp.MustCompile(`^(Len|TrailingZeros|OnesCount)(8|16|32|64)$`)
-
-// countBits returns nil for a function that is compiled from its source.
-func (l *lowerer) countBits(name string, args []value) *ir.Value {
-	match := bitCounts.FindStringSubmatch(name)
-	if match == nil {
-		return nil
-	}
-	x := args[0][0].v
-	count := func(op ir.Op, of *ir.Value) *ir.Value {
-		return l.Emit(&ir.Value{Op: op, Type: x.Type, Args: []*ir.Value{of}, Max: uint64(x.Type.Bits())})
-	}
-	var n *ir.Value
-	switch match[1] {
-	case "Len":
-		n = l.Binary(ir.Sub, ir.Constant(x.Type, uint64(x.Type.Bits())), count(ir.LeadingZeros, x), false)
-	case "OnesCount":
-		n = count(ir.OnesCount, x)
-	default:
-		bits, _ := strconv.Atoi(match[2])
-		below := l.Binary(ir.And, l.complement(x, slot{kind: integer, size: bits / 8}), l.Binary(ir.Sub, x, ir.Constant(x.Type, 1), false), false)
-		n = count(ir.OnesCount, below)
-	}
-	return l.Convert(n, ir.I64, false)
 }

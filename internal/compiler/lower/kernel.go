@@ -1,7 +1,10 @@
 package lower
 
 import (
+	"cmp"
+
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+	"github.com/hoist-gpu/hoist/internal/compiler/optimize"
 	"github.com/hoist-gpu/hoist/internal/compiler/source"
 )
 
@@ -12,7 +15,8 @@ func (l *lowerer) lowerKernel(k *source.Kernel) {
 	if signature.Params().Len() == 0 || !isKernels(signature.Params().At(0).Type(), "Group") || signature.Results().Len() > 0 || signature.Variadic() {
 		l.refuse("a kernel takes a kernels.Group first, is not variadic, and has no result")
 	}
-	l.kernel, l.Name, l.Group = k, k.Func.Name(), k.Group
+	l.kernel, l.Name, l.Group = k, k.Func.Name(), cmp.Or(k.Group, l.required)
+	l.Registers = k.Registers
 	l.enterGroup()
 	args, described := l.parameters(signature.Params())
 	l.log, l.cursor, l.record = l.AddParam(ir.Global), l.AddParam(ir.Global), l.AddParam(ir.Global)
@@ -25,15 +29,17 @@ func (l *lowerer) lowerKernel(k *source.Kernel) {
 	if l.stale {
 		return
 	}
-	l.dropUnreadMessages()
+	l.dropNeedlessMessages()
 	l.checkViews()
 	if l.stale {
 		return
 	}
-	described.Group, described.Checks, described.Prints = k.Group, l.reasons, l.prints
-	l.dropHiddenParameters()
 	done, err := l.Finish()
 	l.must(err)
+	optimize.Kernel(done)
+	l.dropProvedChecks()
+	described.Group, described.Checks, described.Prints = l.Group, l.reasons, l.prints
+	l.dropHiddenParameters()
 	// A float64 that is never read must not keep the kernel from a device that lacks the type.
 	for _, p := range done.Params {
 		if p.Type == ir.F64 && !done.UsesFloat64() {

@@ -5,32 +5,18 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"math"
 	"slices"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
-)
-
-// NVIDIA's assembler unrolls nothing, and unrolling removes checks and keeps
-// small arrays in registers.
-const (
-	// A loop of up to maxUnrolled steps is unrolled whole, unless that makes more than maxCopies of its body.
-	maxUnrolled = 32
-	maxCopies   = 64
-	// Another range takes stride steps at a time, if its body is short.
-	stride    = 8
-	shortBody = 100
-	// maxPeeled bounds the instructions of a for statement that is unrolled.
-	maxPeeled = 2000
-	// failureSize is what the way out of a check counts as.
-	failureSize = 4
+	"github.com/hoist-gpu/hoist/internal/compiler/source"
 )
 
 // loops is what is known of those around the code that is being lowered.
 type loops struct {
 	life *lifetime
-	// copies is the product of those that are unrolled.
-	copies int
+	// copies is the product of those that are unrolled, and innerCopies the
+	// greatest such product of the loops that have ended inside the innermost.
+	copies, innerCopies int
 	// open has the others, outermost first. begun counts all that there have been.
 	open  []*rolledLoop
 	begun int
@@ -66,26 +52,6 @@ func (l *lowerer) outermostLoopSince(begun int) *rolledLoop {
 	return nil
 }
 
-// extent is how much has been built.
-type extent struct{ code, memory int }
-
-func (l *lowerer) extent() extent {
-	return extent{l.Size() + failureSize*l.failures, l.used[ir.Local] + l.used[ir.Private]}
-}
-
-// outgrows reports whether more than limit instructions, or any memory, came after from.
-func (l *lowerer) outgrows(from extent, limit int) bool {
-	now := l.extent()
-	return now.code-from.code > limit || now.memory > from.memory
-}
-
-// roll has later attempts leave a loop as it is. A stale attempt may have wrong constants, so it proves nothing.
-func (l *lowerer) roll(body *ast.BlockStmt) {
-	if !l.stale || l.onlyRolled {
-		l.rolled[body], l.stale, l.onlyRolled = true, true, true
-	}
-}
-
 func (l *lowerer) forStatement(s *ast.ForStmt, label types.Object) {
 	end := new(ir.Label)
 	l.iterate(func() {
@@ -100,7 +66,15 @@ func (l *lowerer) forStatement(s *ast.ForStmt, label types.Object) {
 		}
 		l.iterate(func() { l.forSteps(s, label, end) })
 	})
+	l.endLoop(end)
+}
+
+// endLoop places a loop's end. A barrier there lets the optimizer drop those after the group's reads inside the loop.
+func (l *lowerer) endLoop(end *ir.Label) {
 	l.Mark(end)
+	if l.items == nil && l.kernel != nil {
+		l.barrier()
+	}
 }
 
 func (l *lowerer) forSteps(s *ast.ForStmt, label types.Object, end *ir.Label) {
@@ -117,7 +91,15 @@ func (l *lowerer) forSteps(s *ast.ForStmt, label types.Object, end *ir.Label) {
 		l.statement(s.Post, nil)
 		return constant
 	}
-	if s.Cond != nil && !l.rolled[s.Body] {
+	hint := l.hint(s)
+	if hint == source.Whole {
+		for i := 0; l.Reachable(); i++ {
+			if !step() || i > source.MaxUnroll {
+				l.refuseUnrolling()
+			}
+		}
+	}
+	if hint == source.NoHint && s.Cond != nil && !l.rolled[s.Body] {
 		for i, start := 0, l.extent(); l.Reachable(); i++ {
 			if !step() || i > maxUnrolled || l.outgrows(start, maxPeeled) {
 				l.roll(s.Body)
@@ -127,7 +109,9 @@ func (l *lowerer) forSteps(s *ast.ForStmt, label types.Object, end *ir.Label) {
 	}
 	if l.Reachable() {
 		l.loop(func(top *ir.Label) {
-			step()
+			for i := 0; i < max(1, int(hint)) && l.Reachable(); i++ {
+				step()
+			}
 			l.Jump(top)
 		})
 	}
@@ -170,10 +154,12 @@ func (l *lowerer) rangeStatement(s *ast.RangeStmt, label types.Object) {
 	given := []types.Type{types.Typ[types.Int], nil}
 	switch u := t.Underlying().(type) {
 	case *types.Signature:
+		l.needNoHint(s)
 		l.rangeFunction(s, label, l.expr(s.X)[0], t)
 		return
 	case *types.Basic:
 		if isString(t) {
+			l.needNoHint(s)
 			l.rangeFunction(s, label, l.support("runes", l.expr(s.X))[0][0], l.Support("runes").Signature().Results().At(0).Type())
 			return
 		}
@@ -188,7 +174,7 @@ func (l *lowerer) rangeStatement(s *ast.RangeStmt, label types.Object) {
 		element = l.rangeArray(s, n)
 	}
 	key := l.scalar(given[0])
-	l.repeat(n, key.signed, label, s.Body, func(i *ir.Value) {
+	l.repeat(n, key.signed, label, s, func(i *ir.Value) {
 		l.bindRange(s, given, func(which int) value {
 			if which == 0 {
 				return one(l.Convert(i, key.irType(), false))
@@ -213,74 +199,10 @@ func (l *lowerer) rangeArray(s *ast.RangeStmt, n *ir.Value) func(i *ir.Value) *p
 	p := l.place(s.X)
 	if _, byAddress := p.typ.Underlying().(*types.Pointer); byAddress || p.table {
 		p = l.through(p)
-	} else if v := l.load(p); l.unrolls(n) || !plain(p.typ) {
+	} else if v := l.load(p); l.unrolls(s, n) || !plain(p.typ) {
 		p = l.temporary(p.typ, v)
 	} else {
 		p = l.allocate(origin{}, p.typ, v, "is the array of a range that is not unrolled")
 	}
 	return func(i *ir.Value) *place { return l.elementOf(p, i) }
-}
-
-func (l *lowerer) unrolls(n *ir.Value) bool {
-	return n.Op == ir.Const && n.Bits <= maxUnrolled && l.copies*int(n.Bits) <= maxCopies && l.items != nil
-}
-
-// repeat runs bind and body for each i from 0 to below n.
-func (l *lowerer) repeat(n *ir.Value, signed bool, label types.Object, body *ast.BlockStmt, bind func(i *ir.Value)) {
-	end := new(ir.Label)
-	once := func(i *ir.Value) {
-		if next := new(ir.Label); l.Reachable() {
-			l.iterate(func() {
-				bind(i)
-				l.within(&target{label: label, end: end, next: next}, body.List)
-			})
-			l.Mark(next)
-		}
-	}
-	if l.unrolls(n) {
-		outer := l.copies
-		l.copies *= int(n.Bits)
-		for i := range n.Bits {
-			once(ir.Constant(n.Type, i))
-		}
-		l.copies = outer
-	} else {
-		l.repeatRolled(n, signed, body, once)
-	}
-	l.Mark(end)
-}
-
-func (l *lowerer) repeatRolled(n *ir.Value, signed bool, body *ast.BlockStmt, once func(i *ir.Value)) {
-	if n.Max <= math.MaxInt32 {
-		n = l.Convert(n, ir.I32, false)
-	}
-	most := n.Max - 1
-	if signed {
-		most = min(most, 1<<(n.Type.Bits()-1)-1)
-	}
-	counter := l.NewVar(n.Type)
-	l.Set(counter, ir.Constant(n.Type, 0))
-	steps := func(limit *ir.Value, count uint64) {
-		l.loop(func(top *ir.Label) {
-			l.If(l.Compare(ir.Lt, l.Get(counter), limit, signed), func() {
-				i, start := l.GetUpTo(counter, max(most, count-1)-(count-1)), l.extent()
-				for k := range count {
-					once(l.Binary(ir.Add, i, ir.Constant(n.Type, k), false))
-					if count > 1 && l.outgrows(start, shortBody*int(k+1)) {
-						l.roll(body)
-						break
-					}
-				}
-				l.Set(counter, l.Binary(ir.Add, i, ir.Constant(n.Type, count), false))
-				l.Jump(top)
-			})
-		})
-	}
-	if l.items != nil && !l.rolled[body] && most >= stride {
-		steps(l.Binary(ir.And, n, ir.Constant(n.Type, ^uint64(stride-1)), false), stride)
-		if n.Op == ir.Const && n.Bits%stride == 0 || l.stale {
-			return
-		}
-	}
-	steps(n, 1)
 }

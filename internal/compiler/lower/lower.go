@@ -9,8 +9,9 @@
 // registers or in memory. Each such lowering is an attempt.
 //
 // Every item of a group runs the code outside item loops, with equal values.
-// There one item does each access to memory on behalf of all, and a barrier
-// follows, so that the code takes effect once and the items never part ways.
+// There one item does each write to memory on behalf of all, and each read that
+// could decide a branch. A barrier follows, so that the code takes effect once
+// and the items never part ways.
 package lower
 
 import (
@@ -63,6 +64,12 @@ type lessons struct {
 	paths map[callPath]*callPath
 	// rolled has the loops that are too long or too large to unroll.
 	rolled map[*ast.BlockStmt]bool
+	// kept has the ranges of a constant length that are too large to unroll whole.
+	kept map[loopSite]bool
+	// outerFirst is set if the kernel was refused with its inner loops unrolled first.
+	outerFirst bool
+	// required is the size of group that the code has asked for, or zeros.
+	required [3]int
 	// apart has the memory that must not overlap, for the sake of strings.
 	apart []separation
 }
@@ -133,10 +140,21 @@ func (m *module) lowerAll() error {
 	return errors.Join(errs...)
 }
 
-// attempt calls f until it learns nothing new.
+// attempt lowers a kernel or a global. Which loops are unrolled decides what is
+// a constant, and so a kernel may be accepted in only one of the two orders.
 func (m *module) attempt(pos token.Pos, f func(*lowerer)) error {
+	err := m.attemptInOrder(pos, f, false)
+	if err != nil && m.attemptInOrder(pos, f, true) == nil {
+		return nil
+	}
+	return err
+}
+
+// attemptInOrder calls f until it learns nothing new.
+func (m *module) attemptInOrder(pos token.Pos, f func(*lowerer), outerFirst bool) error {
 	learned := &lessons{
-		variables: map[origin]*habits{}, histories: map[pathOrigin]*history{}, paths: map[callPath]*callPath{}, rolled: map[*ast.BlockStmt]bool{},
+		variables: map[origin]*habits{}, histories: map[pathOrigin]*history{}, paths: map[callPath]*callPath{},
+		rolled: map[*ast.BlockStmt]bool{}, kept: map[loopSite]bool{}, outerFirst: outerFirst,
 	}
 	for {
 		l := &lowerer{module: m, lessons: learned, pos: pos, frame: &frame{pkg: m.Root}, views: map[*ir.Value]site{}}

@@ -11,6 +11,8 @@ import (
 type storage struct {
 	// used counts the bytes in each address space.
 	used [ir.Private + 1]int
+	// reused counts those of them that every round of a loop uses again, even if it is unrolled.
+	reused int
 	// stored says why each object is in memory.
 	stored map[*ir.Object]Stored
 	// lengths has that of each parameter that is a slice, by its address.
@@ -34,10 +36,14 @@ func (l *lowerer) allocate(of origin, t types.Type, init value, why string) *pla
 	l.reserve(o.Space, (o.Size+15)&^15)
 	l.noteStored(o, why)
 	p := &place{typ: t, addr: ir.AddressOf(o), life: l.life}
-	if init == nil {
-		l.clear(p.addr, t, ir.Int(1))
-	} else {
+	switch {
+	case init != nil:
 		l.store(p, init)
+	case o.Space == ir.Local:
+		l.Op(ir.Declare, ir.Void, p.addr)
+		l.Within(ir.Zeroing, func() { l.clear(p.addr, t, ir.Int(1)) })
+	default:
+		l.clear(p.addr, t, ir.Int(1))
 	}
 	return p
 }
@@ -74,10 +80,15 @@ func (l *lowerer) strided(from, limit, step *ir.Value, body func(i *ir.Value)) {
 
 // access emits v, which touches memory, with its place in the source.
 func (l *lowerer) access(v *ir.Value) *ir.Value {
-	if !l.stale && !l.Region().In(ir.Failure) {
-		v.Origin = &ir.Origin{Stack: l.stack(l.here())}
-	}
+	v.Origin = l.originHere()
 	return l.Emit(v)
+}
+
+func (l *lowerer) originHere() *ir.Origin {
+	if l.stale || l.Region().In(ir.Failure) {
+		return nil
+	}
+	return &ir.Origin{Stack: l.stack(l.here())}
 }
 
 func (l *lowerer) read(base *ir.Value, s slot) *ir.Value {
@@ -97,15 +108,47 @@ func (l *lowerer) write(base *ir.Value, s slot, v *ir.Value) {
 }
 
 func (l *lowerer) readAll(base *ir.Value, slots []slot) (out value) {
-	for _, s := range slots {
-		out = append(out, leaf{v: l.read(base, s)})
-	}
+	loads := l.emitted(ir.Load, func() {
+		for _, s := range slots {
+			out = append(out, leaf{v: l.read(base, s)})
+		}
+	})
+	markRuns(loads, slots)
 	return out
 }
 
 func (l *lowerer) writeAll(base *ir.Value, slots []slot, v value) {
-	for i, s := range slots {
-		l.write(base, s, v[i].v)
+	stores := l.emitted(ir.Store, func() {
+		for i, s := range slots {
+			l.write(base, s, v[i].v)
+		}
+	})
+	markRuns(stores, slots)
+}
+
+// markRuns finds the accesses to one value that a wide instruction could make. The
+// value's size must be a multiple of its width, or else few in an array would be aligned.
+func markRuns(accesses []*ir.Value, slots []slot) {
+	if len(accesses) < 2 {
+		return
+	}
+	const widest = 16
+	last := slots[len(slots)-1]
+	edges := (last.offset + last.size) | widest
+	width := edges & -edges
+	for i, first := range slots {
+		count := width / first.size
+		if first.offset%width != 0 || count < 2 || width < 4 || i+count > len(slots) {
+			continue
+		}
+		differs := slices.ContainsFunc(slots[i:i+count], func(s slot) bool { return s.size != first.size })
+		if differs || slots[i+count-1].offset != first.offset+width-first.size {
+			continue
+		}
+		run := &ir.Run{Count: count}
+		for _, v := range accesses[i : i+count] {
+			v.Run = run
+		}
 	}
 }
 
@@ -120,8 +163,7 @@ func (l *lowerer) loadMemory(p *place) value {
 		l.noteAccess(p.addr, slots, reads)
 		return l.readAll(p.addr, slots)
 	case p.addr.Type == ir.Global:
-		// Another group could change it between two items' reads.
-		return l.broadcast(p.typ, func() value { return l.readAll(p.addr, slots) })
+		return l.readForGroup(p)
 	}
 	v := l.readAll(p.addr, slots)
 	l.barrier()
@@ -136,54 +178,4 @@ func (l *lowerer) storeMemory(p *place, v value) {
 		return
 	}
 	l.byLeader(func() { l.writeAll(addr, slots, v) })
-}
-
-// byLeader has one item do something for the group, and the others wait for it.
-func (l *lowerer) byLeader(build func()) {
-	l.Within(ir.Leader, func() { l.If(l.leads, build) })
-	l.barrier()
-}
-
-// broadcast has one item compute a value, and gives it to all.
-func (l *lowerer) broadcast(t types.Type, compute func() value) (out value) {
-	if grown := (sizeOf(t)+7)&^7 - l.mailbox.Size; grown > 0 {
-		l.reserve(ir.Local, grown)
-		l.mailbox.Size += grown
-	}
-	addr, slots := ir.AddressOf(l.mailbox), l.slots(t)
-	var m message
-	l.byLeader(func() {
-		v := compute()
-		m.stores = l.emitted(ir.Store, func() { l.writeAll(addr, slots, v) })
-	})
-	m.loads = l.emitted(ir.Load, func() { out = l.readAll(addr, slots) })
-	l.barrier()
-	l.messages = append(l.messages, m)
-	return out
-}
-
-// message is a value's way through the mailbox.
-type message struct{ stores, loads []*ir.Value }
-
-// emitted returns the instructions of one kind that build appends.
-func (l *lowerer) emitted(op ir.Op, build func()) []*ir.Value {
-	from := len(l.Code)
-	build()
-	return slices.DeleteFunc(slices.Clone(l.Code[from:]), func(v *ir.Value) bool { return v.Op != op })
-}
-
-// dropUnreadMessages prunes the kernel. A message that held an atomic's result
-// would cost a barrier, and make all the kernel's atomics ordered.
-func (l *lowerer) dropUnreadMessages() {
-	left, unread := map[*ir.Value]bool{}, map[*ir.Value]bool{}
-	for _, v := range l.Prune().Code {
-		left[v] = true
-	}
-	for _, m := range l.messages {
-		read := slices.ContainsFunc(m.loads, func(v *ir.Value) bool { return left[v] })
-		for _, store := range m.stores {
-			unread[store] = !read
-		}
-	}
-	l.Code = slices.DeleteFunc(l.Code, func(v *ir.Value) bool { return unread[v] })
 }

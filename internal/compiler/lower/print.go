@@ -90,7 +90,7 @@ func (l *lowerer) addToLog(operands []printed) {
 		total = l.Binary(ir.Add, total, l.cellsFor(p), false)
 	}
 	asked := l.Convert(l.extreme(true, total, ir.Int(report.LogCells), intSlot), ir.I32, false)
-	first := l.Convert(l.atomicAccess(ir.AtomicAdd, recordWord(0), []*ir.Value{l.cursor, asked}), ir.I64, false)
+	first := l.Convert(l.atomicAccess(ir.AtomicAdd, ir.Relaxed, recordWord(0), l.cursor, asked), ir.I64, false)
 	fits := l.Compare(ir.Le, l.Binary(ir.Add, first, total, false), ir.Int(report.LogCells), false)
 	l.ifElse(fits, nil, func() value {
 		at := l.Element(l.log, l.Binary(ir.Add, first, ir.Int(1), false), report.CellSize)
@@ -101,7 +101,7 @@ func (l *lowerer) addToLog(operands []printed) {
 		return nil
 	}, func() value {
 		// The cursor must not wrap around. Only those who find it in range tell the host, whose memory is slow.
-		l.atomicAccess(ir.AtomicSwap, recordWord(0), []*ir.Value{l.cursor, word(report.LogCells + 1)})
+		l.atomicAccess(ir.AtomicSwap, ir.Relaxed, recordWord(0), l.cursor, word(report.LogCells+1))
 		l.If(l.Compare(ir.Le, first, ir.Int(report.LogCells), false), func() { l.write(l.log, cellSlot, ir.Int(1)) })
 		return nil
 	})

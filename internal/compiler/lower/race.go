@@ -56,8 +56,8 @@ func (r *races) number(v *ir.Value) int {
 		return n
 	}
 	f := formula{op: v.Op, typ: v.Type, bits: v.Bits, reg: v.Var, of: v.Object}
-	varies := v.Op == ir.Builtin && ir.Position(v.Bits/3) == ir.LocalID || v.Op == ir.Get && r.region.Contains(v.Var.Region) ||
-		v.Type == ir.Private || v.Op.Has(ir.Atomic)
+	varies := v.Op == ir.Builtin && ir.Position(v.Bits/3) == ir.LocalID || v.Op == ir.Get && (v.Var.PerItem || r.region.Contains(v.Var.Region)) ||
+		v.Type == ir.Private || v.Op.Has(ir.Atomic|ir.Exchanges)
 	for i, arg := range v.Args {
 		f.args[i] = r.number(arg)
 		varies = varies || f.args[i] == 0

@@ -131,12 +131,16 @@ func sliceBounds(hasMax, hasCapacity bool) [3]report.Bounds {
 	return [3]report.Bounds{report.LowOverHigh, report.HighOverLength}
 }
 
-// span returns to-from, which is a constant for s[i:i+n].
+// span returns to-from, which is a constant for s[i:i+n]. The bounds have been checked.
 func (l *lowerer) span(from, to *ir.Value) *ir.Value {
 	if to.Op == ir.Add && to.Args[0] == from {
 		return to.Args[1]
 	}
-	return l.Binary(ir.Sub, to, from, true)
+	n := l.Binary(ir.Sub, to, from, true)
+	if n.Op == ir.Sub && n != to {
+		n.Max = min(n.Max, to.Max, maxLength)
+	}
+	return n
 }
 
 // toArray converts a slice to an array, or to a pointer to one.

@@ -98,14 +98,16 @@ func (s slot) most() uint64 {
 	return 0
 }
 
-func word(n int) *ir.Value { return ir.Constant(ir.I32, uint64(n)) }
+func word(n int) *ir.Value { return ir.Word(n) }
 
 func isKernels(t types.Type, name string) bool {
 	named, ok := types.Unalias(t).(*types.Named)
 	return ok && named.Obj().Name() == name && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == kernelsPath
 }
 
-func isHandle(t types.Type) bool { return isKernels(t, "Group") || isKernels(t, "Item") }
+func isHandle(t types.Type) bool {
+	return isKernels(t, "Group") || isKernels(t, "Item") || isKernels(t, "ItemVar")
+}
 
 func hasInfo(t types.Type, info types.BasicInfo) bool {
 	basic, ok := t.Underlying().(*types.Basic)

@@ -20,7 +20,8 @@ const maxRegisters = 64
 
 // origin is what makes a variable. All the variables of one origin have one home.
 type origin struct {
-	// by is a *types.Var, the ast.Node of a literal or a call, or an intrinsic. It is nil for a temporary.
+	// by is a *types.Var, the ast.Node of a literal or a call, an intrinsic, or the
+	// *callPath of a call of PerItem. It is nil for a temporary.
 	by  any
 	typ types.Type
 	// within is set if the variable is part of the first value of a package's variable.
@@ -33,6 +34,8 @@ func (o origin) name() string {
 		return by.Name()
 	case *ast.CompositeLit:
 		return "a literal"
+	case *callPath:
+		return "the variable of PerItem"
 	case *ast.CallExpr:
 		return "the memory for " + types.ExprString(by.Fun)
 	}

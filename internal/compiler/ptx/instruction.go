@@ -2,7 +2,6 @@ package ptx
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
@@ -14,13 +13,15 @@ var arithmetic = map[ir.Op]struct{ integer, float string }{
 	ir.Add: {"add", "add"}, ir.Sub: {"sub", "sub"}, ir.Mul: {"mul.lo", "mul"}, ir.Div: {"div", "div.rn"},
 	ir.Rem: {integer: "rem"}, ir.Shr: {integer: "shr"}, ir.Offset: {integer: "add"},
 	ir.Neg: {float: "neg"}, ir.Abs: {float: "abs"}, ir.Sqrt: {float: "sqrt.rn"}, ir.Rsqrt: {float: "rsqrt.approx"}, ir.FMA: {float: "fma.rn"},
+	ir.MulHigh: {integer: "mul.hi"}, ir.QuickDiv: {float: "div.full.ftz"}, ir.QuickSqrt: {float: "sqrt.approx.ftz"},
+	ir.QuickExp2: {float: "ex2.approx.ftz"}, ir.QuickLog2: {float: "lg2.approx.ftz"},
+	ir.QuickSin: {float: "sin.approx.ftz"}, ir.QuickCos: {float: "cos.approx.ftz"},
 }
 
 var (
 	bitwise     = map[ir.Op]string{ir.And: "and", ir.Or: "or", ir.Xor: "xor", ir.Shl: "shl", ir.Bitcast: "mov"}
 	comparisons = map[ir.Op]string{ir.Eq: "eq", ir.Ne: "ne", ir.Lt: "lt", ir.Le: "le"}
 	roundings   = map[ir.Op]string{ir.Floor: "rmi", ir.Ceil: "rpi", ir.Trunc: "rzi", ir.RoundEven: "rni"}
-	atomics     = map[ir.Op]string{ir.AtomicAdd: "add.u", ir.AtomicAnd: "and.b", ir.AtomicOr: "or.b", ir.AtomicSwap: "exch.b", ir.AtomicCAS: "cas.b"}
 	positions   = [...]string{ir.LocalID: "tid", ir.GroupID: "ctaid", ir.GroupSize: "ntid", ir.GroupCount: "nctaid"}
 )
 
@@ -47,7 +48,11 @@ func (w *writer) instruction(v *ir.Value) {
 	own := numberType(v.Type, v.Signed)
 	switch names, ok := arithmetic[v.Op]; {
 	case v.Rounded:
-		w.plain(v, "mul.rn."+own, v.Args...)
+		w.plain(v, names.float+".rn."+own, v.Args...)
+	case v.Op == ir.Div && v.Type.IsFloat() && exactReciprocal(v.Args[1]) != nil:
+		w.plain(v, "mul.rn."+own, v.Args[0], exactReciprocal(v.Args[1]))
+	case v.Op == ir.Mul && v.Type == ir.I64:
+		w.multiply(v)
 	case ok && v.Type.IsFloat():
 		w.plain(v, names.float+"."+own, v.Args...)
 	case ok:
@@ -60,6 +65,10 @@ func (w *writer) instruction(v *ir.Value) {
 		w.compare(v)
 	case roundings[v.Op] != "":
 		w.plain(v, "cvt."+roundings[v.Op]+"."+own+"."+own, v.Args...)
+	case v.Op.Has(ir.Exchanges):
+		w.exchange(v)
+	case v.Op.Has(ir.Atomic):
+		w.atomic(v)
 	case v.Op.Has(ir.Reads | ir.Writes):
 		w.access(v)
 	case v.Op.Has(ir.Controls):
@@ -79,14 +88,6 @@ func (w *writer) compare(v *ir.Value) {
 	}
 	if t.IsFloat() && v.Op == ir.Ne {
 		name = "neu"
-	}
-	if t == ir.I64 && max(v.Args[0].Max, v.Args[1].Max) <= math.MaxUint32 {
-		// The device compares 32 bits at a time.
-		x, y := w.fresh(ir.I32), w.fresh(ir.I32)
-		w.line("cvt.u32.u64 %s, %s", x, w.operand(v.Args[0]))
-		w.line("cvt.u32.u64 %s, %s", y, w.operand(v.Args[1]))
-		w.line("setp.%s.u32 %s, %s, %s", name, w.operand(v), x, y)
-		return
 	}
 	w.plain(v, "setp."+name+"."+numberType(t, v.Signed), v.Args...)
 }
@@ -120,43 +121,39 @@ func (w *writer) other(v *ir.Value) {
 		}
 		w.line("%s.b%d %s, %s", name, v.Type.Bits(), count, w.operand(v.Args[0]))
 		w.line("cvt.u%d.u32 %s, %s", v.Type.Bits(), w.operand(v), count)
+	case ir.AddCarry, ir.SubBorrow:
+		w.withCarry(v)
+	case ir.Carry:
+		w.line("cvt.u%d.u32 %s, %s", v.Type.Bits(), w.operand(v), w.register(carryOf{v.Args[0]}, ir.I32))
+	case ir.Part:
+		w.line("mov.b%d %s, %s", v.Type.Bits(), w.operand(v), w.part(v.Args[0], int(v.Bits)))
+		if v.Signed && v.Args[0].Size < 4 {
+			w.line("cvt.s32.s%d %s, %[2]s", 8*v.Args[0].Size, w.operand(v))
+		}
+	case ir.Dot4:
+		w.plain(v, fmt.Sprintf("dp4a.%s.%[1]s", numberType(v.Type, v.Signed)), v.Args...)
+	case ir.FromHalf:
+		w.line("cvt.u16.u32 %s, %s", w.half(), w.operand(v.Args[0]))
+		w.line("cvt.f32.f16 %s, %s", w.operand(v), w.half())
+	case ir.ToHalf:
+		w.line("cvt.rn.f16.f32 %s, %s", w.half(), w.operand(v.Args[0]))
+		w.line("cvt.u32.u16 %s, %s", w.operand(v), w.half())
 	default:
 		panic(fmt.Sprint("ptx: unknown operation ", v.Op))
 	}
 }
 
-func (w *writer) access(v *ir.Value) {
-	space := spaces[v.Args[0].Type]
-	sized := func(t ir.Type) string {
-		if t.IsFloat() {
-			return registerTypes[t]
-		}
-		return fmt.Sprint(numberType(t, v.Signed)[:1], 8*v.Size)
-	}
+// exchange names every lane, which includes those that a group's last run lacks.
+func (w *writer) exchange(v *ir.Value) {
+	const everyLane = "0xffffffff"
+	result, own := w.operand(v), w.operand(v.Args[0])
 	switch v.Op {
-	case ir.Load:
-		w.line("ld.%s.%s %s, %s", space, sized(v.Type), w.operand(v), w.address(v.Args[0]))
-	case ir.Store:
-		w.line("st.%s.%s %s, %s", space, sized(v.Args[1].Type), w.address(v.Args[0]), w.operand(v.Args[1]))
-	case ir.CopyWide:
-		words := fmt.Sprintf("{%s, %s, %s, %s}", w.fresh(ir.I32), w.fresh(ir.I32), w.fresh(ir.I32), w.fresh(ir.I32))
-		w.line("ld.global.v4.b32 %s, %s", words, w.address(v.Args[1]))
-		w.line("st.global.v4.b32 %s, %s", w.address(v.Args[0]), words)
+	case ir.Shuffle:
+		w.line("shfl.sync.idx.b32 %s, %s, %s, %d, %s", result, own, w.operand(v.Args[1]), ir.Lanes-1, everyLane)
+	case ir.Ballot:
+		w.line("vote.sync.ballot.b32 %s, %s, %s", result, own, everyLane)
 	default:
-		fence := func() {
-			if w.kernel.Orders(v) && space == "global" {
-				w.line("fence.sc.gpu")
-			} else if w.kernel.Orders(v) {
-				w.line("fence.sc.cta")
-			}
-		}
-		operands := []string{w.operand(v), w.address(v.Args[0])}
-		for _, arg := range v.Args[1:] {
-			operands = append(operands, w.operand(arg))
-		}
-		fence()
-		w.line("atom.%s.%s%d %s", space, atomics[v.Op], v.Type.Bits(), strings.Join(operands, ", "))
-		fence()
+		w.line("match.any.sync.b%d %s, %s, %s", v.Args[0].Type.Bits(), result, own, everyLane)
 	}
 }
 
@@ -171,7 +168,7 @@ func (w *writer) control(v *ir.Value) {
 			w.line("bar.red.or.pred %s, 0, %s", w.operand(v), w.operand(v.Args[0]))
 		}
 	case ir.Mark:
-		fmt.Fprintf(&w.body, "%s:\n", w.label(v.Labels[0]))
+		w.mark(v.Labels[0])
 	case ir.Jump:
 		w.line("bra %s", w.label(v.Labels[0]))
 	case ir.Branch:

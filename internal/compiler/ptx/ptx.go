@@ -50,6 +50,9 @@ type writer struct {
 	// names has those of values, variables, labels and objects.
 	names     map[any]string
 	registers [len(registerTypes)]int
+	// flag is the AddCarry or SubBorrow that set the carry flag last, if that is known.
+	flag     *ir.Value
+	usesHalf bool
 }
 
 func (w *writer) line(format string, args ...any) { fmt.Fprintf(&w.body, "\t"+format+";\n", args...) }
@@ -69,6 +72,9 @@ func (w *writer) writeKernel(out *bytes.Buffer) {
 	if k.Group[0] != 0 {
 		fmt.Fprintf(out, ".reqntid %d, %d, %d\n", k.Group[0], k.Group[1], k.Group[2])
 	}
+	if k.Registers != 0 {
+		fmt.Fprintf(out, ".maxnreg %d\n", k.Registers)
+	}
 	out.WriteString("{\n")
 	w.declareObjects(out)
 	code := failuresLast(k.Code)
@@ -82,6 +88,9 @@ func (w *writer) writeKernel(out *bytes.Buffer) {
 		if n > 0 {
 			fmt.Fprintf(out, "\t.reg .%s %%%c<%d>;\n", registerTypes[t], registerLetters[t], n)
 		}
+	}
+	if w.usesHalf {
+		fmt.Fprintf(out, "\t.reg .b16 %s;\n", w.half())
 	}
 	out.Write(w.body.Bytes())
 	out.WriteString("}\n")
@@ -124,6 +133,17 @@ func (w *writer) label(l *ir.Label) string {
 	return w.names[l]
 }
 
+func (w *writer) mark(l *ir.Label) {
+	fmt.Fprintf(&w.body, "%s:\n", w.label(l))
+	w.flag = nil
+}
+
+// half returns the one register of 16 bits, which conversions pass through.
+func (w *writer) half() string {
+	w.usesHalf = true
+	return "%h"
+}
+
 // operand returns a register. ptxas folds constants, and not every instruction takes one.
 func (w *writer) operand(v *ir.Value) string {
 	if v.Op != ir.Const && v.Op != ir.Address {
@@ -141,11 +161,4 @@ func (w *writer) operand(v *ir.Value) string {
 		w.line("mov.%s %s, %#x", registerTypes[v.Type], r, v.Bits)
 	}
 	return r
-}
-
-func (w *writer) address(p *ir.Value) string {
-	if p.Op == ir.Offset && p.Args[1].Op == ir.Const && p.Args[1].Bits < 1<<23 {
-		return fmt.Sprintf("[%s+%d]", w.operand(p.Args[0]), p.Args[1].Bits)
-	}
-	return "[" + w.operand(p) + "]"
 }

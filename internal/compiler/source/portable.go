@@ -31,7 +31,7 @@ func (p *Program) Portable(wanted []*packages.Package) *Program {
 	for _, pkg := range p.packages {
 		r.loaded[pkg.PkgPath] = pkg
 	}
-	next := &Program{Missing: p.Missing, support: p.support, real: cmp.Or(p.real, p), portable: slices.Clone(p.portable), packages: map[*types.Package]*packages.Package{}}
+	next := &Program{Missing: p.Missing, real: cmp.Or(p.real, p), portable: slices.Clone(p.portable), packages: map[*types.Package]*packages.Package{}}
 	for _, pkg := range wanted {
 		if len(assemblyOf(pkg)) == 0 || native.MatchString(pkg.PkgPath) || slices.Contains(next.portable, pkg.PkgPath) {
 			continue
@@ -45,11 +45,13 @@ func (p *Program) Portable(wanted []*packages.Package) *Program {
 		return nil
 	}
 	for _, pkg := range p.packages {
-		built := r.build(pkg)
-		next.packages[built.Types] = built
+		if pkg != p.support {
+			built := r.build(pkg)
+			next.packages[built.Types] = built
+		}
 	}
 	next.Root = r.build(p.Root)
-	if next.readDirectives() != nil {
+	if next.loadSupport() != nil || next.readDirectives() != nil {
 		return nil
 	}
 	return next

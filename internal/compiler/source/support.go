@@ -1,25 +1,48 @@
 package source
 
 import (
-	_ "embed"
-	"go/ast"
+	"embed"
 	"go/parser"
 	"go/types"
 
 	"golang.org/x/tools/go/packages"
 )
 
-//go:embed support/support.go
-var supportText string
+// SupportPath stands for package support, which is in no user's program.
+const SupportPath = "hoist.support"
 
+//go:embed support/support.go support/group.go support/subgroup.go support/primitives.go
+var supportFiles embed.FS
+
+// loadSupport checks that package against the program's own package kernels.
 func (p *Program) loadSupport() error {
-	file, err := parser.ParseFile(p.Root.Fset, "support.go", supportText, parser.SkipObjectResolution)
+	entries, err := supportFiles.ReadDir("support")
 	if err != nil {
 		return err
 	}
-	p.support = &packages.Package{PkgPath: "hoist.support", Fset: p.Root.Fset, Syntax: []*ast.File{file}}
-	typeCheck(p.support, nil)
+	p.support = &packages.Package{PkgPath: SupportPath, Fset: p.Root.Fset}
+	for _, entry := range entries {
+		text, err := supportFiles.ReadFile("support/" + entry.Name())
+		if err != nil {
+			return err
+		}
+		file, err := parser.ParseFile(p.Root.Fset, entry.Name(), text, parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		p.support.Syntax = append(p.support.Syntax, file)
+	}
+	typeCheck(p.support, p.packageAt)
 	p.packages[p.support.Types] = p.support
+	return nil
+}
+
+func (p *Program) packageAt(path string) *packages.Package {
+	for _, pkg := range p.packages {
+		if pkg.PkgPath == path {
+			return pkg
+		}
+	}
 	return nil
 }
 

@@ -14,6 +14,14 @@ func (w *writer) compute(op, typeID uint32, operands ...uint32) uint32 {
 }
 
 func (w *writer) instruction(v *ir.Value) {
+	if build := w.equivalent(v); build != nil {
+		code, result := ir.Expand(v, build)
+		for _, part := range code {
+			w.instruction(part)
+		}
+		w.ids[v] = w.operand(result)
+		return
+	}
 	args := make([]uint32, len(v.Args))
 	for i, arg := range v.Args {
 		args[i] = w.operand(arg)
@@ -25,6 +33,10 @@ func (w *writer) instruction(v *ir.Value) {
 		w.ids[v] = args[0]
 	case v.Op == ir.CopyWide:
 		w.copyWide(args[0], args[1])
+	case v.Op == ir.LoadWide, v.Op == ir.StoreWide:
+		w.ids[v] = w.wideAccess(v, args)
+	case v.Op.Has(ir.Atomic):
+		w.ids[v] = w.atomic(v, args)
 	case v.Op.Has(ir.Reads | ir.Writes):
 		w.ids[v] = w.access(v, args)
 	case v.Op.Has(ir.Controls):
@@ -56,6 +68,15 @@ func (w *writer) value(v *ir.Value, args []uint32) uint32 {
 		return w.compute(opExtInst, t, append([]uint32{w.openCL, number}, args...)...)
 	}
 	switch v.Op {
+	case ir.Shuffle:
+		w.need(capSubgroupDispatch)
+		w.need(capSubgroupShuffle)
+		w.shuffles = true
+		return w.compute(opSubgroupShuffle, t, args...)
+	case ir.Part:
+		return w.part(v, args[0])
+	case ir.FromHalf, ir.ToHalf:
+		return w.convertHalf(v, args[0])
 	case ir.Below:
 		first := w.compute(opConvertPtrToU, w.integer(8), args[0])
 		second := w.compute(opConvertPtrToU, w.integer(8), args[1])
@@ -98,6 +119,21 @@ func conversion(fromFloat, toFloat, signed bool) uint32 {
 	return unsignedOp
 }
 
+// convertHalf goes through memory, since only that needs no device with arithmetic on halves.
+func (w *writer) convertHalf(v *ir.Value, x uint32) uint32 {
+	w.need(capFloat16Buffer)
+	bits, variable := w.integer(2), w.fresh()
+	w.variables.add(opVariable, w.pointer(storageFunction, bits), variable, storageFunction)
+	half := w.compute(opBitcast, w.pointer(storageFunction, w.intern(opTypeFloat, 0, 16)), variable)
+	first := w.operand(ir.Int(0))
+	if v.Op == ir.FromHalf {
+		w.code.add(opStore, variable, w.compute(opUConvert, bits, x))
+		return w.compute(opExtInst, w.typeOf(ir.F32), w.openCL, loadHalf, first, half)
+	}
+	w.compute(opExtInst, w.typeOf(ir.Void), w.openCL, storeHalfRounded, x, first, half, toNearestEven)
+	return w.compute(opUConvert, w.integer(4), w.compute(opLoad, bits, variable))
+}
+
 // variable keeps a Bool as an integer, since it has no size in memory.
 func (w *writer) variable(v *ir.Var) uint32 {
 	if w.ids[v] == 0 {
@@ -108,60 +144,6 @@ func (w *writer) variable(v *ir.Var) uint32 {
 		w.variables.add(opVariable, w.pointer(storageFunction, t), w.id(v), storageFunction)
 	}
 	return w.ids[v]
-}
-
-func (w *writer) access(v *ir.Value, args []uint32) uint32 {
-	t := v.Type
-	if v.Op == ir.Store {
-		t = v.Args[1].Type
-	}
-	stored, narrow, space := w.typeOf(t), v.Size < 4, v.Args[0].Type
-	if narrow {
-		stored = w.integer(v.Size)
-	}
-	p := args[0]
-	if v.Size > 1 {
-		p = w.compute(opBitcast, w.pointer(storage[space], stored), p)
-	}
-	switch v.Op {
-	case ir.Load:
-		loaded := w.compute(opLoad, stored, p, accessAligned, uint32(v.Size))
-		if narrow {
-			return w.compute(conversion(false, false, v.Signed), w.typeOf(t), loaded)
-		}
-		return loaded
-	case ir.Store:
-		if narrow {
-			args[1] = w.compute(opUConvert, stored, args[1])
-		}
-		w.code.add(opStore, p, args[1], accessAligned, uint32(v.Size))
-		return 0
-	}
-	if t == ir.I64 {
-		w.need(capInt64Atomics)
-	}
-	scope, order := w.word(scopeDevice), w.word(0)
-	if space == ir.Local {
-		scope = w.word(scopeWorkgroup)
-	}
-	if w.kernel.Orders(v) {
-		order = w.word(sequential)
-	}
-	if v.Op == ir.AtomicCAS {
-		return w.compute(atomics[v.Op], stored, p, scope, order, order, args[2], args[1])
-	}
-	return w.compute(atomics[v.Op], stored, p, scope, order, args[1])
-}
-
-// copyWide moves a vector, which a driver makes one load and one store of.
-func (w *writer) copyWide(to, from uint32) {
-	const words, wordSize = 4, 4
-	vector := w.intern(opTypeVector, 0, w.integer(wordSize), words)
-	pointer := w.pointer(storageCrossWorkgroup, vector)
-	from = w.compute(opBitcast, pointer, from)
-	to = w.compute(opBitcast, pointer, to)
-	loaded := w.compute(opLoad, vector, from, accessAligned, words*wordSize)
-	w.code.add(opStore, to, loaded, accessAligned, words*wordSize)
 }
 
 func (w *writer) control(v *ir.Value, args []uint32) {

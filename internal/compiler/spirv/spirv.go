@@ -50,6 +50,9 @@ type writer struct {
 	kernel          *ir.Kernel
 	variables, code section
 	inputs          []uint32
+	// shuffles is set once it uses the hardware's, and slots once group memory stands in for them.
+	shuffles bool
+	slots    *ir.Object
 }
 
 func (w *writer) fresh() uint32 {
@@ -88,6 +91,9 @@ func Emit(m *ir.Module) []byte {
 	out := section{magic, version12, 0, w.last + 1, 0}
 	for _, c := range w.capabilities {
 		out.add(opCapability, c)
+	}
+	if slices.Contains(w.capabilities, capSubgroupShuffle) {
+		out.add(opExtension, text(subgroupExtension)...)
 	}
 	out.add(opExtInstImport, append([]uint32{w.openCL}, text("OpenCL.std")...)...)
 	out.add(opMemoryModel, physical64, modelOpenCL)
@@ -202,6 +208,7 @@ func (w *writer) declareGlobal(g *ir.Object) {
 
 func (w *writer) writeKernel(k *ir.Kernel) {
 	w.kernel, w.variables, w.code, w.inputs = k, nil, nil, nil
+	w.shuffles, w.slots = false, nil
 	for _, o := range k.Objects() {
 		switch o.Space {
 		case ir.Local:
@@ -235,10 +242,18 @@ func (w *writer) writeKernel(k *ir.Kernel) {
 	if k.Group[0] != 0 {
 		w.modes.add(opExecutionMode, function, modeLocalSize, uint32(k.Group[0]), uint32(k.Group[1]), uint32(k.Group[2]))
 	}
+	if w.shuffles {
+		w.modes.add(opExecutionMode, function, modeSubgroupSize, ir.Lanes)
+	}
 	// Fusing can be forbidden only for a whole kernel.
-	if slices.ContainsFunc(k.Code, func(v *ir.Value) bool { return v.Rounded }) {
+	if slices.ContainsFunc(k.Code, forbidsFusing) {
 		w.modes.add(opExecutionMode, function, modeContractionOff)
 	}
+}
+
+func forbidsFusing(v *ir.Value) bool {
+	isProduct := func(v *ir.Value) bool { return v.Op == ir.Mul }
+	return v.Rounded && (isProduct(v) || slices.ContainsFunc(v.Args, isProduct))
 }
 
 var builtins = [...]struct {

@@ -1,6 +1,7 @@
-// Package support is the Go behind operations that are built into the language.
-// The compiler inlines it as it does any function, but with no checks. It is
-// compiled from the embedded text of this file, so it can import nothing.
+// Package support is the Go behind operations that are built into the language,
+// and the GPU's form of each collective. The compiler inlines it as it does any
+// function, but with no checks. It is compiled from the embedded text of its
+// files, so it can import only package kernels, which every program has.
 package support
 
 func equalStrings(a, b string) bool {

@@ -1,6 +1,10 @@
-package ir
+package optimize
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+)
 
 // maxDelayedLoads bounds the registers that wait with their addresses.
 const maxDelayedLoads = 8
@@ -9,26 +13,26 @@ const maxDelayedLoads = 8
 // does not start a load beyond a branch, so loads with checks between them would
 // each wait for the last one's result.
 type scheduler struct {
-	code []*Value
-	// delayed has instructions of one region that have no effect yet, in their order.
-	delayed []*Value
-	waiting map[*Value]bool
+	code []*ir.Value
+	// delayed has instructions that have no effect yet, in their order.
+	delayed []*ir.Value
+	waiting map[*ir.Value]bool
 	loads   int
 }
 
-func (k *Kernel) checkFirst() {
-	jumps := map[*Label]int{}
+func checkFirst(k *ir.Kernel) {
+	jumps := map[*ir.Label]int{}
 	for _, v := range k.Code {
-		if v.Op.Has(Leaves) {
+		if v.Op.Has(ir.Leaves) {
 			for _, l := range v.Labels {
 				jumps[l]++
 			}
 		}
 	}
-	s := &scheduler{waiting: map[*Value]bool{}}
+	s := &scheduler{waiting: map[*ir.Value]bool{}}
 	for rest := k.Code; len(rest) > 0; {
 		v := rest[0]
-		if len(s.delayed) > 0 && s.delayed[0].Region != v.Region || s.loads == maxDelayedLoads {
+		if s.loads == maxDelayedLoads {
 			s.flush()
 		}
 		n := passage(rest, jumps)
@@ -38,7 +42,7 @@ func (k *Kernel) checkFirst() {
 				s.need(inner.Args...)
 			}
 			s.code = append(s.code, rest[:n]...)
-		case v.Op.Has(Removable):
+		case v.Op.Has(ir.Removable) && !v.Op.Has(ir.Exchanges):
 			s.delay(v)
 		default:
 			s.flush()
@@ -49,38 +53,30 @@ func (k *Kernel) checkFirst() {
 	k.Code = s.code
 }
 
-// passage returns the length of a check or of a jump to the next line, up to the
-// label where the code goes on. It returns 0 if code starts with neither.
-func passage(code []*Value, jumps map[*Label]int) int {
+// passage returns the length of a check, up to the label where the code goes
+// on. It returns 0 if code does not start with one.
+func passage(code []*ir.Value, jumps map[*ir.Label]int) int {
 	v := code[0]
-	if v.Op != Jump && v.Op != Branch || v.Region.In(Failure) || jumps[v.Labels[0]] != 1 {
+	if v.Op != ir.Branch || jumps[v.Labels[0]] != 1 || code[1].Labels[0] != v.Labels[1] || !code[1].Region.In(ir.Failure) {
 		return 0
 	}
-	end := 1
-	if v.Op == Branch {
-		if code[1].Labels[0] != v.Labels[1] || !code[1].Region.In(Failure) {
-			return 0
-		}
-		for code[end].Region == code[1].Region {
-			end++
-		}
-	}
-	if end == len(code) || code[end].Labels[0] != v.Labels[0] || code[end].Region != v.Region {
+	end := slices.IndexFunc(code, func(v *ir.Value) bool { return v.Op == ir.Mark && !v.Region.In(ir.Failure) })
+	if end < 0 || code[end].Labels[0] != v.Labels[0] {
 		return 0
 	}
 	return end + 1
 }
 
-func (s *scheduler) delay(v *Value) {
+func (s *scheduler) delay(v *ir.Value) {
 	s.delayed = append(s.delayed, v)
 	s.waiting[v] = true
-	if v.Op == Load {
+	if v.Op.Has(ir.Reads) {
 		s.loads++
 	}
 }
 
 // need places those of the values that are waiting, after what they depend on.
-func (s *scheduler) need(values ...*Value) {
+func (s *scheduler) need(values ...*ir.Value) {
 	for _, v := range values {
 		if !s.waiting[v] {
 			continue
