@@ -90,7 +90,7 @@ const (
 	// Assume stands for a check that is left out. It takes what must be true, and
 	// may take the two I64s that were compared. Only a checking device looks at it.
 	Assume
-	// Declare takes the Address of a group's variable, whose life starts here. The optimizer removes it.
+	// Declare takes the Address of a variable that starts here, as zero. The optimizer removes it.
 	Declare
 	Set // Var
 	// Barrier waits for the group, and orders its memory. With an operand, it

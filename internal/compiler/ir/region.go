@@ -22,7 +22,7 @@ const (
 	Failure
 	// Print adds to the log. Its atomics order nothing.
 	Print
-	// Zeroing gives a group's variable its first value.
+	// Zeroing gives a variable in memory its first value.
 	Zeroing
 )
 

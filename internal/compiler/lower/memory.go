@@ -36,14 +36,11 @@ func (l *lowerer) allocate(of origin, t types.Type, init value, why string) *pla
 	l.reserve(o.Space, (o.Size+15)&^15)
 	l.noteStored(o, why)
 	p := &place{typ: t, addr: ir.AddressOf(o), life: l.life}
-	switch {
-	case init != nil:
-		l.store(p, init)
-	case o.Space == ir.Local:
+	if init == nil {
 		l.Op(ir.Declare, ir.Void, p.addr)
 		l.Within(ir.Zeroing, func() { l.clear(p.addr, t, ir.Int(1)) })
-	default:
-		l.clear(p.addr, t, ir.Int(1))
+	} else {
+		l.store(p, init)
 	}
 	return p
 }

@@ -1,0 +1,75 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+)
+
+// bounds is checks of indices that differ by constants, against one length.
+type bounds struct {
+	// form is that of the lowest index, and highest is the constant of the highest.
+	form          linear
+	highest       int64
+	ofLow, ofHigh *ir.Value
+}
+
+// maxApart keeps the indices of one bounds from wrapping all the way around.
+const maxApart = 1 << 32
+
+// conditions returns some of the series' own, which all hold exactly if all of its do.
+//
+// If the lowest and the highest of some indices are in range, so are those between.
+// The lowest need not be checked if it cannot be negative.
+func (s *series) conditions(e *expander) (conds []*ir.Value) {
+	var all []*bounds
+	first := s.blocks[0]
+	for _, b := range s.blocks {
+		cond := b.end.Args[0]
+		form, ok := indexOf(cond, e, b)
+		if !ok {
+			conds = append(conds, cond)
+			continue
+		}
+		i := slices.IndexFunc(all, func(known *bounds) bool {
+			return known.ofLow.Op == cond.Op && same(known.ofLow.Args[1], cond.Args[1]) && known.form.isParallelTo(form)
+		})
+		switch {
+		case i < 0:
+			all = append(all, &bounds{form, form.constant, cond, cond})
+		case form.constant < all[i].form.constant:
+			all[i].form, all[i].ofLow = form, cond
+		case form.constant > all[i].highest:
+			all[i].highest, all[i].ofHigh = form.constant, cond
+		}
+	}
+	for _, known := range all {
+		if known.ofLow != known.ofHigh && !s.isSmallNatural(known.form, e, first) {
+			conds = append(conds, known.ofLow)
+		}
+		conds = append(conds, known.ofHigh)
+	}
+	return conds
+}
+
+// indexOf returns the left of an unsigned comparison with a length.
+func indexOf(cond *ir.Value, e *expander, b *block) (linear, bool) {
+	if cond.Op != ir.Lt && cond.Op != ir.Le || cond.Signed || cond.Args[0].Type != ir.I64 || !e.at(cond.Args[1], b).within(0, 1<<62) {
+		return linear{}, false
+	}
+	form := e.form(cond.Args[0])
+	return form, form.constant > -maxApart && form.constant < maxApart
+}
+
+// isSmallNatural relies on no value of the series, whose bounds may come from its checks.
+func (s *series) isSmallNatural(form linear, e *expander, first *block) bool {
+	isInner := func(t term) bool {
+		_, inner := s.inner[t.of]
+		return inner
+	}
+	if slices.ContainsFunc(form.terms, isInner) {
+		return false
+	}
+	all, fits := e.spanOf(form, first)
+	return fits && all.within(0, 1<<62)
+}
