@@ -37,6 +37,11 @@ func TestFMARoundsOnce(t *testing.T) {
 		y := float32(math.Ldexp(1-0x1p-23, exponent-exponent/2))
 		try(x, y, z)
 		try(-x, y, z)
+		// A product that is itself halfway, and an addend that a float64 sum loses.
+		odd := float32(1<<23 + 2*rng.IntN(1<<20) + 1)
+		try(odd, 3, 0x1p-60)
+		try(odd, 3, -0x1p-60)
+		try(odd, -3, 0x1p-149)
 	}
 	if roundedTwice == 0 {
 		t.Error("no case tells one rounding from two")

@@ -30,23 +30,21 @@ func RoundToEven(x float32) float32 { return float32(math.RoundToEven(float64(x)
 
 // FMA returns x*y + z, rounded once (0.5 ulp).
 func FMA(x, y, z float32) float32 {
-	product, addend := float64(x)*float64(y), float64(z) // both exact
-	sum := product + addend
-	b := math.Float64bits(sum)
+	// This calls nothing that is not inlined, so that it is small enough to be inlined itself.
+	product := float64(x) * float64(y) // exact
+	sum := product + float64(z)
 	// Rounding twice goes wrong only if the first lands halfway between two
 	// float32 values, and such a number ends in at least 28 zero bits.
-	if b&(1<<28-1) != 0 {
-		return float32(sum)
-	}
-	// Step off the tie, towards what the sum lost. If the sum is not finite,
-	// lost is NaN and neither comparison holds.
-	part := sum - product
-	if lost := (product - (sum - part)) + (addend - part); lost < 0 || lost > 0 {
-		if (lost < 0) == (sum < 0) {
-			b++
-		} else {
-			b--
+	if math.Float64bits(sum)<<(64-28) == 0 {
+		// One of the two terms is what the sum lost, and the other is zero or has that sign.
+		lost := (float64(z) - (sum - product)) + (product - (sum - float64(z)))
+		// Step off the tie, towards what was lost, by much less than a float32 can tell.
+		// If the sum is not finite, lost is NaN and neither comparison holds.
+		if lost*sum > 0 {
+			sum *= 1 + 0x1p-40
+		} else if lost*sum < 0 {
+			sum *= 1 - 0x1p-40
 		}
 	}
-	return float32(math.Float64frombits(b))
+	return float32(sum)
 }
