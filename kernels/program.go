@@ -21,7 +21,8 @@ type Source struct {
 	// or both. They are copied.
 	Images [][]byte
 	// Funcs are the kernels that the CPU runs, by name. Each takes a [Group],
-	// then values and slices that hold no pointers, and returns nothing.
+	// then values and slices that hold no pointers, or structs of these, and
+	// returns nothing.
 	Funcs map[string]any
 	// Vars points to the variables that are the CPU's globals, by name.
 	Vars map[string]any
@@ -97,7 +98,7 @@ type Limits struct {
 	// SubgroupSize is the number of items that run in lock step.
 	SubgroupSize int
 	// LocalMemory bounds the bytes of a launch's [Local] arguments, each
-	// rounded up to 128.
+	// rounded up to 128. It is what the kernel's own variables leave.
 	LocalMemory int
 }
 

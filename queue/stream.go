@@ -59,7 +59,9 @@ func (s *Stream) Device() devices.Device {
 //   - for a number or a struct, a Go value of the same size and layout, such
 //     as an int32 or uint32 for C's int;
 //   - for a pointer or a slice, a [memory.Buffer] of the stream's device, or nil;
-//   - for local memory, a [kernels.Local].
+//   - for local memory, a [kernels.Local];
+//   - for a Go kernel's struct that holds slices, any struct with the same fields
+//     in the same order, which has a Buffer or a Local in the place of each slice.
 func (s *Stream) Launch(k *kernels.Kernel, grid kernels.Grid, args ...any) error {
 	return (*stream.Handle)(s).Launch((*program.Kernel)(k), (*program.Grid)(&grid), args)
 }

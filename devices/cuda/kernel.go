@@ -61,13 +61,17 @@ func alignLocal(n int) int { return (n + driver.LocalAlign - 1) &^ (driver.Local
 func (k *kernel) Limits() driver.KernelLimits { return k.limits }
 
 // place puts args in s as kernelParams, and returns the launch's dynamic
-// shared memory. Each local argument becomes an address in that.
+// shared memory. Each local argument becomes an address in that, past any
+// extern array, which the driver puts at its start.
 func (k *kernel) place(s *ffi.Scratch, args []byte) (shared int) {
 	args = s.Set(args, len(k.slots))
 	shared = k.padding()
+	if last := len(k.slots) - 1; last >= 0 && k.slots[last].Kind == driver.ExternSlot {
+		shared += alignLocal(int(binary.LittleEndian.Uint64(args[k.slots[last].Offset:])))
+	}
 	for i, slot := range k.slots {
 		s.Table[i] = s.Addr + uintptr(slot.Offset)
-		if slot.Kind == driver.LocalSlot || slot.Kind == driver.ExternSlot {
+		if slot.Kind == driver.LocalSlot {
 			size := int(binary.LittleEndian.Uint64(args[slot.Offset:]))
 			binary.LittleEndian.PutUint64(args[slot.Offset:], uint64(k.static+shared))
 			shared += alignLocal(size)

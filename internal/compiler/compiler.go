@@ -44,6 +44,9 @@ func Compile(ctx context.Context, dir, pattern string) (*Output, error) {
 	if err != nil {
 		return nil, errors.Join(p.Missing, err)
 	}
+	if err := passGroupMemory(p, lowered); err != nil {
+		return nil, err
+	}
 	all := withKernels(&lowered.Module, lowered.Module.Kernels)
 	out := &Output{Program: p, SPIRV: spirv.Emit(all), PTX: ptx.Emit(all), Reports: lowered.Reports, StandIns: lowered.StandIns}
 	parts := []*images.Image{spirvImage(out.SPIRV), {Format: images.PTX, Data: out.PTX}}

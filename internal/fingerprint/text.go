@@ -62,6 +62,7 @@ func (d *declaration) text() string {
 	// A release of Hoist that only moves lines of math32 must not fail its users' tests.
 	withLines := d.runs() && d.file.folder.path != math32
 	out.WriteString(d.file.tokens(d.node, withLines))
+	out.WriteString(d.loopHints())
 	if d.repeated != nil {
 		out.WriteString(d.file.tokens(d.repeated, false))
 	}

@@ -121,7 +121,7 @@ func (w *walk) visit(d *declaration) {
 		}
 		return true
 	}
-	for _, part := range d.parts() {
+	for _, part := range slices.Concat(d.parts(), d.listedTypes()) {
 		ast.Inspect(part, inspect)
 	}
 }

@@ -2,14 +2,18 @@
 // It is stored in users' generated files, so every version stays readable.
 //
 // A compiled kernel's parameters are, in order:
-//   - for each of the Go function's after the group, a pointer if it is a slice,
-//     and otherwise its bytes as [Words];
+//   - for each part of the Go function's after the group, a pointer if it is a
+//     slice, and otherwise its bytes as [Words];
 //   - the 64-bit length of each slice;
+//   - in SPIR-V alone, a pointer to local memory for each variable that is Passed;
 //   - if it Prints, pointers to a log and to its cursor;
 //   - if it has Checks or Prints, a pointer to the record of a check that fails.
 //
+// A parameter is one part, unless it is a struct that holds slices. Then it has
+// the parts of its fields, but for those that are blank or have no size.
+//
 // Package report has the layout of the last three. In version 1 no kernel prints,
-// and there is no Image, Types or Globals.
+// no struct holds slices, and there is no Image, Types, Passed or Globals.
 package manifest
 
 import (
@@ -23,6 +27,12 @@ import (
 // Version is the one that is written.
 const Version = 2
 
+// MaxParamBytes bounds a kernel's parameters. It is what OpenCL promises of every device.
+const MaxParamBytes = 1024
+
+// PassedAlign is the alignment of each variable that is Passed.
+const PassedAlign = 16
+
 // Manifest describes the kernels of one package. That of foreign images has only an Image.
 type Manifest struct {
 	Version int `json:"version"`
@@ -35,7 +45,7 @@ type Manifest struct {
 
 // Kernel describes how a Go function was compiled.
 type Kernel struct {
-	// Sizes has the bytes of each value, or of each slice's element.
+	// Sizes has the bytes of each part that is a value, or of each slice's element.
 	Sizes []int `json:"sizes"`
 	// Types has that of each parameter after the group, as layout.Spell writes it.
 	Types []string `json:"types,omitempty"`
@@ -46,6 +56,12 @@ type Kernel struct {
 	Checks map[uint32]string `json:"checks,omitempty"`
 	// Prints reports that it calls print or println.
 	Prints bool `json:"prints,omitempty"`
+	// Passed has the sizes of the group's variables that a launch provides, because
+	// the image cannot declare so much. In PTX they lie in this order at the start
+	// of the dynamic shared memory.
+	Passed []int `json:"passed,omitempty"`
+	// GroupMemory is the size of all the group's variables, if any is Passed.
+	GroupMemory int `json:"groupMemory,omitempty"`
 }
 
 // Words returns the number and size of the parameters that hold a value.

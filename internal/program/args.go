@@ -69,7 +69,10 @@ type Packer struct {
 // Pack checks a launch of b, and describes it in l. It reserves the buffers
 // for a's command, which its stream has accepted. An empty grid leaves l.Groups zero.
 func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
-	if b.program.closed.Load() || len(args) != len(b.params) || cap(l.Args) < b.size {
+	if b.program.closed.Load() || len(args) != b.arity || cap(l.Args) < b.size {
+		if b.flat != nil {
+			return l.packParts(b, grid, args, a)
+		}
 		if err := l.prepare(b, len(args), a); err != nil {
 			return err
 		}
@@ -148,7 +151,7 @@ func (l *Packer) prepare(b *Bound, args int, a *pool.Access) error {
 	if b.program.closed.Load() && !a.Holds {
 		return fmt.Errorf("kernel %s: %w", b.Name, errClosed)
 	}
-	if args != len(b.params) && (b.extern != images.MaybeUsed || args != len(b.params)-1) {
+	if !b.takes(args) {
 		return b.wrongCount(args)
 	}
 	if cap(l.Args) < b.size {
@@ -156,6 +159,11 @@ func (l *Packer) prepare(b *Bound, args int, a *pool.Access) error {
 	}
 	clear(l.Args[:b.size]) // which sizes local memory that was left out
 	return nil
+}
+
+// takes reports whether that many arguments suit the parameters.
+func (b *Bound) takes(args int) bool {
+	return args == len(b.params) || b.extern == images.MaybeUsed && args == len(b.params)-1
 }
 
 // localBytes checks argument i, and adds it to total.
@@ -190,7 +198,7 @@ func (b *Bound) fit(i int, t reflect.Type, word uintptr) (*fit, error) {
 	if err != nil {
 		text := fmt.Sprintf("got %s, want %s", typeName(t), p.Type)
 		if errors.Is(err, layout.ErrDiffers) {
-			text += hint(t, p.Type)
+			text += b.hint(i, t)
 		} else {
 			text += ": " + err.Error()
 		}
@@ -245,8 +253,8 @@ func typeName(t reflect.Type) string {
 	return t.String()
 }
 
-func hint(t reflect.Type, want *images.Type) string {
-	switch {
+func (b *Bound) hint(i int, t reflect.Type) string {
+	switch want := b.params[i].Type; {
 	case want.Kind == images.Local:
 		return ": pass kernels.Local"
 	case want.Kind != images.Pointer:
@@ -255,11 +263,16 @@ func hint(t reflect.Type, want *images.Type) string {
 		return ": if that is meant, use memory.Cast"
 	case t.Kind() == reflect.Pointer && pool.Elem(t.Elem()) != nil:
 		return ": pass the Buffer, not its address"
+	case b.signature != nil && b.signature.parts[i].Field != "":
+		return ": make the field a memory.Buffer"
 	}
 	return ": pass a memory.Buffer, or nil"
 }
 
 func (b *Bound) wrongArgument(i int, err error) error {
+	if b.signature != nil {
+		return fmt.Errorf("kernel %s: %s: %w", b.Name, b.signature.parts[i], err)
+	}
 	name := ""
 	if b.params[i].Name != "" {
 		name = " (" + b.params[i].Name + ")"

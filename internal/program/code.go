@@ -23,6 +23,8 @@ type code struct {
 	constants map[uint32][]byte
 	// globalSizes has the size of each variable in each form that has it.
 	globalSizes map[string][]int
+	// groupMemory is the largest GroupMemory of the compiled kernels.
+	groupMemory int
 	// bindings has an entry for each kernel, and in that one for each device.
 	bindings map[string][]atomic.Pointer[Bound]
 

@@ -11,8 +11,8 @@ import (
 	"github.com/hoist-gpu/hoist/internal/manifest"
 )
 
-// setCompiled gives b the signature of f, and the slots that package manifest lists.
-func (b *Bound) setCompiled(f *goFunc) {
+// setCompiled gives b the signature of f, and the slots that package manifest lists for an image of that format.
+func (b *Bound) setCompiled(f *goFunc, format images.Format) {
 	b.setSignature(f.params, "")
 	b.slots = nil
 	b.prints = f.compiled.Prints
@@ -33,6 +33,14 @@ func (b *Bound) setCompiled(f *goFunc) {
 			b.slots = append(b.slots, driver.Slot{Offset: p.slot.Offset + word*each, Size: each})
 		}
 	}
+	var passed, extern []driver.Slot
+	b.passed, passed = passedSlots(f.compiled.Passed, format, b.size)
+	b.size += 8 * len(passed)
+	if format == images.SPIRV {
+		hidden = append(hidden, passed...)
+	} else {
+		extern = passed
+	}
 	if b.prints {
 		hide(driver.PointerSlot)
 		hide(driver.PointerSlot)
@@ -40,7 +48,7 @@ func (b *Bound) setCompiled(f *goFunc) {
 	if b.checked {
 		hide(driver.PointerSlot)
 	}
-	b.slots = append(b.slots, hidden...)
+	b.slots = slices.Concat(b.slots, hidden, extern)
 }
 
 func (c *code) lacks(d *device.Device, name string) error {

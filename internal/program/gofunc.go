@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/hoist-gpu/hoist/images"
 	"github.com/hoist-gpu/hoist/internal/driver"
@@ -21,8 +20,10 @@ func (g Group) State() *driver.Group { return g.state }
 
 // goFunc is a kernel written in Go.
 type goFunc struct {
-	f      reflect.Value
+	f reflect.Value
+	// params describes each of parts.
 	params []images.Param
+	parts  []part
 	// compiled is set if the images were compiled from f.
 	compiled *manifest.Kernel
 }
@@ -41,13 +42,29 @@ func newGoFunc(f any) (*goFunc, error) {
 	}
 	g := &goFunc{f: v}
 	for i := 1; i < t.NumIn(); i++ {
-		described, err := describeParam(t.In(i))
-		if err != nil {
+		if err := g.addParam(i-1, t.In(i)); err != nil {
 			return nil, fmt.Errorf("parameter %d after the group: %w", i, err)
 		}
-		g.params = append(g.params, images.Param{Type: described})
+	}
+	if g.needsSignature() && len(g.parts) > maxParts {
+		return nil, fmt.Errorf("its parameters hold %d slices and values, and with a struct of slices or a kernels.ReadOnly the limit is %d", len(g.parts), maxParts)
 	}
 	return g, nil
+}
+
+func (g *goFunc) addParam(index int, t reflect.Type) error {
+	for _, p := range layout.Parts(t) {
+		described, err := describeParam(p.Type)
+		if err != nil && p.Field != "" {
+			return fmt.Errorf("field %s: %w", p.Field, err)
+		}
+		if err != nil {
+			return err
+		}
+		g.params = append(g.params, images.Param{Type: described})
+		g.parts = append(g.parts, part{p, index})
+	}
+	return nil
 }
 
 func describeParam(t reflect.Type) (*images.Type, error) {
@@ -56,7 +73,7 @@ func describeParam(t reflect.Type) (*images.Type, error) {
 	}
 	elem, err := layout.Of(t.Elem())
 	kind := images.Pointer
-	if strings.HasSuffix(t.PkgPath(), "/hoist/kernels") && strings.HasPrefix(t.Name(), "LocalSlice[") {
+	if layout.IsLocalSlice(t) {
 		kind = images.Local
 	}
 	return &images.Type{Kind: kind, Size: 8, Align: 8, Elem: elem}, err
@@ -70,20 +87,30 @@ func (g *goFunc) binder(slots []driver.Slot) driver.GoFunc {
 		in[0] = reflect.ValueOf(Group{group}).Convert(t.In(0))
 		spans := l.Spans
 		for i, slot := range slots {
-			param, packed := t.In(i+1), l.Args[slot.Offset:][:slot.Size]
+			p, packed := &g.parts[i], l.Args[slot.Offset:][:slot.Size]
+			var value reflect.Value
 			switch slot.Kind {
 			case driver.PointerSlot:
 				// The span is aligned Go memory, and the element holds no pointers.
-				in[i+1] = reflect.SliceAt(param.Elem(), spans[0].Host, spans[0].Size/int(param.Elem().Size())).Convert(param)
+				value = reflect.SliceAt(p.Type.Elem(), spans[0].Host, spans[0].Size/int(p.Type.Elem().Size())).Convert(p.Type)
 				spans = spans[1:]
 			case driver.LocalSlot:
-				n := int(binary.LittleEndian.Uint64(packed)) / int(param.Elem().Size())
-				in[i+1] = reflect.MakeSlice(param, n, n)
+				n := int(binary.LittleEndian.Uint64(packed)) / int(p.Type.Elem().Size())
+				value = reflect.MakeSlice(p.Type, n, n)
 			default:
-				value := reflect.New(param)
+				value = reflect.New(p.Type)
 				copy(pointeeBytes(value), packed)
-				in[i+1] = value.Elem()
+				value = value.Elem()
 			}
+			param := &in[p.param+1]
+			if p.Field == "" {
+				*param = value
+				continue
+			}
+			if !param.IsValid() {
+				*param = reflect.New(t.In(p.param + 1)).Elem()
+			}
+			p.In(*param).Set(value)
 		}
 		return func() { g.f.Call(in) }
 	}

@@ -68,6 +68,7 @@ type Bound struct {
 	dev     *device.Device
 	native  driver.Kernel
 	params  []param
+	arity   int    // of the arguments that Pack takes as they are: len(params), or -1 if there is a flat
 	size    int    // of the arguments
 	id      uint64 // stands for it in caches, which must not keep it alive
 	checked bool   // it reports failed checks, or prints
@@ -80,13 +81,18 @@ type Bound struct {
 	build    *build // nil for a Go function
 	slots    []driver.Slot
 	extern   images.Use
-	resident residentCache
+	resident *residentCache
 	// maxGroup is the image's MaxGroup if the device can run that, or zeros.
 	maxGroup [3]int
 	// written reports, for each of params, whether the kernel writes through it.
 	// It reads the image at its first call, which few programs ever make. It is
 	// nil for a Go function, whose device has no constants.
 	written func() []bool
+	// signature is nil unless the Go function needs one. Then flat is the same
+	// kernel with an argument for each part, and has no flat of its own.
+	signature *signature
+	flat      *Bound
+	passed    passedMemory
 }
 
 // ID tells kernels apart, until four billion have been bound.
@@ -137,7 +143,7 @@ func (k *Kernel) On(d *device.Device) (*Bound, error) {
 }
 
 func (p *Program) bind(c *code, d *device.Device, name string) (*Bound, error) {
-	b := &Bound{Name: name, program: p, dev: d, id: lastID.Add(1)}
+	b := &Bound{Name: name, program: p, dev: d, id: lastID.Add(1), resident: new(residentCache)}
 	f := c.funcs[name]
 	compiled := f != nil && f.compiled != nil
 	if f != nil && runsGo(d) {
@@ -147,18 +153,22 @@ func (p *Program) bind(c *code, d *device.Device, name string) (*Bound, error) {
 		if compiled {
 			b.Limits.Required = f.compiled.Group
 		}
+		b.applySignature(f)
 		return b, nil
 	}
 	s, ok := c.plan(d).kernels[name]
 	if !ok {
 		return nil, c.noKernel(d, name)
 	}
+	if err := c.checkGroupMemory(d, name); err != nil {
+		return nil, err
+	}
 	described := &s.image.Kernels[s.index]
 	if i := slices.IndexFunc(described.Params, func(p images.Param) bool { return p.Type.Kind == images.Opaque }); i >= 0 {
 		return nil, fmt.Errorf("%w: parameter %d of kernel %s is a texture, sampler or pipe", devices.ErrUnsupported, i+1, name)
 	}
 	if compiled {
-		b.setCompiled(f)
+		b.setCompiled(f, s.image.Format)
 	} else {
 		b.setSignature(described.Params, described.DynamicLocal)
 	}
@@ -179,11 +189,17 @@ func (p *Program) bind(c *code, d *device.Device, name string) (*Bound, error) {
 	}
 	b.build = build
 	b.Limits = b.native.Limits()
+	if compiled {
+		if err := b.reservePassed(f.compiled); err != nil {
+			return nil, err
+		}
+	}
 	if described.RequiredGroup != [3]int{} {
 		b.Limits.Required = described.RequiredGroup
 	}
 	b.setMaxGroup(described.MaxGroup)
 	b.setAccesses(c, s.image, compiled)
+	b.applySignature(f)
 	return b, nil
 }
 
@@ -212,6 +228,7 @@ func (b *Bound) setSignature(params []images.Param, extern images.Use) {
 		b.params[len(params)].Type = &images.Type{Kind: images.Local, Size: 8, Align: 8}
 		add(driver.ExternSlot, 8)
 	}
+	b.arity = len(b.params)
 }
 
 // Hold keeps the kernel launchable until Drop, even if its program is closed.

@@ -66,10 +66,10 @@ func (c *code) tieFuncs(m *manifest.Manifest) error {
 	if len(m.Kernels) == 0 {
 		return nil
 	}
-	forms := map[string][]images.Kernel{}
+	forms := map[string][]form{}
 	for _, img := range c.images {
 		for _, k := range img.Kernels {
-			forms[k.Name] = append(forms[k.Name], k)
+			forms[k.Name] = append(forms[k.Name], form{img.Format, k.Params})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Kernels)) {
@@ -80,12 +80,19 @@ func (c *code) tieFuncs(m *manifest.Manifest) error {
 		if f == nil || !f.matches(forms[name]) {
 			return fmt.Errorf("%w: kernel %s has changed since it was compiled: run hoist gen again", devices.ErrBadImage, name)
 		}
+		c.groupMemory = max(c.groupMemory, f.compiled.GroupMemory)
 	}
 	return nil
 }
 
+// form is a kernel as one image has it.
+type form struct {
+	format images.Format
+	params []images.Param
+}
+
 // matches reports whether each form of the kernel takes what a launch of f would give it.
-func (f *goFunc) matches(forms []images.Kernel) bool {
+func (f *goFunc) matches(forms []form) bool {
 	sized := func(p images.Param, size int) bool {
 		if p.Type.Kind == images.Pointer || p.Type.Kind == images.Local {
 			return p.Type.Elem.Size == size
@@ -95,13 +102,17 @@ func (f *goFunc) matches(forms []images.Kernel) bool {
 	if g := f.compiled.Group; !slices.EqualFunc(f.params, f.compiled.Sizes, sized) || g != [3]int{} && min(g[0], g[1], g[2]) < 1 {
 		return false
 	}
-	var b Bound
-	b.setCompiled(f)
+	if !f.hasSoundPassed() {
+		return false
+	}
 	fits := func(p images.Param, s driver.Slot) bool {
 		return p.Type.Size == s.Size && (p.Type.Kind == images.Local) == (s.Kind == driver.LocalSlot) && (p.Type.Kind != images.Pointer || s.Kind == driver.PointerSlot)
 	}
 	for _, k := range forms {
-		if !slices.EqualFunc(k.Params, b.slots, fits) {
+		var b Bound
+		b.setCompiled(f, k.format)
+		declared := slices.DeleteFunc(b.slots, func(s driver.Slot) bool { return s.Kind == driver.ExternSlot })
+		if !slices.EqualFunc(k.params, declared, fits) {
 			return false
 		}
 	}

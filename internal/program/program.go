@@ -144,8 +144,8 @@ func (p *Program) enter(d *device.Device) (*code, error) {
 	return c, d.Enter()
 }
 
-// Runs reports whether d has a form of every kernel, or says why it can use
-// nothing of the program. It builds nothing.
+// Runs reports whether d has a form of every kernel and the memory for it, or says
+// why it can use nothing of the program. It builds nothing.
 func (p *Program) Runs(d *device.Device) (all bool, err error) {
 	c, err := p.openOn(d)
 	if err != nil {
@@ -159,7 +159,7 @@ func (p *Program) Runs(d *device.Device) (all bool, err error) {
 	if kernels+len(pl.units) == 0 {
 		return false, c.noImage(d, "the program", func(*image) bool { return true })
 	}
-	return kernels == len(c.bindings), nil
+	return kernels == len(c.bindings) && c.holdsAllGroupMemory(d), nil
 }
 
 // Build builds every unit for d. Cancelling ctx ends only the wait.
@@ -183,7 +183,7 @@ func (p *Program) Build(ctx context.Context, d *device.Device) error {
 				return
 			}
 		}
-		done <- nil
+		done <- c.checkAllGroupMemory(d)
 	})
 	// A quick build may be over already, and select would then choose at random.
 	if err := ctx.Err(); err != nil {

@@ -39,7 +39,7 @@ func (b *Bound) residentGroups(size [3]uint32, local int) (int, error) {
 	if groups, ok := b.resident.get(key); ok {
 		return groups, nil
 	}
-	groups, err := b.native.Resident(size, local)
+	groups, err := b.native.Resident(size, local+b.passed.total)
 	if err != nil {
 		return 0, b.dev.Check(err)
 	}

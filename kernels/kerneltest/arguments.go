@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"strings"
 	"unsafe"
+
+	"github.com/hoist-gpu/hoist/internal/layout"
 )
 
 // Within marks a slice for [Compare]. Its floats may differ from the Go function's
 // by tolerance times their size, or by tolerance if they are smaller than 1. That
 // suits sums that cancel, since a CPU may fuse what the checking device does not.
+// Given a struct, it marks each slice in that.
 func Within(slice any, tolerance float64) any {
 	s := mark(slice)
 	s.tolerance = tolerance
@@ -19,7 +21,8 @@ func Within(slice any, tolerance float64) any {
 }
 
 // Unordered marks a slice for [Compare]. Its elements may be in another order than
-// the Go function's, as they are where an atomic hands out their places.
+// the Go function's, as they are where an atomic hands out their places. Given a struct,
+// it marks each slice in that.
 func Unordered(slice any) any {
 	s := mark(slice)
 	s.unordered = true
@@ -92,8 +95,10 @@ func (c *comparison) addArguments(function reflect.Type, args []any) error {
 // convert returns what stands for an argument in c.args. The launch checks what this does not.
 func (c *comparison) convert(name string, arg marked, param reflect.Type) (any, error) {
 	value := reflect.ValueOf(arg.value)
-	takesBuffer := param.Kind() == reflect.Slice && !strings.HasPrefix(param.Name(), "LocalSlice[")
+	takesBuffer := param.Kind() == reflect.Slice && !layout.IsLocalSlice(param)
 	switch {
+	case layout.HoldsSlices(param):
+		return c.convertStruct(name, arg, param)
 	case !takesBuffer && arg.leeway != leeway{}:
 		return nil, errors.New("only a slice can be Within a tolerance, or Unordered")
 	case !takesBuffer:

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hoist-gpu/hoist/devices"
@@ -29,6 +31,10 @@ import (
 // memory. A number may be of any type that gives its value. When Compare returns,
 // each slice holds what the compiled kernel left in it. Both runs start with the
 // globals' values in the Go variables, which are left as they were.
+//
+// A struct that holds slices is given as the function takes it. The length of a
+// [kernels.LocalSlice] in it says how much group memory that gets. An instance of
+// a generic kernel is given as Sum[float32], or by its name, "SumFloat32".
 //
 // Floats agree if both are NaN, or if they are at most 16 ulp apart. See [Within]
 // and [Unordered] for results that may differ by more.
@@ -59,7 +65,7 @@ type comparison struct {
 	checker, cpu devices.Device
 	program      *kernels.Program
 	kernel       *kernels.Kernel
-	// args has a *subject in the place of each slice.
+	// args has a *subject in the place of each slice, and fields in that of a struct that holds slices.
 	args []any
 	// subjects has each slice once, and then the globals.
 	subjects []*subject
@@ -105,6 +111,10 @@ func kernelName(funcs map[string]any, kernel any) (string, error) {
 		if wanted.Kind() == reflect.Func && wanted.Pointer() == reflect.ValueOf(funcs[name]).Pointer() {
 			return name, nil
 		}
+	}
+	if wanted.Kind() == reflect.Func && strings.Contains(runtime.FuncForPC(wanted.Pointer()).Name(), "[...]") {
+		return "", fmt.Errorf("the %T is none of the program's kernels: list its types in the directive, and run go generate, "+
+			"or give the kernel's name if its type arguments are type parameters here", kernel)
 	}
 	return "", fmt.Errorf("the %T is none of the program's kernels: mark it //hoist:kernel, and run go generate", kernel)
 }

@@ -33,13 +33,7 @@ func (c *comparison) outcome(ctx context.Context, dev devices.Device, grid kerne
 			return nil, err
 		}
 	}
-	args := slices.Clone(c.args)
-	for i, arg := range args {
-		if subject, ok := arg.(*subject); ok {
-			args[i] = typedBuffer(buffers[subject], subject.slice.Type().Elem())
-		}
-	}
-	if err := s.Launch(c.kernel, grid, args...); err != nil {
+	if err := s.Launch(c.kernel, grid, withBuffers(c.args, buffers)...); err != nil {
 		return nil, err
 	}
 	var results []reflect.Value
@@ -51,6 +45,20 @@ func (c *comparison) outcome(ctx context.Context, dev devices.Device, grid kerne
 		results = append(results, result)
 	}
 	return results, s.Sync(ctx)
+}
+
+// withBuffers returns what a launch takes for args, or for the fields of one.
+func withBuffers(args []any, buffers map[*subject]memory.Buffer[byte]) []any {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case *subject:
+			args[i] = typedBuffer(buffers[arg], arg.slice.Type().Elem())
+		case fields:
+			args[i] = structOf(withBuffers(arg, buffers))
+		}
+	}
+	return args
 }
 
 // globalsMu guards the Go variables of all programs' globals among comparisons, since the CPU works on those.

@@ -47,9 +47,9 @@ type file struct {
 type kernel struct {
 	Name, Method string
 	CXX          cxxMethod
-	// Func is the signature of a Go kernel.
-	Func   string
-	Params []param
+	// Func is the signature of a Go kernel, and Value is its function with any type arguments.
+	Func, Value string
+	Params      []param
 	// The rest are names that no parameter has.
 	Receiver, Stream, Grid string
 }

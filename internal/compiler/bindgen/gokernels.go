@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hoist-gpu/hoist/internal/compiler"
+	"github.com/hoist-gpu/hoist/internal/compiler/source"
 	"github.com/hoist-gpu/hoist/internal/fingerprint"
 	// The generated test imports it, so go mod vendor has to copy it along with the command.
 	_ "github.com/hoist-gpu/hoist/kernels/gentest"
@@ -23,18 +24,18 @@ func Fingerprint(ctx context.Context, dir string) (string, error) {
 
 // ForPackage returns the bindings of compiled Go kernels, as a type of that name
 // in their package, and their test. Both have that build constraint.
-func ForPackage(name string, compiled *compiler.Output, constraint, fingerprint string) (source, test []byte, err error) {
+func ForPackage(name string, compiled *compiler.Output, constraint, fingerprint string) (text, test []byte, err error) {
 	f, err := goFile(name, compiled)
 	if err != nil {
 		return nil, nil, err
 	}
 	f.Constraint, f.Manifest, f.Fingerprint = constraint, literal(compiled.Manifest), literal(fingerprint)
-	source, err = f.render("bindings.tmpl")
+	text, err = f.render("bindings.tmpl")
 	if err != nil {
 		return nil, nil, err
 	}
 	test, err = f.render("test.tmpl")
-	return source, test, err
+	return text, test, err
 }
 
 func goFile(name string, compiled *compiler.Output) (*file, error) {
@@ -43,42 +44,40 @@ func goFile(name string, compiled *compiler.Output) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	show := func(t types.Type) string {
-		return types.TypeString(t, func(p *types.Package) string {
-			if p == root.Types {
-				return ""
-			}
-			return f.use(p.Path(), p.Name())
-		})
-	}
+	g := &goTypes{file: f, root: root.Types}
 	for _, k := range compiled.Kernels {
-		f.addKernel(f.goKernel(k.Func, show))
+		f.addKernel(g.kernel(k))
 	}
 	for _, v := range compiled.Globals {
 		elem := v.Type()
 		if array, ok := types.Unalias(elem).(*types.Array); ok {
 			elem = array.Elem()
 		}
-		f.addGlobal(global{Name: v.Name(), Method: f.members.fresh(v.Name()), Elem: show(elem)})
+		f.addGlobal(global{Name: v.Name(), Method: f.members.fresh(v.Name()), Elem: g.show(elem)})
 	}
 	return f, nil
 }
 
-func (f *file) goKernel(fn *types.Func, show func(types.Type) string) kernel {
-	k := kernel{Name: fn.Name(), Method: f.members.fresh(fn.Name())}
-	var all []string
-	for v := range fn.Signature().Params().Variables() {
-		p := param{v.Name(), show(v.Type())}
-		all = append(all, p.Type)
-		if slice, ok := v.Type().Underlying().(*types.Slice); ok {
-			if strings.HasPrefix(types.Unalias(v.Type()).String(), module+"kernels.LocalSlice[") {
-				p.Type = f.local(show(slice.Elem()))
-			} else {
-				p.Type = f.buffer(show(slice.Elem()))
-			}
-		}
-		k.Params = append(k.Params, p)
+func (g *goTypes) kernel(of *source.Kernel) kernel {
+	k := kernel{Name: of.Name, Method: g.file.members.fresh(of.Name), Value: of.Func.Name()}
+	if of.TypeArgs != nil {
+		k.Value += "[" + g.showAll(of.TypeArgs) + "]"
 	}
-	k.Func, k.Params = fmt.Sprintf("func(%s)", strings.Join(all, ", ")), k.Params[1:]
+	var all []types.Type
+	for v := range of.Signature.Params().Variables() {
+		if all != nil {
+			k.Params = append(k.Params, param{v.Name(), g.argument(v.Type(), identifier(of.Name)+identifier(v.Name()))})
+		}
+		all = append(all, v.Type())
+	}
+	k.Func = fmt.Sprintf("func(%s)", g.showAll(all))
 	return k
+}
+
+func (g *goTypes) showAll(list []types.Type) string {
+	var texts []string
+	for _, t := range list {
+		texts = append(texts, g.show(t))
+	}
+	return strings.Join(texts, ", ")
 }

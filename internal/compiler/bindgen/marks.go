@@ -58,9 +58,14 @@ func constraintsIfMarked(name string) (all []constraint.Expr, marked bool) {
 		return nil, false
 	}
 	for _, group := range file.Comments {
-		if slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, "//hoist:") }) {
+		if slices.ContainsFunc(group.List, isMark) {
 			return buildtags.Of(name, file), true
 		}
 	}
 	return nil, false
+}
+
+// isMark passes over a loop's directive, which a helper's file may have too.
+func isMark(c *ast.Comment) bool {
+	return strings.HasPrefix(c.Text, "//hoist:") && strings.Fields(c.Text)[0] != "//hoist:unroll"
 }

@@ -127,6 +127,8 @@ type Kernel struct {
 	// Ordered reports that the kernel looks at the result of an atomic. If it
 	// does not, it cannot tell in what order they took effect.
 	Ordered bool
+	// Passed has the Local objects that a launch provides, since an image cannot declare so much.
+	Passed []*Object
 }
 
 // Module is kernels and the Global objects that they may use.

@@ -2,11 +2,12 @@ package lower
 
 import "github.com/hoist-gpu/hoist/internal/compiler/ir"
 
-// budgets has the bytes that a kernel's variables may take. Every GPU gives a group 48 KiB.
+// budgets has the bytes that a kernel's variables may take. A group's is a little more than
+// any GPU has, and whether a device has enough is checked when the kernel is built for it.
 var budgets = map[ir.Type]struct {
 	bytes int
 	whose string
-}{ir.Local: {48 << 10, "outside item loops"}, ir.Private: {16 << 10, "inside item loops"}}
+}{ir.Local: {256 << 10, "outside item loops"}, ir.Private: {16 << 10, "inside item loops"}}
 
 func (l *lowerer) reserve(space ir.Type, bytes int) {
 	l.used[space] += (bytes + 7) &^ 7

@@ -8,17 +8,17 @@ import (
 func (l *lowerer) lowerKernel(k *source.Kernel) {
 	_, _, err := l.Func(k.Func)
 	l.must(err)
-	signature := k.Func.Signature()
+	signature := k.Signature
 	if signature.Params().Len() == 0 || !isKernels(signature.Params().At(0).Type(), "Group") || signature.Results().Len() > 0 || signature.Variadic() {
 		l.refuse("a kernel takes a kernels.Group first, is not variadic, and has no result")
 	}
-	l.kernel, l.Name, l.Group = k, k.Func.Name(), k.Group
+	l.kernel, l.Name, l.Group = k, k.Name, k.Group
 	l.enterGroup()
 	args, described := l.parameters(signature.Params())
 	l.log, l.cursor, l.record = l.AddParam(ir.Global), l.AddParam(ir.Global), l.AddParam(ir.Global)
 	l.pos = k.Func.Pos()
 	l.checkApart()
-	l.invoke(l.namedFunction(k.Func, nil, nil).choices[0], args)
+	l.invoke(l.namedFunction(k.Func, k.TypeArgs, nil).choices[0], args)
 	l.Return()
 	l.reportFailure(&l.ofGroup, l.Return)
 	l.must(l.race)
@@ -30,6 +30,7 @@ func (l *lowerer) lowerKernel(k *source.Kernel) {
 	if l.stale {
 		return
 	}
+	l.checkReadOnly()
 	described.Group, described.Checks, described.Prints = k.Group, l.reasons, l.prints
 	l.dropHiddenParameters()
 	done, err := l.Finish()

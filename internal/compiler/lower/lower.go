@@ -97,6 +97,7 @@ type lowerer struct {
 	group
 	checks
 	printer
+	promises
 }
 
 // Package lowers every kernel and global of p, and reports the first refusal in
@@ -128,7 +129,7 @@ func (m *module) lowerAll() error {
 		return err
 	}
 	for _, k := range m.Kernels {
-		errs = append(errs, m.attempt(k.Func.Pos(), func(l *lowerer) { l.lowerKernel(k) }))
+		errs = append(errs, m.InKernel(k, m.attempt(k.Func.Pos(), func(l *lowerer) { l.lowerKernel(k) })))
 	}
 	return errors.Join(errs...)
 }

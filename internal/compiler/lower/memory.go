@@ -76,6 +76,7 @@ func (l *lowerer) strided(from, limit, step *ir.Value, body func(i *ir.Value)) {
 func (l *lowerer) access(v *ir.Value) *ir.Value {
 	if !l.stale && !l.Region().In(ir.Failure) {
 		v.Origin = &ir.Origin{Stack: l.stack(l.here())}
+		l.noteWriteSite(v)
 	}
 	return l.Emit(v)
 }

@@ -28,6 +28,7 @@ func Emit(m *ir.Module) []byte {
 		}
 		out.WriteString(";\n")
 	}
+	declarePassed(&out, m.Kernels)
 	for _, k := range m.Kernels {
 		w := &writer{kernel: k.WithoutAssumptions(), names: map[any]string{}}
 		w.writeKernel(&out)

@@ -11,9 +11,15 @@ import (
 	"strings"
 )
 
-// Kernel is a function that is marked as one.
+// Kernel is a function that is marked as one, or an instance of a generic one.
 type Kernel struct {
-	Func      *types.Func
+	// Name is the function's, followed by those of any TypeArgs.
+	Name     string
+	Func     *types.Func
+	TypeArgs []types.Type
+	// Signature has the TypeArgs in the place of the function's type parameters.
+	Signature *types.Signature
+
 	Unchecked bool
 	// FastMath allows approximate float32 instructions.
 	FastMath bool
@@ -21,6 +27,10 @@ type Kernel struct {
 	Registers int
 	// Group is the only size that it runs with, or zeros.
 	Group [3]int
+
+	directive token.Pos
+	// typeList is the text of the option types=, and written is an instance as Go writes it.
+	typeList, written string
 }
 
 const (
@@ -67,7 +77,7 @@ func (p *Program) readDirectives() error {
 			}
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, p.checkInstanceNames())...)
 }
 
 // readDirective reads c, which stands before n if that is not nil.
@@ -91,16 +101,14 @@ func (p *Program) readDirective(c *ast.Comment, n ast.Node, seen map[token.Pos]b
 	}
 	switch words[0] {
 	case prefix + "kernel":
-		if function == nil || function.Recv != nil || function.Type.TypeParams != nil {
-			return p.Errorf(c.Pos(), "%s must stand directly above a function that is neither a method nor generic", words[0])
+		if function == nil || function.Recv != nil {
+			return p.Errorf(c.Pos(), "%s must stand directly above a function that is not a method", words[0])
 		}
 		obj, err := declared(function.Name)
 		if err != nil {
 			return err
 		}
-		k := &Kernel{Func: obj.(*types.Func)}
-		p.Kernels = append(p.Kernels, k)
-		return p.readOptions(c.Pos(), k, words[1:])
+		return p.addKernels(c.Pos(), obj.(*types.Func), words[1:])
 	case prefix + "global":
 		if variables == nil || variables.Tok != token.VAR || len(words) > 1 {
 			return p.Errorf(c.Pos(), "%s takes no options, and must stand directly above a package's variable", words[0])
@@ -119,6 +127,17 @@ func (p *Program) readDirective(c *ast.Comment, n ast.Node, seen map[token.Pos]b
 	return p.Errorf(c.Pos(), "unknown directive %s: there are %[2]skernel, %[2]sglobal and %[2]sunroll", words[0], prefix)
 }
 
+// addKernels adds those that a directive at pos makes of a function.
+func (p *Program) addKernels(pos token.Pos, fn *types.Func, options []string) error {
+	k := &Kernel{Name: fn.Name(), Func: fn, Signature: fn.Signature(), directive: pos}
+	if err := p.readOptions(pos, k, options); err != nil {
+		return err
+	}
+	kernels, err := p.instances(pos, k)
+	p.Kernels = append(p.Kernels, kernels...)
+	return err
+}
+
 func (p *Program) readOptions(pos token.Pos, k *Kernel, options []string) error {
 	for _, option := range options {
 		var err error
@@ -131,8 +150,14 @@ func (p *Program) readOptions(pos token.Pos, k *Kernel, options []string) error 
 			k.Registers, err = parseRegisters(text)
 		case name == "group":
 			k.Group, err = parseGroup(text)
+		case name == "types" && k.typeList != "":
+			err = errors.New("is a second list of types: give one, with commas between its types")
+		case name == "types" && (text == "" || strings.HasSuffix(text, ",")):
+			err = errors.New("lacks a type: the list has commas between its types, and no spaces")
+		case name == "types":
+			k.typeList = text
 		default:
-			return p.Errorf(pos, "unknown option %q: there are unchecked, fastmath, group=SIZE and registers=N", option)
+			return p.Errorf(pos, "unknown option %q: there are unchecked, fastmath, group=SIZE, registers=N and types=LIST", option)
 		}
 		if err != nil {
 			return p.Errorf(pos, "%s %v", option, err)

@@ -122,7 +122,7 @@ func (r *rebuilder) portableFiles(pkg *packages.Package) []*ast.File {
 
 func hasDirective(file *ast.File) bool {
 	return slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool {
-		return slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, prefix) })
+		return slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, prefix) && !isUnroll(c) })
 	})
 }
 

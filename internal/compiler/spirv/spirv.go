@@ -205,7 +205,9 @@ func (w *writer) writeKernel(k *ir.Kernel) {
 	for _, o := range k.Objects() {
 		switch o.Space {
 		case ir.Local:
-			w.declare(&w.declared, o)
+			if !slices.Contains(k.Passed, o) {
+				w.declare(&w.declared, o)
+			}
 		case ir.Private:
 			w.declare(&w.variables, o)
 		}
@@ -214,16 +216,14 @@ func (w *writer) writeKernel(k *ir.Kernel) {
 		w.instruction(v)
 	}
 	function, signature := w.fresh(), []uint32{w.typeOf(ir.Void)}
-	for _, p := range k.Params {
-		signature = append(signature, w.typeOf(p.Type))
+	params := w.parameters(k)
+	for _, p := range params {
+		signature = append(signature, p.typeID)
 	}
 	start := len(w.funcs)
 	w.funcs.add(opFunction, signature[0], function, 0, w.intern(opTypeFunction, 0, signature...))
-	for _, p := range k.Params {
-		w.funcs.add(opFunctionParameter, w.typeOf(p.Type), w.id(p))
-		if p.Type.IsPointer() {
-			w.source.describeParam(w.id(p), k.Names[p])
-		}
+	for _, p := range params {
+		w.declareParameter(p)
 	}
 	w.funcs.add(opLabel, w.fresh())
 	w.funcs = append(w.funcs, w.variables...)

@@ -42,11 +42,11 @@ func Apart(G) {}
 
 type T struct{}
 
-// want `//hoist` neither a method nor generic
+// want `//hoist` that is not a method
 //hoist:kernel
 func (T) Method(G) {}
 
-// want `//hoist` neither a method nor generic
+// want `//hoist` must list its types, as in types=float32,int32
 //hoist:kernel
 func Generic[E any](G) {}
 

@@ -66,7 +66,7 @@ func LargeCopy(g G, n int, x []int32) {
 
 //hoist:kernel
 func LargeGroupArray(g G, n int, x []int32) {
-	var a [13000]int32 // want `a [` outside item loops may take 49152 bytes
+	var a [66000]int32 // want `a [` outside item loops may take 262144 bytes
 	a[n] = 1
 }
 

@@ -23,10 +23,11 @@ const Name = "kerneltest"
 
 func init() { driver.Backends[Name] = open }
 
-// The limits are those that NVIDIA's and Intel's discrete GPUs have in common.
+// The limits are those that NVIDIA's and Intel's discrete GPUs have in common, but for
+// a group's memory. That is an H100's, so that any kernel which some GPU runs can be checked.
 const (
 	memorySize    = 8 << 30
-	localMemory   = 48 << 10
+	localMemory   = 227 << 10
 	maxGroupItems = 1024
 	subgroupSize  = 32
 
