@@ -24,6 +24,8 @@ import (
 type gpu struct {
 	driver.Device
 	format images.Format
+	// maxLocal is the local memory that each kernel has for its arguments.
+	maxLocal int
 	// onKernel, if set, is called as a kernel is made.
 	onKernel func(name string)
 }
@@ -54,13 +56,13 @@ func (m *module) Kernel(_ int, name string, _ []driver.Slot) (driver.Kernel, err
 	if m.gpu.onKernel != nil {
 		m.gpu.onKernel(name)
 	}
-	return kernel{}, nil
+	return kernel{m.gpu.maxLocal}, nil
 }
 
-type kernel struct{}
+type kernel struct{ maxLocal int }
 
-func (kernel) Limits() driver.KernelLimits {
-	return driver.KernelLimits{MaxItems: 256, Subgroup: 1, Multiple: 1, MaxLocal: 1 << 16}
+func (k kernel) Limits() driver.KernelLimits {
+	return driver.KernelLimits{MaxItems: 256, Subgroup: 1, Multiple: 1, MaxLocal: k.maxLocal}
 }
 
 func (kernel) Resident(_ [3]uint32, local int) (int, error) { return local, nil }
@@ -79,7 +81,7 @@ func start(t *testing.T) *rig {
 	t.Helper()
 	found := must(driver.Backends["host"](driver.Config{}))(t)
 	engine := &device.Engine{Config: device.Config{Logger: slog.Default()}, Devices: 1}
-	r := &rig{T: t, gpu: &gpu{Device: found[0], format: images.SPIRV}}
+	r := &rig{T: t, gpu: &gpu{Device: found[0], format: images.SPIRV, maxLocal: 1 << 16}}
 	r.dev = device.New(r.gpu, engine, 0)
 	r.registry = NewRegistry(engine, []*device.Device{r.dev})
 	r.close = sync.OnceFunc(func() {
