@@ -47,8 +47,8 @@ func TestTheDeviceHasAGPUsLimits(t *testing.T) {
 	r := start(t)
 	out := zeros[int32](r, 2048)
 	assert.ErrorIs(t, r.prog.StaleTile(r.s, kernels.Groups(1).Group(1025), out, kernels.Local[int32](1025)), devices.ErrBadArgument)
-	assert.ErrorIs(t, r.prog.StaleTile(r.s, kernels.Groups(1).Group(4), out, kernels.Local[int32](13<<10)), devices.ErrBadArgument)
-	r.ok(r.prog.StaleTile(r.s, kernels.Groups(1).Group(1024), out, kernels.Local[int32](12<<10)))
+	assert.ErrorIs(t, r.prog.StaleTile(r.s, kernels.Groups(1).Group(4), out, kernels.Local[int32](227<<8+1)), devices.ErrBadArgument)
+	r.ok(r.prog.StaleTile(r.s, kernels.Groups(1).Group(1024), out, kernels.Local[int32](227<<8)))
 	assert.Equal(t, []int32{1, 0}, download(r, out)[1023:1025])
 }
 

@@ -84,7 +84,7 @@ func TestGraphsAndBatchesProvideLargeVariables(t *testing.T) {
 	r.ok(r.s.Replay(g))
 	assert.Equal(t, want, read(r, out))
 
-	// A kernel that prints is in no native graph, and this one does not print.
+	// Mixed may print, which keeps it out of a native graph.
 	x := upload(r, ramp[int32](len(kib60{}))...)
 	mirror := func(s *queue.Stream) error { return prog.MirrorKib60(s, kernels.Groups(1), x, 0) }
 	native := must(queue.NewGraph(target, mirror))(t)
@@ -94,6 +94,13 @@ func TestGraphsAndBatchesProvideLargeVariables(t *testing.T) {
 		r.ok(r.s.Batch(func() error { return errors.Join(mirror(r.s), mirror(r.s)) }))
 	}
 	assert.EqualValues(t, x.Len()-1, read(r, x)[0])
+}
+
+func TestAKernelWithLargeVariablesReportsAFailedCheck(t *testing.T) {
+	onBoth(t, func(r *rig) {
+		r.ok(prog.Collide(r.s, kernels.Groups(1), upload[int32](r, 0, 15360)))
+		assert.ErrorContains(r, r.s.Sync(r.Context()), "index out of range [15360] with length 15360")
+	})
 }
 
 func TestOccupancyCountsLargeVariables(t *testing.T) {
