@@ -3,7 +3,7 @@ package ir
 // Change is an instruction that may change Global memory.
 type Change struct {
 	By *Value
-	// Of has the Params and Addresses that its pointer may start from. It is empty if they are not known.
+	// Of has the Params, Addresses and Pointers that its pointer may start from.
 	Of []*Value
 }
 

@@ -10,21 +10,21 @@ import (
 type promises struct {
 	// readOnly has the place where each such Param is declared.
 	readOnly map[*ir.Value]site
-	// writeSites has the place of each instruction that writes.
-	writeSites map[*ir.Value]site
+	// accessSites has the place of each access to memory.
+	accessSites map[*ir.Origin]site
 }
 
 func (l *lowerer) promiseReadOnly(param *ir.Value) {
 	if l.readOnly == nil {
-		l.promises = promises{map[*ir.Value]site{}, map[*ir.Value]site{}}
+		l.promises = promises{map[*ir.Value]site{}, map[*ir.Origin]site{}}
 	}
 	l.readOnly[param] = l.here()
 }
 
-// noteWriteSite is given each access to memory.
-func (l *lowerer) noteWriteSite(v *ir.Value) {
-	if l.readOnly != nil && v.Op.Has(ir.Writes) {
-		l.writeSites[v] = l.here()
+// noteOrigin keeps the current place, which a refusal needs in full.
+func (l *lowerer) noteOrigin(o *ir.Origin) {
+	if l.readOnly != nil {
+		l.accessSites[o] = l.here()
 	}
 }
 
@@ -43,7 +43,7 @@ func (l *lowerer) checkReadOnly() {
 				l.refuseWrite(change.By, start)
 			}
 		}
-		if len(change.Of) == 0 || slices.ContainsFunc(change.Of, func(start *ir.Value) bool { return start.Op == ir.Address }) {
+		if slices.ContainsFunc(change.Of, func(start *ir.Value) bool { return start.Op != ir.Param }) {
 			unchanging = false
 		}
 	}
@@ -53,7 +53,7 @@ func (l *lowerer) checkReadOnly() {
 }
 
 func (l *lowerer) refuseWrite(write, param *ir.Value) {
-	at, known := l.writeSites[write]
+	at, known := l.accessSites[write.Origin]
 	if !known {
 		at = l.readOnly[param]
 	}

@@ -45,7 +45,7 @@ func Convert[From, To number](g kernels.Group, in []From, plus To, out []To) {
 
 // Set takes any plain type.
 //
-//hoist:kernel types=[3]int16,Pair[float32],bool
+//hoist:kernel types=[3]int16,Pair[float32],bool,kernels.Float16
 func Set[T any](g kernels.Group, out []T, value T) {
 	for it := range g.Items() {
 		if i := it.Global(); i < len(out) {

@@ -31,6 +31,7 @@ func _KernelsSource() kernels.Source {
 			"Set3Int16":           (func(kernels.Group, [][3]int16, [3]int16))(Set[[3]int16]),
 			"SetPairFloat32":      (func(kernels.Group, []Pair[float32], Pair[float32]))(Set[Pair[float32]]),
 			"SetBool":             (func(kernels.Group, []bool, bool))(Set[bool]),
+			"SetFloat16":          (func(kernels.Group, []kernels.Float16, kernels.Float16))(Set[kernels.Float16]),
 			"ApplyDouble":         (func(kernels.Group, []int32))(Apply[double]),
 			"ApplyNegate":         (func(kernels.Group, []int32))(Apply[negate]),
 			"MirrorKib60":         (func(kernels.Group, []int32, int))(Mirror[kib60]),
@@ -57,7 +58,7 @@ func _KernelsSource() kernels.Source {
 // Kernels is a loaded program, with a method for each kernel and global.
 type Kernels struct {
 	*kernels.Program
-	handles [24]*kernels.Kernel
+	handles [25]*kernels.Kernel
 }
 
 // LoadKernels loads the program. Each edit may first change its source, to set options for example.
@@ -71,7 +72,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"SumFloat32", "SumInt32", "SumByte", "SumMetres", "ConvertUint8Float32", "ConvertInt64Int16", "Set3Int16", "SetPairFloat32", "SetBool", "ApplyDouble", "ApplyNegate", "MirrorKib60", "MirrorKib64", "MirrorKib227", "MirrorKib250", "Mixed", "Collide", "Add", "Accumulate", "Transpose", "GatherInt32", "GatherFloat32", "Scatter", "Rounds"} {
+	for i, name := range []string{"SumFloat32", "SumInt32", "SumByte", "SumMetres", "ConvertUint8Float32", "ConvertInt64Int16", "Set3Int16", "SetPairFloat32", "SetBool", "SetFloat16", "ApplyDouble", "ApplyNegate", "MirrorKib60", "MirrorKib64", "MirrorKib227", "MirrorKib250", "Mixed", "Collide", "Add", "Accumulate", "Transpose", "GatherInt32", "GatherFloat32", "Scatter", "Rounds"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -125,79 +126,84 @@ func (p *Kernels) SetBool(s *queue.Stream, grid kernels.Grid, out memory.Buffer[
 	return s.Launch(p.handles[8], grid, out, value)
 }
 
+// SetFloat16 enqueues a launch of the kernel "SetFloat16".
+func (p *Kernels) SetFloat16(s *queue.Stream, grid kernels.Grid, out memory.Buffer[kernels.Float16], value kernels.Float16) error {
+	return s.Launch(p.handles[9], grid, out, value)
+}
+
 // ApplyDouble enqueues a launch of the kernel "ApplyDouble".
 func (p *Kernels) ApplyDouble(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[9], grid, x)
+	return s.Launch(p.handles[10], grid, x)
 }
 
 // ApplyNegate enqueues a launch of the kernel "ApplyNegate".
 func (p *Kernels) ApplyNegate(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[10], grid, x)
+	return s.Launch(p.handles[11], grid, x)
 }
 
 // MirrorKib60 enqueues a launch of the kernel "MirrorKib60".
 func (p *Kernels) MirrorKib60(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], shift int) error {
-	return s.Launch(p.handles[11], grid, x, shift)
+	return s.Launch(p.handles[12], grid, x, shift)
 }
 
 // MirrorKib64 enqueues a launch of the kernel "MirrorKib64".
 func (p *Kernels) MirrorKib64(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], shift int) error {
-	return s.Launch(p.handles[12], grid, x, shift)
+	return s.Launch(p.handles[13], grid, x, shift)
 }
 
 // MirrorKib227 enqueues a launch of the kernel "MirrorKib227".
 func (p *Kernels) MirrorKib227(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], shift int) error {
-	return s.Launch(p.handles[13], grid, x, shift)
+	return s.Launch(p.handles[14], grid, x, shift)
 }
 
 // MirrorKib250 enqueues a launch of the kernel "MirrorKib250".
 func (p *Kernels) MirrorKib250(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], shift int) error {
-	return s.Launch(p.handles[14], grid, x, shift)
+	return s.Launch(p.handles[15], grid, x, shift)
 }
 
 // Mixed enqueues a launch of the kernel "Mixed".
 func (p *Kernels) Mixed(s *queue.Stream, grid kernels.Grid, odd kernels.LocalMemory[uint8], wide kernels.LocalMemory[int64], out memory.Buffer[int64], verbose bool) error {
-	return s.Launch(p.handles[15], grid, odd, wide, out, verbose)
+	return s.Launch(p.handles[16], grid, odd, wide, out, verbose)
 }
 
 // Collide enqueues a launch of the kernel "Collide".
 func (p *Kernels) Collide(s *queue.Stream, grid kernels.Grid, places memory.Buffer[int32]) error {
-	return s.Launch(p.handles[16], grid, places)
+	return s.Launch(p.handles[17], grid, places)
 }
 
 // Add enqueues a launch of the kernel "Add".
 func (p *Kernels) Add(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], y memory.Buffer[int32], out memory.Buffer[int32]) error {
-	return s.Launch(p.handles[17], grid, x, y, out)
+	return s.Launch(p.handles[18], grid, x, y, out)
 }
 
 // Accumulate enqueues a launch of the kernel "Accumulate".
 func (p *Kernels) Accumulate(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[18], grid, x)
+	return s.Launch(p.handles[19], grid, x)
 }
 
 // Transpose enqueues a launch of the kernel "Transpose".
 func (p *Kernels) Transpose(s *queue.Stream, grid kernels.Grid, in KernelsMatrix, out KernelsMatrix) error {
-	return s.Launch(p.handles[19], grid, in, out)
+	return s.Launch(p.handles[20], grid, in, out)
 }
 
 // GatherInt32 enqueues a launch of the kernel "GatherInt32".
 func (p *Kernels) GatherInt32(s *queue.Stream, grid kernels.Grid, before uint8, w KernelsWorkInt32, after int32) error {
-	return s.Launch(p.handles[20], grid, before, w, after)
+	return s.Launch(p.handles[21], grid, before, w, after)
 }
 
 // GatherFloat32 enqueues a launch of the kernel "GatherFloat32".
 func (p *Kernels) GatherFloat32(s *queue.Stream, grid kernels.Grid, before uint8, w KernelsWorkFloat32, after float32) error {
-	return s.Launch(p.handles[21], grid, before, w, after)
+	return s.Launch(p.handles[22], grid, before, w, after)
 }
 
 // Scatter enqueues a launch of the kernel "Scatter".
 func (p *Kernels) Scatter(s *queue.Stream, grid kernels.Grid, v KernelsVector, to KernelsScatterTo) error {
-	return s.Launch(p.handles[22], grid, v, to)
+	return s.Launch(p.handles[23], grid, v, to)
 }
 
 // Rounds enqueues a launch of the kernel "Rounds".
 func (p *Kernels) Rounds(s *queue.Stream, grid kernels.Grid, a KernelsMatrix, b KernelsMatrix, rounds int) error {
-	return s.Launch(p.handles[23], grid, a, b, rounds)
+	return s.Launch(p.handles[24], grid, a, b, rounds)
 }
 
 // Totals returns a device's copy of the global "Totals".
@@ -274,7 +280,7 @@ type KernelsScatterTo struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "76a5c736bea5707b7b8df33a157c762e5d24b9ba5f03cb9c95ddc2763ee85020",
+ "image": "0703fbb33baca3c6cdd516eb7bf897eacd1753fe183df325e64410ce3670a1fc",
  "kernels": {
   "Accumulate": {
    "sizes": [
@@ -614,6 +620,19 @@ const _KernelsManifest = `{
     "1543158612": "runtime error: index out of range\ngeneric.go:52"
    }
   },
+  "SetFloat16": {
+   "sizes": [
+    2,
+    2
+   ],
+   "types": [
+    "[]struct{bits uint16}",
+    "struct{bits uint16}"
+   ],
+   "checks": {
+    "641168369": "runtime error: index out of range\ngeneric.go:52"
+   }
+  },
   "SetPairFloat32": {
    "sizes": [
     8,
@@ -743,7 +762,7 @@ e1cf3b3f4c476baf Matrix.at
 9a48ff7f70b25ff4 Pair
 e5fc8ede8c2da65e Rounds
 11e618d1968c5609 Scatter
-4d55f6bc2859e106 Set
+709a48dc45bd4ce1 Set
 8759389807cfe13b Strided
 0fc5a2f0bfdda8f3 Sum
 fce2b9c63630ccfc Totals
@@ -765,5 +784,5 @@ ba5d3fdcc93cde13 kib64
 59ed75b9a7827468 negate
 ad482870c476a0ca negate.apply
 62119b4ccfac5f9a number
-3fde95b6dc8456e2 the directives
+f57de86f3f0b3ef5 the directives
 bc6daf3764f4bff6 total`

@@ -33,6 +33,7 @@ var _ = []any{
 	(func(kernels.Group, [][3]int16, [3]int16))(Set[[3]int16]),
 	(func(kernels.Group, []Pair[float32], Pair[float32]))(Set[Pair[float32]]),
 	(func(kernels.Group, []bool, bool))(Set[bool]),
+	(func(kernels.Group, []kernels.Float16, kernels.Float16))(Set[kernels.Float16]),
 	(func(kernels.Group, []int32))(Apply[double]),
 	(func(kernels.Group, []int32))(Apply[negate]),
 	(func(kernels.Group, []int32, int))(Mirror[kib60]),

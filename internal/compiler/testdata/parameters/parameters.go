@@ -91,3 +91,10 @@ func Atomic(g G, x Fixed) {
 func AtomicStore(g G, x kernels.ReadOnly[atomic.Int64]) {
 	x[0].Store(0) // want `x[` may write to x
 }
+
+//hoist:kernel
+func AtomicOfFloats(g G, x kernels.ReadOnly[float32]) {
+	for range g.Items() {
+		kernels.AtomicMin(&x[0], 1) // want `kernels` may write to x
+	}
+}
