@@ -148,6 +148,8 @@ type Kernel struct {
 	Code  []*Value
 	// Registers bounds those of an item, unless it is 0.
 	Registers int
+	// Passed has the Local objects that a launch provides, since an image cannot declare so much.
+	Passed []*Object
 }
 
 // Module is kernels and the Global objects that they may use.

@@ -11,18 +11,18 @@ import (
 func (l *lowerer) lowerKernel(k *source.Kernel) {
 	_, _, err := l.Func(k.Func)
 	l.must(err)
-	signature := k.Func.Signature()
+	signature := k.Signature
 	if signature.Params().Len() == 0 || !isKernels(signature.Params().At(0).Type(), "Group") || signature.Results().Len() > 0 || signature.Variadic() {
 		l.refuse("a kernel takes a kernels.Group first, is not variadic, and has no result")
 	}
-	l.kernel, l.Name, l.Group = k, k.Func.Name(), cmp.Or(k.Group, l.required)
+	l.kernel, l.Name, l.Group = k, k.Name, cmp.Or(k.Group, l.required)
 	l.Registers = k.Registers
 	l.enterGroup()
 	args, described := l.parameters(signature.Params())
 	l.log, l.cursor, l.record = l.AddParam(ir.Global), l.AddParam(ir.Global), l.AddParam(ir.Global)
 	l.pos = k.Func.Pos()
 	l.checkApart()
-	l.invoke(l.namedFunction(k.Func, nil, nil).choices[0], args)
+	l.invoke(l.namedFunction(k.Func, k.TypeArgs, nil).choices[0], args)
 	l.Return()
 	l.reportFailure(&l.ofGroup, l.Return)
 	l.must(l.race)
@@ -34,6 +34,7 @@ func (l *lowerer) lowerKernel(k *source.Kernel) {
 	if l.stale {
 		return
 	}
+	l.checkReadOnly()
 	done, err := l.Finish()
 	l.must(err)
 	optimize.Kernel(done)

@@ -85,7 +85,9 @@ func (l *lowerer) originHere() *ir.Origin {
 	if l.stale || l.Region().In(ir.Failure) {
 		return nil
 	}
-	return &ir.Origin{Stack: l.stack(l.here())}
+	o := &ir.Origin{Stack: l.stack(l.here())}
+	l.noteOrigin(o)
+	return o
 }
 
 func (l *lowerer) read(base *ir.Value, s slot) *ir.Value {
