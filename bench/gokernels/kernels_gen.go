@@ -37,6 +37,10 @@ func _KernelsSource() kernels.Source {
 			"nbodyUnchecked":        (func(kernels.Group, []Body, []Body))(nbodyUnchecked),
 			"blackScholesChecked":   (func(kernels.Group, []float32, []float32, []float32, []float32, []float32, float32, float32))(blackScholesChecked),
 			"blackScholesUnchecked": (func(kernels.Group, []float32, []float32, []float32, []float32, []float32, float32, float32))(blackScholesUnchecked),
+			"sum":                   (func(kernels.Group, []float32, []float32))(sum),
+			"binSums":               (func(kernels.Group, []float32, []uint32, []float32))(binSums),
+			"montgomery":            (func(kernels.Group, []Element, []Element, Field, int))(montgomery),
+			"product":               (func(kernels.Group, []float32, []float32, []float32, int))(product),
 		},
 		Manifest: _KernelsManifest,
 	}
@@ -45,7 +49,7 @@ func _KernelsSource() kernels.Source {
 // Kernels is a loaded program, with a method for each kernel and global.
 type Kernels struct {
 	*kernels.Program
-	handles [18]*kernels.Kernel
+	handles [22]*kernels.Kernel
 }
 
 // LoadKernels loads the program. Each edit may first change its source, to set options for example.
@@ -59,7 +63,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"saxpyChecked", "saxpyUnchecked", "reduceChecked", "reduceUnchecked", "histogramChecked", "histogramUnchecked", "scanChecked", "scanUnchecked", "carryChecked", "carryUnchecked", "stencilChecked", "stencilUnchecked", "matmulChecked", "matmulUnchecked", "nbodyChecked", "nbodyUnchecked", "blackScholesChecked", "blackScholesUnchecked"} {
+	for i, name := range []string{"saxpyChecked", "saxpyUnchecked", "reduceChecked", "reduceUnchecked", "histogramChecked", "histogramUnchecked", "scanChecked", "scanUnchecked", "carryChecked", "carryUnchecked", "stencilChecked", "stencilUnchecked", "matmulChecked", "matmulUnchecked", "nbodyChecked", "nbodyUnchecked", "blackScholesChecked", "blackScholesUnchecked", "sum", "binSums", "montgomery", "product"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -158,10 +162,51 @@ func (p *Kernels) blackScholesUnchecked(s *queue.Stream, grid kernels.Grid, call
 	return s.Launch(p.handles[17], grid, calls, puts, prices, strikes, years, rate, volatility)
 }
 
+// sum enqueues a launch of the kernel "sum".
+func (p *Kernels) sum(s *queue.Stream, grid kernels.Grid, total memory.Buffer[float32], x memory.Buffer[float32]) error {
+	return s.Launch(p.handles[18], grid, total, x)
+}
+
+// binSums enqueues a launch of the kernel "binSums".
+func (p *Kernels) binSums(s *queue.Stream, grid kernels.Grid, sums memory.Buffer[float32], keys memory.Buffer[uint32], values memory.Buffer[float32]) error {
+	return s.Launch(p.handles[19], grid, sums, keys, values)
+}
+
+// montgomery enqueues a launch of the kernel "montgomery".
+func (p *Kernels) montgomery(s *queue.Stream, grid kernels.Grid, x memory.Buffer[Element], y memory.Buffer[Element], f Field, times int) error {
+	return s.Launch(p.handles[20], grid, x, y, f, times)
+}
+
+// product enqueues a launch of the kernel "product".
+func (p *Kernels) product(s *queue.Stream, grid kernels.Grid, c memory.Buffer[float32], a memory.Buffer[float32], b memory.Buffer[float32], n int) error {
+	return s.Launch(p.handles[21], grid, c, a, b, n)
+}
+
 const _KernelsManifest = `{
  "version": 2,
- "image": "7ed83ddd0da10711239b4b7cbe780d4f857f75670ef847cb900a4408f3d9b45a",
+ "image": "90f4e3106b22622654d9bbc0b25202e8c5ad384045b7b6894c5920ba7cd708b2",
  "kernels": {
+  "binSums": {
+   "sizes": [
+    4,
+    4,
+    4
+   ],
+   "types": [
+    "[]float32",
+    "[]uint32",
+    "[]float32"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "3580691025": "runtime error: index out of range\nexpert.go:37",
+    "3647801501": "runtime error: index out of range\nexpert.go:33"
+   }
+  },
   "blackScholesChecked": {
    "sizes": [
     4,
@@ -264,7 +309,6 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1478368636": "runtime error: index out of range\nkernels.go:47\nentries.go:22",
     "2812123731": "runtime error: index out of range\nkernels.go:51\nentries.go:22"
    }
   },
@@ -325,6 +369,28 @@ const _KernelsManifest = `{
     1
    ]
   },
+  "montgomery": {
+   "sizes": [
+    32,
+    32,
+    40,
+    8
+   ],
+   "types": [
+    "[][4]uint64",
+    "[][4]uint64",
+    "struct{Modulus [4]uint64; Inverse uint64}",
+    "int"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "1807618478": "runtime error: index out of range\nexpert.go:92"
+   }
+  },
   "nbodyChecked": {
    "sizes": [
     16,
@@ -360,6 +426,35 @@ const _KernelsManifest = `{
     1
    ]
   },
+  "product": {
+   "sizes": [
+    4,
+    4,
+    4,
+    8
+   ],
+   "types": [
+    "[]float32",
+    "[]float32",
+    "[]float32",
+    "int"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "2245563759": "runtime error: slice bounds out of range\nproduct.go:66",
+    "2262341378": "runtime error: slice bounds out of range\nproduct.go:65",
+    "3282484870": "runtime error: slice bounds out of range\nproduct.go:45\nproduct.go:50",
+    "3316040108": "runtime error: slice bounds out of range\nproduct.go:45\nproduct.go:56",
+    "4197928857": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:45\nproduct.go:50",
+    "4231484095": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:45\nproduct.go:56",
+    "777962504": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:66",
+    "828295361": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:65"
+   }
+  },
   "reduceChecked": {
    "sizes": [
     4,
@@ -375,8 +470,7 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1749984458": "runtime error: index out of range\nkernels.go:40\nentries.go:16",
-    "3839625815": "runtime error: index out of range\nkernels.go:29\nentries.go:16"
+    "1749984458": "runtime error: index out of range\nkernels.go:40\nentries.go:16"
    }
   },
   "reduceUnchecked": {
@@ -446,8 +540,6 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1692720848": "runtime error: index out of range\nkernels.go:77\nentries.go:28",
-    "3000918656": "runtime error: index out of range\nkernels.go:60\nentries.go:28",
     "3297747342": "runtime error: index out of range\nkernels.go:80\nentries.go:28"
    }
   },
@@ -506,6 +598,24 @@ const _KernelsManifest = `{
     16,
     1
    ]
+  },
+  "sum": {
+   "sizes": [
+    4,
+    4
+   ],
+   "types": [
+    "[]float32",
+    "[]float32"
+   ],
+   "group": [
+    512,
+    1,
+    1
+   ],
+   "checks": {
+    "2176807321": "runtime error: index out of range\nexpert.go:22"
+   }
   }
  }
 }`
@@ -514,16 +624,22 @@ const _KernelsManifest = `{
 const _KernelsFingerprint = `hoist fingerprint 1
 4f873b81b295316d Body
 d3ec1312498ee287 Body.pull
+4ca8db029ea13bfa Element
+da4189b6f12fb744 Field
+241994d98ee82933 Field.multiply
+c867f0d55f0f6814 binSums
+6091022b912f7d44 bins
 ae00f313b26e1a64 blackScholes
 cc2e07e645c66767 blackScholesChecked
 68125d81b05de984 blackScholesUnchecked
 17ad755666edd230 carry
 7ce0d2bcf30867b1 carryChecked
 8612d255d334d690 carryUnchecked
+37f3253e891cc7e3 corner
 da8efc16e7ec8e03 github.com/hoist-gpu/hoist/kernels/math32.Abs
 0ea2af692966cad5 github.com/hoist-gpu/hoist/kernels/math32.Erfc
 b2781bc84e7df1ab github.com/hoist-gpu/hoist/kernels/math32.Exp
-ed9f3d4c404b6fb1 github.com/hoist-gpu/hoist/kernels/math32.FMA
+279a067b1929ea43 github.com/hoist-gpu/hoist/kernels/math32.FMA
 fe53458244a1ba71 github.com/hoist-gpu/hoist/kernels/math32.Inf
 f23830fb233c45bc github.com/hoist-gpu/hoist/kernels/math32.Log
 ee527a0479658eec github.com/hoist-gpu/hoist/kernels/math32.NaN
@@ -559,10 +675,14 @@ cc8738462e135c66 histogramUnchecked
 12eeb39e088f1c6f matmul
 7352cfcab9e57102 matmulChecked
 282b55126b5401c7 matmulUnchecked
+ac62cbe30820d82d montgomery
+a927b8ebedaf1570 mulAdd
 4dce1a37999292e8 nbody
 06a8751b53f26a26 nbodyChecked
 8ede084cc562686d nbodyUnchecked
 afb0d67e2850badf normal
+5cccc5fa2208627f product
+1ebeb25eda4466cf quad
 a857a1295ffcac2e reduce
 2c3cf228bd5032e1 reduceChecked
 244e58ca0300230d reduceUnchecked
@@ -574,7 +694,12 @@ a857a1295ffcac2e reduce
 2792aa536daf6212 scanChecked
 e35ccfb3877ab21d scanUnchecked
 7d0acbc88e0dff23 side
+ec151c8da66bb856 square
 1009c984e9b0c9e6 stencil
 23b92244972161af stencilChecked
 a3ffb6d805ddebcc stencilUnchecked
-060fa0069f71b0d4 the directives`
+3b42b56bfd1f92ac strips
+6cb8e6daf9ee7858 strips.addTo
+a9bc2322ae826e8f strips.put
+7c0d02fc424a8852 sum
+b5819a6b2f23be41 the directives`

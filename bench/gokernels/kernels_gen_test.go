@@ -41,4 +41,8 @@ var _ = []any{
 	(func(kernels.Group, []Body, []Body))(nbodyUnchecked),
 	(func(kernels.Group, []float32, []float32, []float32, []float32, []float32, float32, float32))(blackScholesChecked),
 	(func(kernels.Group, []float32, []float32, []float32, []float32, []float32, float32, float32))(blackScholesUnchecked),
+	(func(kernels.Group, []float32, []float32))(sum),
+	(func(kernels.Group, []float32, []uint32, []float32))(binSums),
+	(func(kernels.Group, []Element, []Element, Field, int))(montgomery),
+	(func(kernels.Group, []float32, []float32, []float32, int))(product),
 }

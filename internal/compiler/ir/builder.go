@@ -83,12 +83,20 @@ func (b *Builder) AddParam(t Type) *Value {
 // NewVar returns a register that belongs to the current region.
 func (b *Builder) NewVar(t Type) *Var { return &Var{Type: t, Region: b.region} }
 
-// GetUpTo reads a variable. most bounds it, unless it is 0.
-func (b *Builder) GetUpTo(v *Var, most uint64) *Value {
+// Known returns the constant that a variable is known to have, or nil.
+func (b *Builder) Known(v *Var) *Value {
 	for _, k := range b.known {
 		if k.of == v {
 			return Constant(v.Type, k.least)
 		}
+	}
+	return nil
+}
+
+// GetUpTo reads a variable. most bounds it, unless it is 0.
+func (b *Builder) GetUpTo(v *Var, most uint64) *Value {
+	if known := b.Known(v); known != nil {
+		return known
 	}
 	return b.Emit(&Value{Op: Get, Type: v.Type, Var: v, Max: most})
 }

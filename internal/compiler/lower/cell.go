@@ -157,6 +157,9 @@ func (l *lowerer) setCells(cells []*cell, to value) {
 }
 
 func (l *lowerer) setChoice(c *cell, to choice) {
+	if to.life.endsBefore(c.life) && c.perItem && l.items != nil && to.life == l.items.life {
+		l.refuse("this would keep a pointer that lasts only for the item's turn")
+	}
 	if to.life.endsBefore(c.life) {
 		l.refuseOutliving()
 	}

@@ -56,15 +56,19 @@ func (l *lowerer) forStatement(s *ast.ForStmt, label types.Object) {
 	end := new(ir.Label)
 	l.iterate(func() {
 		l.statement(s.Init, nil)
+		var counters []*cell
 		// Each iteration has its own copy of these, so a pointer to one must not reach the next.
 		if init, ok := s.Init.(*ast.AssignStmt); ok && init.Tok == token.DEFINE {
 			for _, name := range init.Lhs {
 				if v, ok := l.info().Defs[name.(*ast.Ident)].(*types.Var); ok && l.frame.vars[v] != nil {
 					l.frame.vars[v].life = l.innerLife()
+					if of := l.frame.vars[v].of; of != nil {
+						counters = append(counters, of.cells...)
+					}
 				}
 			}
 		}
-		l.iterate(func() { l.forSteps(s, label, end) })
+		l.iterate(func() { l.forSteps(s, label, end, counters) })
 	})
 	l.endLoop(end)
 }
@@ -77,7 +81,7 @@ func (l *lowerer) endLoop(end *ir.Label) {
 	}
 }
 
-func (l *lowerer) forSteps(s *ast.ForStmt, label types.Object, end *ir.Label) {
+func (l *lowerer) forSteps(s *ast.ForStmt, label types.Object, end *ir.Label, counters []*cell) {
 	// step reports whether the condition was a constant.
 	step := func() (constant bool) {
 		body, next, before := new(ir.Label), new(ir.Label), len(l.Code)
@@ -86,8 +90,10 @@ func (l *lowerer) forSteps(s *ast.ForStmt, label types.Object, end *ir.Label) {
 		}
 		constant = !slices.ContainsFunc(l.Code[before:], func(v *ir.Value) bool { return v.Op == ir.Branch })
 		l.Mark(body)
-		l.within(&target{label: label, end: end, next: next}, s.Body.List)
-		l.Mark(next)
+		l.keepingConstants(counters, func() {
+			l.within(&target{label: label, end: end, next: next}, s.Body.List)
+			l.Mark(next)
+		})
 		l.statement(s.Post, nil)
 		return constant
 	}

@@ -108,7 +108,7 @@ func (l *lowerer) findRace() {
 		}
 		if all[a.location] == reads|writes|bySeveral {
 			l.race = l.errorAt(a.site, "items run at the same time, and here they read and write one location: "+
-				"give each item its own element and combine them afterwards, use sync/atomic, or do it under if it.Local() == 0")
+				"give each item its own element and combine them afterwards, as kernels.PerItem and Sum do, use an atomic, or do it under if it.Local() == 0")
 			return
 		}
 	}

@@ -60,6 +60,21 @@ func (l *lowerer) keepRange(s *ast.RangeStmt) {
 	}
 }
 
+// keepingConstants calls build, after which each cell that was a constant and has not been
+// set is known to be that again. An inner loop, or a long body, makes the builder forget.
+func (l *lowerer) keepingConstants(cells []*cell, build func()) {
+	start, before := len(l.Code), make([]*ir.Value, len(cells))
+	for i, c := range cells {
+		before[i] = l.Known(c.reg)
+	}
+	build()
+	for i, c := range cells {
+		if before[i] != nil && c.setAt <= start && l.Known(c.reg) == nil {
+			l.Set(c.reg, before[i])
+		}
+	}
+}
+
 func (l *lowerer) hint(loop ast.Stmt) source.Unroll {
 	hint, err := l.UnrollHint(l.frame.pkg, loop)
 	l.must(err)

@@ -11,8 +11,13 @@ const maxDelayedLoads = 8
 
 // scheduler moves checks ahead of the loads and arithmetic before them. A GPU
 // does not start a load beyond a branch, so loads with checks between them would
-// each wait for the last one's result.
+// each wait for the last one's result. It is for the checks that could not be
+// merged, such as those of indices that were loaded.
 type scheduler struct {
+	// jumps counts those to each label. marks and lastUse have positions in the code as it was.
+	jumps, marks map[*ir.Label]int
+	lastUse      map[*ir.Value]int
+
 	code []*ir.Value
 	// delayed has instructions that have no effect yet, in their order.
 	delayed []*ir.Value
@@ -20,44 +25,50 @@ type scheduler struct {
 	loads   int
 }
 
-func checkFirst(k *ir.Kernel) {
-	jumps := map[*ir.Label]int{}
-	for _, v := range k.Code {
-		if v.Op.Has(ir.Leaves) {
-			for _, l := range v.Labels {
-				jumps[l]++
+func newScheduler(code []*ir.Value) *scheduler {
+	s := &scheduler{jumps: map[*ir.Label]int{}, marks: map[*ir.Label]int{}, lastUse: map[*ir.Value]int{}, waiting: map[*ir.Value]bool{}}
+	for i, v := range code {
+		for _, arg := range v.Args {
+			s.lastUse[arg] = i
+		}
+		for _, l := range v.Labels {
+			if v.Op == ir.Mark {
+				s.marks[l] = i
+			} else {
+				s.jumps[l]++
 			}
 		}
 	}
-	s := &scheduler{waiting: map[*ir.Value]bool{}}
-	for rest := k.Code; len(rest) > 0; {
-		v := rest[0]
+	return s
+}
+
+func checkFirst(k *ir.Kernel) {
+	s := newScheduler(k.Code)
+	for at := 0; at < len(k.Code); {
+		v := k.Code[at]
 		if s.loads == maxDelayedLoads {
 			s.flush()
 		}
-		n := passage(rest, jumps)
+		n := s.passage(k.Code[at:])
 		switch {
 		case n > 0:
-			for _, inner := range rest[:n] {
-				s.need(inner.Args...)
-			}
-			s.code = append(s.code, rest[:n]...)
-		case v.Op.Has(ir.Removable) && !v.Op.Has(ir.Exchanges):
+			s.pass(k.Code[at:at+n], at+n)
+		case v.Op.Has(ir.Removable) && !v.Op.Has(ir.Exchanges) && v.Var == nil:
 			s.delay(v)
 		default:
 			s.flush()
 			s.code = append(s.code, v)
 		}
-		rest = rest[max(n, 1):]
+		at += max(n, 1)
 	}
 	k.Code = s.code
 }
 
 // passage returns the length of a check, up to the label where the code goes
 // on. It returns 0 if code does not start with one.
-func passage(code []*ir.Value, jumps map[*ir.Label]int) int {
+func (s *scheduler) passage(code []*ir.Value) int {
 	v := code[0]
-	if v.Op != ir.Branch || jumps[v.Labels[0]] != 1 || code[1].Labels[0] != v.Labels[1] || !code[1].Region.In(ir.Failure) {
+	if v.Op != ir.Branch || s.jumps[v.Labels[0]] != 1 || code[1].Labels[0] != v.Labels[1] || !code[1].Region.In(ir.Failure) {
 		return 0
 	}
 	end := slices.IndexFunc(code, func(v *ir.Value) bool { return v.Op == ir.Mark && !v.Region.In(ir.Failure) })
@@ -65,6 +76,28 @@ func passage(code []*ir.Value, jumps map[*ir.Label]int) int {
 		return 0
 	}
 	return end + 1
+}
+
+// pass places a check that ends at that position, after what it uses, and what may be used where a failure leads.
+func (s *scheduler) pass(check []*ir.Value, end int) {
+	for _, v := range check {
+		s.need(v.Args...)
+		for _, l := range v.Labels {
+			if s.marks[l] >= end {
+				s.needFrom(s.marks[l])
+			}
+		}
+	}
+	s.code = append(s.code, check...)
+}
+
+func (s *scheduler) needFrom(position int) {
+	s.delayed = slices.DeleteFunc(s.delayed, func(v *ir.Value) bool {
+		if s.lastUse[v] >= position {
+			s.need(v)
+		}
+		return !s.waiting[v]
+	})
 }
 
 func (s *scheduler) delay(v *ir.Value) {
@@ -78,28 +111,15 @@ func (s *scheduler) delay(v *ir.Value) {
 // need places those of the values that are waiting, after what they depend on.
 func (s *scheduler) need(values ...*ir.Value) {
 	for _, v := range values {
-		if !s.waiting[v] {
-			continue
+		if s.waiting[v] {
+			delete(s.waiting, v)
+			s.need(v.Args...)
+			s.code = append(s.code, v)
 		}
-		delete(s.waiting, v)
-		s.need(v.Args...)
-		if v.Var != nil {
-			for _, earlier := range s.delayed[:slices.Index(s.delayed, v)] {
-				if earlier.Var == v.Var {
-					s.need(earlier)
-				}
-			}
-		}
-		s.code = append(s.code, v)
 	}
 }
 
 func (s *scheduler) flush() {
-	for _, v := range s.delayed {
-		if s.waiting[v] {
-			delete(s.waiting, v)
-			s.code = append(s.code, v)
-		}
-	}
+	s.need(s.delayed...)
 	s.delayed, s.loads = s.delayed[:0], 0
 }

@@ -71,7 +71,7 @@ func (p *Program) readDirectives() error {
 					errs = append(errs, p.checkUnroll(file, c))
 				} else if strings.HasPrefix(c.Text, prefix) {
 					errs = append(errs, p.readDirective(c, marked[group], seen))
-				} else if marked[group] != nil && spaced.MatchString(c.Text) {
+				} else if marked[group] != nil && spaced.MatchString(c.Text) || spacedUnroll.MatchString(c.Text) {
 					errs = append(errs, p.Errorf(c.Pos(), "a directive has no space after its slashes"))
 				}
 			}

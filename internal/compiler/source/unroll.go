@@ -2,6 +2,7 @@ package source
 
 import (
 	"go/ast"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -24,6 +25,8 @@ const (
 	MaxUnroll = 1024
 )
 
+var spacedUnroll = regexp.MustCompile(`^// +hoist:unroll( +\d+)?$`)
+
 func isUnroll(c *ast.Comment) bool { return strings.Fields(c.Text)[0] == unrollDirective }
 
 func (p *Program) parseUnroll(c *ast.Comment) (Unroll, error) {
@@ -43,11 +46,11 @@ func (p *Program) hintedLoop(file *ast.File, c *ast.Comment) ast.Stmt {
 	lines := p.Root.Fset.File(c.Pos())
 	lineOf := func(n ast.Node) int { return lines.PositionFor(n.Pos(), false).Line }
 	for n := range ast.Preorder(file) {
+		if _, ok := n.(ast.Stmt); ok && lineOf(n) == lineOf(c) {
+			return nil // It ends a line of code.
+		}
 		switch n.(type) {
 		case *ast.ForStmt, *ast.RangeStmt:
-			if lineOf(n) == lineOf(c) {
-				return nil
-			}
 			if lineOf(n) == lineOf(c)+1 {
 				return n.(ast.Stmt)
 			}

@@ -111,12 +111,12 @@ func Indices(g kernels.Group, n int) func(yield func(int, kernels.Item) bool) {
 
 func WaitWhile[T kernels.Word](p *T, v T) T {
 	// The record of a failure is in the host's memory, which is slow to read.
-	const triesForEachLook = 4096
+	const firstLook, triesForEachLook = 64, 1024
 	for tries := uint32(1); ; tries++ {
 		if now := kernels.LoadAcquire(p); now != v {
 			return now
 		}
-		if tries%triesForEachLook == 0 && launchHasFailed() {
+		if tries%triesForEachLook == firstLook && launchHasFailed() {
 			panic("kernels.WaitWhile: another group has failed")
 		}
 	}
