@@ -1,7 +1,36 @@
-// The algorithms of kernels.go, as one writes them in CUDA C++. Each takes the
+// The algorithms of kernels.go and fast.go, as one writes them in CUDA C++. Each takes the
 // Go kernel's arguments, and then the length of its main array.
 
-constexpr int row = 256, side = 16;
+constexpr int row = 256, side = 16, bins = 1024;
+
+using word = unsigned long long;
+struct __align__(16) Element { word w[4]; };
+struct Field { word modulus[4], inverse; };
+
+// Adds a times b to the five words of t, with one chain of carries for the low halves and one for the high.
+__device__ static void mulAdd(word (&t)[5], const word (&a)[4], word b) {
+    asm("mad.lo.cc.u64 %0, %5, %9, %0; madc.lo.cc.u64 %1, %6, %9, %1; madc.lo.cc.u64 %2, %7, %9, %2;"
+        "madc.lo.cc.u64 %3, %8, %9, %3; addc.u64 %4, %4, 0;"
+        "mad.hi.cc.u64 %1, %5, %9, %1; madc.hi.cc.u64 %2, %6, %9, %2; madc.hi.cc.u64 %3, %7, %9, %3; madc.hi.u64 %4, %8, %9, %4;"
+        : "+l"(t[0]), "+l"(t[1]), "+l"(t[2]), "+l"(t[3]), "+l"(t[4])
+        : "l"(a[0]), "l"(a[1]), "l"(a[2]), "l"(a[3]), "l"(b));
+}
+
+__device__ static Element multiply(const Field &f, const Element &x, const Element &y) {
+    word t[5] = {};
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        mulAdd(t, x.w, y.w[i]);
+        mulAdd(t, f.modulus, t[0] * f.inverse);
+        t[0] = t[1], t[1] = t[2], t[2] = t[3], t[3] = t[4], t[4] = 0;
+    }
+    Element less;
+    word borrow;
+    asm("sub.cc.u64 %0, %5, %9; subc.cc.u64 %1, %6, %10; subc.cc.u64 %2, %7, %11; subc.cc.u64 %3, %8, %12; subc.u64 %4, 0, 0;"
+        : "=l"(less.w[0]), "=l"(less.w[1]), "=l"(less.w[2]), "=l"(less.w[3]), "=l"(borrow)
+        : "l"(t[0]), "l"(t[1]), "l"(t[2]), "l"(t[3]), "l"(f.modulus[0]), "l"(f.modulus[1]), "l"(f.modulus[2]), "l"(f.modulus[3]));
+    return borrow ? Element{{t[0], t[1], t[2], t[3]}} : less;
+}
 
 extern "C" {
 
@@ -105,6 +134,23 @@ __global__ void blackScholes(float *__restrict__ calls, float *__restrict__ puts
         float d = (logf(price / strike) + (rate + 0.5f * volatility * volatility) * t) / spread;
         float present = strike * expf(-rate * t), call = price * normal(d) - present * normal(d - spread);
         calls[i] = call, puts[i] = call - price + present;
+    }
+}
+
+__global__ void binSums(float *__restrict__ sums, const unsigned *__restrict__ keys, const float *__restrict__ values, int n) {
+    __shared__ float own[bins];
+    for (int bin = threadIdx.x; bin < bins; bin += row) own[bin] = 0;
+    __syncthreads();
+    for (int i = blockIdx.x * row + threadIdx.x; i < n; i += gridDim.x * row) atomicAdd(&own[keys[i]], values[i]);
+    __syncthreads();
+    for (int bin = threadIdx.x; bin < bins; bin += row) atomicAdd(&sums[bin], own[bin]);
+}
+
+__global__ void montgomery(Element *__restrict__ x, const Element *__restrict__ y, Field f, long long times, int n) {
+    for (int i = blockIdx.x * row + threadIdx.x; i < n; i += gridDim.x * row) {
+        Element product = x[i], factor = y[i];
+        for (int round = 0; round < times; round++) product = multiply(f, product, factor);
+        x[i] = product;
     }
 }
 

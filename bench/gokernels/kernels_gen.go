@@ -41,6 +41,9 @@ func _KernelsSource() kernels.Source {
 			"binSums":               (func(kernels.Group, []float32, []uint32, []float32))(binSums),
 			"montgomery":            (func(kernels.Group, []Element, []Element, Field, int))(montgomery),
 			"product":               (func(kernels.Group, []float32, []float32, []float32, int))(product),
+			"productByElement":      (func(kernels.Group, []float32, []float32, []float32, int))(productByElement),
+			"productInRegisters":    (func(kernels.Group, []float32, []float32, []float32, int))(productInRegisters),
+			"productByQuads":        (func(kernels.Group, []float32, []float32, []float32, int))(productByQuads),
 		},
 		Manifest: _KernelsManifest,
 	}
@@ -49,7 +52,7 @@ func _KernelsSource() kernels.Source {
 // Kernels is a loaded program, with a method for each kernel and global.
 type Kernels struct {
 	*kernels.Program
-	handles [22]*kernels.Kernel
+	handles [25]*kernels.Kernel
 }
 
 // LoadKernels loads the program. Each edit may first change its source, to set options for example.
@@ -63,7 +66,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"saxpyChecked", "saxpyUnchecked", "reduceChecked", "reduceUnchecked", "histogramChecked", "histogramUnchecked", "scanChecked", "scanUnchecked", "carryChecked", "carryUnchecked", "stencilChecked", "stencilUnchecked", "matmulChecked", "matmulUnchecked", "nbodyChecked", "nbodyUnchecked", "blackScholesChecked", "blackScholesUnchecked", "sum", "binSums", "montgomery", "product"} {
+	for i, name := range []string{"saxpyChecked", "saxpyUnchecked", "reduceChecked", "reduceUnchecked", "histogramChecked", "histogramUnchecked", "scanChecked", "scanUnchecked", "carryChecked", "carryUnchecked", "stencilChecked", "stencilUnchecked", "matmulChecked", "matmulUnchecked", "nbodyChecked", "nbodyUnchecked", "blackScholesChecked", "blackScholesUnchecked", "sum", "binSums", "montgomery", "product", "productByElement", "productInRegisters", "productByQuads"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -182,9 +185,24 @@ func (p *Kernels) product(s *queue.Stream, grid kernels.Grid, c memory.Buffer[fl
 	return s.Launch(p.handles[21], grid, c, a, b, n)
 }
 
+// productByElement enqueues a launch of the kernel "productByElement".
+func (p *Kernels) productByElement(s *queue.Stream, grid kernels.Grid, c memory.Buffer[float32], a memory.Buffer[float32], b memory.Buffer[float32], n int) error {
+	return s.Launch(p.handles[22], grid, c, a, b, n)
+}
+
+// productInRegisters enqueues a launch of the kernel "productInRegisters".
+func (p *Kernels) productInRegisters(s *queue.Stream, grid kernels.Grid, c memory.Buffer[float32], a memory.Buffer[float32], b memory.Buffer[float32], n int) error {
+	return s.Launch(p.handles[23], grid, c, a, b, n)
+}
+
+// productByQuads enqueues a launch of the kernel "productByQuads".
+func (p *Kernels) productByQuads(s *queue.Stream, grid kernels.Grid, c memory.Buffer[float32], a memory.Buffer[float32], b memory.Buffer[float32], n int) error {
+	return s.Launch(p.handles[24], grid, c, a, b, n)
+}
+
 const _KernelsManifest = `{
  "version": 2,
- "image": "90f4e3106b22622654d9bbc0b25202e8c5ad384045b7b6894c5920ba7cd708b2",
+ "image": "55c3754340e34ec9a710eace2eaa07d6ba94b8b4145b956ca1c6118412a7a62f",
  "kernels": {
   "binSums": {
    "sizes": [
@@ -203,8 +221,8 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "3580691025": "runtime error: index out of range\nexpert.go:37",
-    "3647801501": "runtime error: index out of range\nexpert.go:33"
+    "3238528683": "runtime error: index out of range\nfast.go:33",
+    "3305639159": "runtime error: index out of range\nfast.go:37"
    }
   },
   "blackScholesChecked": {
@@ -388,7 +406,7 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1807618478": "runtime error: index out of range\nexpert.go:92"
+    "3729839628": "runtime error: index out of range\nfast.go:92"
    }
   },
   "nbodyChecked": {
@@ -445,14 +463,84 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2245563759": "runtime error: slice bounds out of range\nproduct.go:66",
-    "2262341378": "runtime error: slice bounds out of range\nproduct.go:65",
-    "3282484870": "runtime error: slice bounds out of range\nproduct.go:45\nproduct.go:50",
-    "3316040108": "runtime error: slice bounds out of range\nproduct.go:45\nproduct.go:56",
-    "4197928857": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:45\nproduct.go:50",
-    "4231484095": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:45\nproduct.go:56",
-    "777962504": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:66",
-    "828295361": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:65"
+    "1128253432": "runtime error: slice bounds out of range\nproduct.go:57\nproduct.go:75",
+    "1156704043": "runtime error: slice bounds out of range\nproduct.go:22\nproduct.go:70",
+    "2428148587": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:57\nproduct.go:75",
+    "3886704424": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:22\nproduct.go:70",
+    "867607551": "runtime error: slice bounds out of range\nproduct.go:56\nproduct.go:75"
+   }
+  },
+  "productByElement": {
+   "sizes": [
+    4,
+    4,
+    4,
+    8
+   ],
+   "types": [
+    "[]float32",
+    "[]float32",
+    "[]float32",
+    "int"
+   ],
+   "group": [
+    16,
+    16,
+    1
+   ],
+   "checks": {
+    "2418089964": "runtime error: index out of range\nsteps.go:18",
+    "2518755678": "runtime error: index out of range\nsteps.go:16"
+   }
+  },
+  "productByQuads": {
+   "sizes": [
+    4,
+    4,
+    4,
+    8
+   ],
+   "types": [
+    "[]float32",
+    "[]float32",
+    "[]float32",
+    "int"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "1956711348": "runtime error: slice bounds out of range\nproduct.go:57\nsteps.go:74",
+    "2303603696": "runtime error: slice bounds out of range\nproduct.go:22\nsteps.go:67",
+    "605083111": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:22\nsteps.go:67",
+    "815196527": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:57\nsteps.go:74",
+    "909787903": "runtime error: slice bounds out of range\nproduct.go:56\nsteps.go:74"
+   }
+  },
+  "productInRegisters": {
+   "sizes": [
+    4,
+    4,
+    4,
+    8
+   ],
+   "types": [
+    "[]float32",
+    "[]float32",
+    "[]float32",
+    "int"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "1878391577": "runtime error: index out of range\nsteps.go:53",
+    "1963265410": "runtime error: index out of range\nsteps.go:34",
+    "1980043029": "runtime error: index out of range\nsteps.go:35"
    }
   },
   "reduceChecked": {
@@ -614,7 +702,7 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2176807321": "runtime error: index out of range\nexpert.go:22"
+    "362050515": "runtime error: index out of range\nfast.go:22"
    }
   }
  }
@@ -626,16 +714,18 @@ const _KernelsFingerprint = `hoist fingerprint 1
 d3ec1312498ee287 Body.pull
 4ca8db029ea13bfa Element
 da4189b6f12fb744 Field
-241994d98ee82933 Field.multiply
-c867f0d55f0f6814 binSums
+3316c73abfa2b4d8 Field.multiply
+1e97dbf99289e875 binSums
 6091022b912f7d44 bins
 ae00f313b26e1a64 blackScholes
 cc2e07e645c66767 blackScholesChecked
 68125d81b05de984 blackScholesUnchecked
+75bc11518b9a9165 block
 17ad755666edd230 carry
 7ce0d2bcf30867b1 carryChecked
 8612d255d334d690 carryUnchecked
-37f3253e891cc7e3 corner
+a0e33312293f0304 corner
+d9e5e80e5417cc8e fetch
 da8efc16e7ec8e03 github.com/hoist-gpu/hoist/kernels/math32.Abs
 0ea2af692966cad5 github.com/hoist-gpu/hoist/kernels/math32.Erfc
 b2781bc84e7df1ab github.com/hoist-gpu/hoist/kernels/math32.Exp
@@ -675,13 +765,16 @@ cc8738462e135c66 histogramUnchecked
 12eeb39e088f1c6f matmul
 7352cfcab9e57102 matmulChecked
 282b55126b5401c7 matmulUnchecked
-ac62cbe30820d82d montgomery
-a927b8ebedaf1570 mulAdd
+4a2be7778d6346b5 montgomery
+c693c88c1b756a6a mulAdd
 4dce1a37999292e8 nbody
 06a8751b53f26a26 nbodyChecked
 8ede084cc562686d nbodyUnchecked
 afb0d67e2850badf normal
-5cccc5fa2208627f product
+57a3a5fa875fbb22 product
+310de1ccbbaa7f65 productByElement
+5887d0a2b2a04646 productByQuads
+f31e136144bec771 productInRegisters
 1ebeb25eda4466cf quad
 a857a1295ffcac2e reduce
 2c3cf228bd5032e1 reduceChecked
@@ -698,8 +791,9 @@ ec151c8da66bb856 square
 1009c984e9b0c9e6 stencil
 23b92244972161af stencilChecked
 a3ffb6d805ddebcc stencilUnchecked
+df10936b435a8289 store
 3b42b56bfd1f92ac strips
-6cb8e6daf9ee7858 strips.addTo
-a9bc2322ae826e8f strips.put
-7c0d02fc424a8852 sum
-b5819a6b2f23be41 the directives`
+784a294bfb7b9cf8 strips.addTo
+3e9b612d0291f6c5 strips.put
+a5983696d89b5363 sum
+0fac9267d595a454 the directives`

@@ -45,4 +45,7 @@ var _ = []any{
 	(func(kernels.Group, []float32, []uint32, []float32))(binSums),
 	(func(kernels.Group, []Element, []Element, Field, int))(montgomery),
 	(func(kernels.Group, []float32, []float32, []float32, int))(product),
+	(func(kernels.Group, []float32, []float32, []float32, int))(productByElement),
+	(func(kernels.Group, []float32, []float32, []float32, int))(productInRegisters),
+	(func(kernels.Group, []float32, []float32, []float32, int))(productByQuads),
 }

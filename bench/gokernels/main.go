@@ -1,7 +1,12 @@
-// Gokernels times eight kernels written in Go against the same algorithms in CUDA C++:
+// Gokernels times eight kernels written in Go against the same algorithms in CUDA
+// C++. It then times some that are written as an expert would, against NVIDIA's
+// libraries or CUDA C++:
 //
 //	nvcc -O3 -arch=native -cubin -o baseline.cubin baseline.cu
-//	gokernels baseline.cubin
+//	nvcc -O3 -arch=native -o libraries libraries.cu -lcublas
+//	gokernels baseline.cubin ./libraries
+//
+// Without the second argument, it leaves out what is compared with a library.
 package main
 
 import (
@@ -13,9 +18,11 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/queue"
 )
 
@@ -29,8 +36,8 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) error {
-	if len(args) != 1 {
-		return errors.New("usage: gokernels BASELINE.cubin")
+	if len(args) != 1 && len(args) != 2 {
+		return errors.New("usage: gokernels BASELINE.cubin [LIBRARIES]")
 	}
 	cubin, err := os.ReadFile(args[0])
 	if err != nil {
@@ -48,7 +55,16 @@ func run(ctx context.Context, args []string) error {
 	if err := cmp.Or(err1, err2, err3, err4); err != nil {
 		return err
 	}
-	forms := []form{{baseline, ""}, {compiled.Program, "Unchecked"}, {compiled.Program, "Checked"}}
+	foreign := form{Program: baseline, isBaseline: true}
+	if err := compareSimple(ctx, s, cpu, foreign, compiled.Program); err != nil {
+		return err
+	}
+	libraries := strings.Join(args[1:], "")
+	return compareExperts(ctx, s, cpu, foreign, form{Program: compiled.Program}, libraries)
+}
+
+func compareSimple(ctx context.Context, s, cpu *queue.Stream, baseline form, compiled *kernels.Program) error {
+	forms := []form{baseline, {Program: compiled, suffix: "Unchecked"}, {Program: compiled, suffix: "Checked"}}
 	fmt.Printf("%s\n%-16s %10s %10s %10s\n", s.Device(), "kernel", "C++, µs", "unchecked", "checked")
 	means := [2]float64{1, 1}
 	for _, w := range workloads {

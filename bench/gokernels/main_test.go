@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"math/big"
 	"os"
 	"slices"
 	"strings"
@@ -34,8 +35,11 @@ func TestTheKernelsAgreeWithTheCPU(t *testing.T) {
 	cpu, reference := open(t, "host")
 	for _, w := range workloads {
 		for _, suffix := range []string{"Checked", "Unchecked"} {
-			require.NoError(t, w.verify(t.Context(), s, form{prog.Program, suffix}, cpu, form{reference.Program, "Checked"}))
+			require.NoError(t, w.verify(t.Context(), s, form{Program: prog.Program, suffix: suffix}, cpu, form{Program: reference.Program, suffix: "Checked"}))
 		}
+	}
+	for _, e := range experts {
+		require.NoError(t, e.verify(t.Context(), s, form{Program: prog.Program}, cpu, form{Program: reference.Program}))
 	}
 }
 
@@ -48,8 +52,11 @@ func TestKerneltestFindsNothingInTheKernels(t *testing.T) {
 	cpu, reference := open(t, "host")
 	for _, w := range workloads {
 		for _, suffix := range []string{"Checked", "Unchecked"} {
-			require.NoError(t, w.verify(t.Context(), s, form{prog.Program, suffix}, cpu, form{reference.Program, "Checked"}))
+			require.NoError(t, w.verify(t.Context(), s, form{Program: prog.Program, suffix: suffix}, cpu, form{Program: reference.Program, suffix: "Checked"}))
 		}
+	}
+	for _, e := range experts {
+		require.NoError(t, e.verify(t.Context(), s, form{Program: prog.Program}, cpu, form{Program: reference.Program}))
 	}
 }
 
@@ -69,12 +76,52 @@ func TestTheKernelsComputeWhatTheirNamesSay(t *testing.T) {
 		"Black-Scholes":  func(_ int, got []float64) { require.Greater(t, slices.Min(got), -1e-4) },
 	}
 	for _, w := range workloads {
-		got, err := w.outcome(t.Context(), cpu, form{prog.Program, "Checked"})
+		got, err := w.outcome(t.Context(), cpu, form{Program: prog.Program, suffix: "Checked"})
 		require.NoError(t, err)
 		require.Positive(t, slices.Max(got), w.name)
 		if check := checks[w.name]; check != nil {
 			check(w.small, got)
 		}
+	}
+}
+
+func TestEachStepGivesTheProduct(t *testing.T) {
+	cpu, prog := open(t, "host")
+	for _, e := range experts {
+		if e.library != "product" {
+			continue
+		}
+		n, random := e.small, newTrial(nil, form{}).random
+		factors := make([]float64, 2*n*n)
+		for i := range factors {
+			factors[i] = float64(random.Float32())
+		}
+		a, b, want := factors[:n*n], factors[n*n:], make([]float64, n*n)
+		for i := range want {
+			for k := range n {
+				want[i] += a[i/n*n+k] * b[k*n+i%n]
+			}
+		}
+		got, err := e.outcome(t.Context(), cpu, form{Program: prog.Program})
+		require.NoError(t, err)
+		require.InEpsilonSlice(t, want, got, 1e-5, e.name)
+	}
+}
+
+func TestMultiplyIsMontgomerys(t *testing.T) {
+	number := func(e Element) *big.Int {
+		sum := new(big.Int)
+		for _, word := range slices.Backward(e[:]) {
+			sum.Lsh(sum, 64).Add(sum, new(big.Int).SetUint64(word))
+		}
+		return sum
+	}
+	random, modulus := newTrial(nil, form{}).random, number(bn254.Modulus)
+	for range 1000 {
+		x, y := randomElement(random), randomElement(random)
+		got, want := number(bn254.multiply(x, y)), new(big.Int).Mul(number(x), number(y))
+		require.Negative(t, got.Cmp(modulus))
+		require.Equal(t, want.Mod(want, modulus), got.Lsh(got, 256).Mod(got, modulus))
 	}
 }
 

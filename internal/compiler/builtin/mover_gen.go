@@ -58,7 +58,7 @@ func (p *Mover) MoveMany(s *queue.Stream, grid kernels.Grid, moves memory.Buffer
 
 const _MoverManifest = `{
  "version": 2,
- "image": "9d86852ca4b24d9518b3533598a11f74caf70ced3b59c2acd47181f7035a60d8",
+ "image": "8a3db514e750d4ad80531ba5fa7e1704c74622dd5e795ee3352c055a64bb3a2e",
  "kernels": {
   "MoveMany": {
    "sizes": [

@@ -364,7 +364,7 @@ func (p *Kernels) Totals(dev devices.Device) (memory.Buffer[int32], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "d3f7b5308e94e75edb9a52147970c055ae41db40e0ab460fc7adf24a54da81f8",
+ "image": "e886541733f61224a4fc5d4a8cf12ec2d650d06b7fa9e5fc230ffc79f8663470",
  "kernels": {
   "Absent": {
    "sizes": [
@@ -409,7 +409,6 @@ const _KernelsManifest = `{
     "2477487344": "runtime error: index out of range\nvalues.go:15\ngroups.go:129",
     "2695596391": "runtime error: index out of range\nvalues.go:15\ngroups.go:124",
     "3796519063": "runtime error: index out of range\ngroups.go:146",
-    "3813296682": "runtime error: index out of range\ngroups.go:145",
     "682679469": "runtime error: index out of range\nvalues.go:15\ngroups.go:140"
    }
   },
@@ -425,24 +424,16 @@ const _KernelsManifest = `{
    "checks": {
     "103022640": "runtime error: slice bounds out of range\nvalues.go:227\nvalues.go:23\nvalues.go:196",
     "1688057157": "runtime error: index out of range\nvalues.go:15\nvalues.go:207\nvalues.go:23\nvalues.go:196",
-    "1779736474": "runtime error: index out of range\nvalues.go:211\nvalues.go:23\nvalues.go:196",
-    "2048862624": "runtime error: index out of range\nvalues.go:222\nvalues.go:23\nvalues.go:196",
     "2073939557": "runtime error: slice bounds out of range\nvalues.go:217\nvalues.go:23\nvalues.go:196",
     "209721638": "runtime error: index out of range\nvalues.go:15\nvalues.go:200\nvalues.go:23\nvalues.go:196",
-    "2579532832": "runtime error: slice bounds out of range\nvalues.go:209\nvalues.go:23\nvalues.go:196",
     "300118957": "runtime error: index out of range\nvalues.go:15\nvalues.go:218\nvalues.go:23\nvalues.go:196",
-    "3018820450": "runtime error: index out of range\nvalues.go:220\nvalues.go:23\nvalues.go:196",
-    "3122070874": "runtime error: slice bounds out of range\nvalues.go:214\nvalues.go:23\nvalues.go:196",
     "3209623018": "runtime error: index out of range\nvalues.go:15\nvalues.go:213\nvalues.go:23\nvalues.go:196",
     "336824462": "runtime error: index out of range\nvalues.go:15\nvalues.go:222\nvalues.go:23\nvalues.go:196",
     "3458980234": "runtime error: index out of range\nvalues.go:228\nvalues.go:23\nvalues.go:196",
     "3655281207": "runtime error: index out of range\nvalues.go:218\nvalues.go:23\nvalues.go:196",
     "3742081820": "runtime error: index out of range\nvalues.go:15\nvalues.go:220\nvalues.go:23\nvalues.go:196",
-    "3745727366": "runtime error: index out of range\nvalues.go:215\nvalues.go:23\nvalues.go:196",
     "3848473319": "runtime error: index out of range\nvalues.go:15\nvalues.go:227\nvalues.go:23\nvalues.go:196",
-    "3875497310": "runtime error: slice bounds out of range\nvalues.go:218\nvalues.go:23\nvalues.go:196",
     "3900680698": "runtime error: the slice is shorter than the array that it is converted to\nvalues.go:219\nvalues.go:23\nvalues.go:196",
-    "392204008": "runtime error: index out of range\nvalues.go:23\nvalues.go:196",
     "4276062659": "runtime error: index out of range\nvalues.go:225\nvalues.go:23\nvalues.go:196",
     "885564868": "runtime error: index out of range\nvalues.go:15\nvalues.go:215\nvalues.go:23\nvalues.go:196"
    }
@@ -476,9 +467,7 @@ const _KernelsManifest = `{
     "1569778240": "runtime error: index out of range\nvalues.go:15\ngroups.go:194\ngroups.go:213",
     "1586555859": "runtime error: index out of range\nvalues.go:15\ngroups.go:194\ngroups.go:212",
     "1687221573": "runtime error: index out of range\nvalues.go:15\ngroups.go:194\ngroups.go:214",
-    "1797247374": "runtime error: index out of range\ngroups.go:213",
     "1814024993": "runtime error: index out of range\ngroups.go:212",
-    "1847580231": "runtime error: index out of range\ngroups.go:214",
     "1863800272": "runtime error: index out of range\nvalues.go:15\ngroups.go:197\ngroups.go:214",
     "1864357850": "runtime error: index out of range\ngroups.go:217",
     "1964465986": "runtime error: index out of range\nvalues.go:15\ngroups.go:197\ngroups.go:212",
@@ -506,14 +495,12 @@ const _KernelsManifest = `{
     "1182780806": "runtime error: integer divide by zero\nmath/bits/bits.go:528\nmath/bits/bits.go:597\nnumbers.go:92",
     "133466803": "runtime error: integer divide by zero\nmath/bits/bits.go:510\nnumbers.go:91",
     "1348606755": "runtime error: integer divide by zero\nmath/bits/bits.go:520\nnumbers.go:90",
-    "1370537583": "runtime error: integer divide by zero\nmath/bits/bits.go:556\nmath/bits/bits.go:597\nnumbers.go:92",
     "1457481955": "runtime error: integer divide by zero\nmath/bits/bits.go:597\nnumbers.go:92",
     "1535471393": "runtime error: integer divide by zero\nmath/bits/bits.go:544\nnumbers.go:90",
     "2743139025": "runtime error: integer overflow\nmath/bits/bits.go:507\nnumbers.go:91",
     "3000394899": "runtime error: integer divide by zero\nnumbers.go:71",
     "3321435326": "runtime error: integer divide by zero\nnumbers.go:90",
     "3338212945": "runtime error: integer divide by zero\nnumbers.go:91",
-    "3508238594": "runtime error: integer divide by zero\nmath/bits/bits.go:556\nnumbers.go:90",
     "412712555": "runtime error: integer divide by zero\nmath/bits/bits.go:528\nnumbers.go:90",
     "4179021473": "runtime error: index out of range\nnumbers.go:71",
     "522865341": "runtime error: integer overflow\nmath/bits/bits.go:523\nmath/bits/bits.go:597\nnumbers.go:92",
@@ -569,8 +556,7 @@ const _KernelsManifest = `{
    "checks": {
     "3024771484": "runtime error: integer divide by zero\neveryday.go:110",
     "3276206132": "runtime error: index out of range\neveryday.go:112",
-    "3309761370": "runtime error: index out of range\neveryday.go:110",
-    "3326538989": "runtime error: index out of range\neveryday.go:111"
+    "3309761370": "runtime error: index out of range\neveryday.go:110"
    }
   },
   "Contend": {
@@ -607,9 +593,7 @@ const _KernelsManifest = `{
     "137102543": "runtime error: index out of range\nvalues.go:15\neveryday.go:23\nvalues.go:23\neveryday.go:21",
     "2330151965": "runtime error: index out of range\nvalues.go:15\neveryday.go:29\nvalues.go:23\neveryday.go:21",
     "2420220785": "runtime error: index out of range\nvalues.go:15\neveryday.go:25\nvalues.go:23\neveryday.go:21",
-    "2686935367": "runtime error: index out of range\nvalues.go:23\neveryday.go:21",
-    "3078819974": "runtime error: index out of range\nvalues.go:15\neveryday.go:24\nvalues.go:23\neveryday.go:21",
-    "3157319536": "runtime error: slice bounds out of range\neveryday.go:20"
+    "3078819974": "runtime error: index out of range\nvalues.go:15\neveryday.go:24\nvalues.go:23\neveryday.go:21"
    }
   },
   "Count": {
@@ -637,47 +621,29 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1061061070": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:36\ndivision.go:63",
-    "1176818569": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:39\ndivision.go:63",
-    "1501907581": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:42\ndivision.go:63",
-    "1515996155": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:40\ndivision.go:63",
     "1521188247": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:37\ndivision.go:63",
-    "1568866826": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:38\ndivision.go:63",
     "1733375548": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:38\ndivision.go:63",
-    "1791977628": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:43\ndivision.go:63",
-    "1842043906": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:41\ndivision.go:63",
     "1948724709": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:40\ndivision.go:63",
     "1966334562": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:36\ndivision.go:63",
     "1971716258": "runtime error: index out of range\ndivision.go:63",
     "2017114243": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:42\ndivision.go:63",
     "2167561163": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:42\ndivision.go:63",
-    "2238993771": "runtime error: integer divide by zero\ndivision.go:20\ndivision.go:36\ndivision.go:63",
-    "2256072353": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:37\ndivision.go:63",
     "2328505343": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:41\ndivision.go:63",
     "24777536": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:42\ndivision.go:63",
-    "2510539382": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:39\ndivision.go:63",
     "2519089229": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:40\ndivision.go:63",
     "2522572064": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:38\ndivision.go:63",
     "272910487": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:42\ndivision.go:63",
-    "2844202124": "runtime error: integer divide by zero\ndivision.go:20\ndivision.go:40\ndivision.go:63",
-    "2900331929": "runtime error: integer divide by zero\ndivision.go:20\ndivision.go:38\ndivision.go:63",
     "3211973533": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:39\ndivision.go:63",
     "327770815": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:38\ndivision.go:63",
     "3379507145": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:40\ndivision.go:63",
     "3499498666": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:43\ndivision.go:63",
     "3510430916": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:41\ndivision.go:63",
-    "359091795": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:37\ndivision.go:63",
-    "360131380": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:37\ndivision.go:63",
-    "3793821027": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:39\ndivision.go:63",
     "3848108344": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:41\ndivision.go:63",
     "3853711354": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:36\ndivision.go:63",
-    "3976129627": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:37\ndivision.go:63",
     "4107750606": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:43\ndivision.go:63",
-    "4250538001": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:39\ndivision.go:63",
-    "4251763122": "runtime error: integer divide by zero\ndivision.go:20\ndivision.go:42\ndivision.go:63",
     "4284378604": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:41\ndivision.go:63",
     "4290560917": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:36\ndivision.go:63",
     "655072305": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:43\ndivision.go:63",
-    "705434864": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:36\ndivision.go:63",
     "818773138": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:43\ndivision.go:63",
     "819844534": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:40\ndivision.go:63",
     "875150328": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:38\ndivision.go:63"
@@ -710,12 +676,7 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1185342381": "runtime error: index out of range\ndivision.go:52",
-    "1443169403": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:37\ndivision.go:52",
-    "1452528750": "runtime error: integer divide by zero\ndivision.go:20\ndivision.go:38\ndivision.go:52",
     "1491037749": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:43\ndivision.go:52",
-    "1492558142": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:42\ndivision.go:52",
-    "1537117907": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:43\ndivision.go:52",
-    "1597786764": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:40\ndivision.go:52",
     "1659162223": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:38\ndivision.go:52",
     "1714126150": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:43\ndivision.go:52",
     "1843866743": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:38\ndivision.go:52",
@@ -725,36 +686,23 @@ const _KernelsManifest = `{
     "2217562777": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:36\ndivision.go:52",
     "2250486499": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:41\ndivision.go:52",
     "2329474780": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:42\ndivision.go:52",
-    "2437031987": "runtime error: integer divide by zero\ndivision.go:20\ndivision.go:40\ndivision.go:52",
     "249751971": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:38\ndivision.go:52",
     "2590956121": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:43\ndivision.go:52",
-    "263138883": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:36\ndivision.go:52",
-    "2705233424": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:39\ndivision.go:52",
-    "2711280132": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:37\ndivision.go:52",
     "2738941842": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:40\ndivision.go:52",
     "2878830903": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:41\ndivision.go:52",
     "2962403910": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:36\ndivision.go:52",
     "2976140330": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:40\ndivision.go:52",
-    "2987734300": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:37\ndivision.go:52",
     "3049803568": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:42\ndivision.go:52",
     "320826013": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:36\ndivision.go:52",
-    "3244665582": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:37\ndivision.go:52",
     "3258071182": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:40\ndivision.go:52",
     "3283286472": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:42\ndivision.go:52",
     "3704739537": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:40\ndivision.go:52",
-    "377638354": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:39\ndivision.go:52",
-    "3815492265": "runtime error: integer divide by zero\ndivision.go:20\ndivision.go:42\ndivision.go:52",
-    "3856443178": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:39\ndivision.go:52",
     "3870614237": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:43\ndivision.go:52",
     "4005270356": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:41\ndivision.go:52",
-    "4019909821": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:38\ndivision.go:52",
     "4275376880": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:37\ndivision.go:52",
-    "632178761": "runtime error: integer divide by zero\ndivision.go:29\ndivision.go:41\ndivision.go:52",
     "653798734": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:39\ndivision.go:52",
     "778859375": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:41\ndivision.go:52",
-    "83036097": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:36\ndivision.go:52",
-    "852890053": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:39\ndivision.go:52",
-    "913096592": "runtime error: integer divide by zero\ndivision.go:20\ndivision.go:36\ndivision.go:52"
+    "83036097": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:36\ndivision.go:52"
    }
   },
   "Fail": {
@@ -851,15 +799,11 @@ const _KernelsManifest = `{
     "769625744": "runtime error: integer overflow\nmath/bits/bits.go:523\nfailures.go:60\nfailures.go:81",
     "787647469": "runtime error: index out of range\nfailures.go:52\nfailures.go:87",
     "787794564": "runtime error: index out of range\nfailures.go:52\nfailures.go:97",
-    "814055139": "runtime error: integer divide by zero\nmath/bits/bits.go:556\nfailures.go:60\nfailures.go:91",
     "826832830": "runtime error: index out of range\nfailures.go:34\nfailures.go:91",
     "830527267": "runtime error: index out of range\nfailures.go:54\nfailures.go:87",
     "860240973": "runtime error: index out of range\nfailures.go:34\nfailures.go:87",
     "860388068": "runtime error: index out of range\nfailures.go:34\nfailures.go:97",
     "870291458": "runtime error: integer overflow\nmath/bits/bits.go:523\nfailures.go:60\nfailures.go:87",
-    "881312710": "runtime error: integer divide by zero\nmath/bits/bits.go:556\nfailures.go:60\nfailures.go:81",
-    "914720853": "runtime error: integer divide by zero\nmath/bits/bits.go:556\nfailures.go:60\nfailures.go:97",
-    "914867948": "runtime error: integer divide by zero\nmath/bits/bits.go:556\nfailures.go:60\nfailures.go:87",
     "917704473": "runtime error: slice bounds out of range\nfailures.go:48\nfailures.go:81",
     "931192981": "runtime error: index out of range\nfailures.go:54\nfailures.go:81",
     "932308339": "runtime error: index out of range\nfailures.go:42\nfailures.go:97",
@@ -914,7 +858,6 @@ const _KernelsManifest = `{
     "2902792988": "runtime error: index out of range\nvalues.go:15\nvalues.go:261",
     "2902940083": "runtime error: index out of range\nvalues.go:15\nvalues.go:299",
     "3417161838": "runtime error: index out of range\nvalues.go:15\nvalues.go:300",
-    "4110342585": "runtime error: index out of range\nvalues.go:246",
     "671222566": "runtime error: index out of range\nvalues.go:15\nvalues.go:270",
     "872259804": "runtime error: index out of range\nvalues.go:15\nvalues.go:258"
    }
@@ -932,7 +875,6 @@ const _KernelsManifest = `{
     "2621325384": "runtime error: index out of range\nvalues.go:15\nvalues.go:128\nvalues.go:23\nvalues.go:107",
     "2704119115": "runtime error: index out of range\nvalues.go:15\nvalues.go:127\nvalues.go:23\nvalues.go:107",
     "348096228": "runtime error: index out of range\nvalues.go:15\nvalues.go:124\nvalues.go:23\nvalues.go:107",
-    "3785667157": "runtime error: index out of range\nvalues.go:23\nvalues.go:107",
     "3862295149": "runtime error: index out of range\nvalues.go:15\nvalues.go:114\nvalues.go:23\nvalues.go:107",
     "690390174": "runtime error: index out of range\nvalues.go:15\nvalues.go:122\nvalues.go:23\nvalues.go:107",
     "745247057": "runtime error: index out of range\nvalues.go:15\nvalues.go:118\nvalues.go:23\nvalues.go:107"
@@ -951,8 +893,7 @@ const _KernelsManifest = `{
     "2895724755": "runtime error: index out of range\nvalues.go:15\nvalues.go:177\nvalues.go:23\nvalues.go:170",
     "3181481401": "runtime error: index out of range\nvalues.go:15\nvalues.go:175\nvalues.go:23\nvalues.go:170",
     "3633393964": "runtime error: index out of range\nvalues.go:15\nvalues.go:178\nvalues.go:23\nvalues.go:170",
-    "3716164743": "runtime error: index out of range\nvalues.go:15\nvalues.go:173\nvalues.go:23\nvalues.go:170",
-    "65588608": "runtime error: index out of range\nvalues.go:23\nvalues.go:170"
+    "3716164743": "runtime error: index out of range\nvalues.go:15\nvalues.go:173\nvalues.go:23\nvalues.go:170"
    }
   },
   "Integers": {
@@ -985,7 +926,6 @@ const _KernelsManifest = `{
    "checks": {
     "1323350685": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:226\nvalues.go:23\nreferences.go:192",
     "1464813126": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:214\nvalues.go:23\nreferences.go:192",
-    "148849966": "runtime error: index out of range\nvalues.go:23\nreferences.go:192",
     "1616318855": "runtime error: index out of range\nvalues.go:15\nreferences.go:229\nvalues.go:23\nreferences.go:192",
     "2266412682": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\nreferences.go:205\nvalues.go:23\nreferences.go:192",
     "2753796542": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:225\nvalues.go:23\nreferences.go:192",
@@ -997,7 +937,6 @@ const _KernelsManifest = `{
     "346914597": "runtime error: index out of range\nvalues.go:15\nreferences.go:201\nvalues.go:23\nreferences.go:192",
     "3550585749": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\nreferences.go:224\nvalues.go:23\nreferences.go:192",
     "3652601355": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\nreferences.go:204\nvalues.go:23\nreferences.go:192",
-    "3921013118": "runtime error: comparing uncomparable type []results\nreferences.go:214\nvalues.go:23\nreferences.go:192",
     "4005546361": "runtime error: index out of range\nvalues.go:15\nreferences.go:227\nvalues.go:23\nreferences.go:192",
     "4056160473": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:204\nvalues.go:23\nreferences.go:192",
     "4190997747": "runtime error: index out of range\nvalues.go:15\nreferences.go:207\nvalues.go:23\nreferences.go:192",
@@ -1023,7 +962,6 @@ const _KernelsManifest = `{
     "2829971429": "runtime error: range function continued iteration after function for loop body returned false\nreferences.go:247\nreferences.go:237\nreferences.go:246\nreferences.go:256\nreferences.go:237\nreferences.go:255\nreferences.go:303\nreferences.go:283\nreferences.go:301",
     "3117430718": "runtime error: index out of range\nvalues.go:15\nreferences.go:328\nreferences.go:283\nreferences.go:301",
     "3405144851": "runtime error: range function continued iteration after function for loop body returned false\nreferences.go:237\nreferences.go:255\nreferences.go:303\nreferences.go:283\nreferences.go:301",
-    "4227910994": "runtime error: index out of range\nreferences.go:302\nreferences.go:283\nreferences.go:301",
     "830994218": "runtime error: range function continued iteration after function for loop body returned false\nreferences.go:237\nreferences.go:306\nreferences.go:283\nreferences.go:301"
    }
   },
@@ -1043,8 +981,6 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "106484274": "runtime error: index out of range\neveryday.go:125",
-    "2238727673": "runtime error: integer divide by zero\neveryday.go:140",
-    "2357009649": "runtime error: integer divide by zero\neveryday.go:139",
     "2952838150": "runtime error: index out of range\nvalues.go:15\neveryday.go:130",
     "3003318102": "runtime error: index out of range\nvalues.go:15\neveryday.go:127",
     "3187871911": "runtime error: index out of range\nvalues.go:15\neveryday.go:128",
@@ -1062,7 +998,6 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1331450819": "runtime error: integer divide by zero\ngithub.com/hoist-gpu/hoist/kernels/math32/round.go:27\nmaths.go:25",
-    "1670391007": "runtime error: index out of range\nmaths.go:16",
     "1754279102": "runtime error: index out of range\nmaths.go:19"
    }
   },
@@ -1079,9 +1014,6 @@ const _KernelsManifest = `{
     "1154449847": "runtime error: index out of range\nmath/trig_reduce.go:46\nmath/sincos.go:40\nmaths.go:39",
     "1507146072": "runtime error: index out of range\nmath/trig_reduce.go:48\nmath/sin.go:216\nmath/sin.go:189\nmaths.go:46",
     "1530169123": "runtime error: index out of range\nmath/trig_reduce.go:46\nmath/sin.go:144\nmath/sin.go:122\nmaths.go:46",
-    "1845839708": "runtime error: index out of range\nmaths.go:38",
-    "1914131708": "runtime error: index out of range\nmath/pow10.go:37\nmaths.go:52",
-    "2424621000": "runtime error: index out of range\nmath/pow10.go:33\nmaths.go:52",
     "2955079574": "runtime error: index out of range\nmath/trig_reduce.go:46\nmath/sin.go:216\nmath/sin.go:189\nmaths.go:46",
     "3061482398": "runtime error: index out of range\nmath/trig_reduce.go:48\nmath/tan.go:113\nmath/tan.go:87\nmaths.go:47",
     "3429185129": "runtime error: index out of range\nmath/trig_reduce.go:47\nmath/sin.go:216\nmath/sin.go:189\nmaths.go:46",
@@ -1149,12 +1081,9 @@ const _KernelsManifest = `{
     "1583627260": "runtime error: index out of range\nvalues.go:15\norder.go:26\nvalues.go:23\norder.go:22",
     "171081169": "runtime error: index out of range\nvalues.go:15\norder.go:27\nvalues.go:23\norder.go:22",
     "1944216375": "runtime error: index out of range\nvalues.go:15\norder.go:61\nvalues.go:23\norder.go:22",
-    "1979759929": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\norder.go:33\nvalues.go:23\norder.go:22",
     "2131807781": "runtime error: index out of range\nvalues.go:15\norder.go:52\nvalues.go:23\norder.go:22",
     "2551532912": "runtime error: index out of range\nvalues.go:15\norder.go:31\nvalues.go:23\norder.go:22",
     "2649697359": "runtime error: index out of range\nvalues.go:15\norder.go:25\nvalues.go:23\norder.go:22",
-    "296776244": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\norder.go:34\nvalues.go:23\norder.go:22",
-    "3155860353": "runtime error: slice bounds out of range\norder.go:59\nvalues.go:23\norder.go:22",
     "3261891372": "runtime error: index out of range\nvalues.go:15\norder.go:40\nvalues.go:23\norder.go:22",
     "3498240942": "runtime error: index out of range\nvalues.go:15\norder.go:59\nvalues.go:23\norder.go:22",
     "3685996830": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\norder.go:34\nvalues.go:23\norder.go:22",
@@ -1162,7 +1091,6 @@ const _KernelsManifest = `{
     "462215323": "runtime error: index out of range\nvalues.go:15\norder.go:29\nvalues.go:23\norder.go:22",
     "536731692": "runtime error: index out of range\nvalues.go:15\norder.go:35\nvalues.go:23\norder.go:22",
     "568239970": "runtime error: index out of range\nvalues.go:15\norder.go:24\nvalues.go:23\norder.go:22",
-    "730441414": "runtime error: index out of range\nvalues.go:23\norder.go:22",
     "731550081": "runtime error: index out of range\nvalues.go:15\norder.go:41\nvalues.go:23\norder.go:22",
     "755232379": "runtime error: index out of range\nvalues.go:15\norder.go:58\nvalues.go:23\norder.go:22",
     "791905979": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\norder.go:33\nvalues.go:23\norder.go:22",
@@ -1197,7 +1125,6 @@ const _KernelsManifest = `{
    "checks": {
     "1120843809": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:70\nvalues.go:23\nreferences.go:65",
     "138352144": "runtime error: slice bounds out of range\nreferences.go:109\nvalues.go:23\nreferences.go:65",
-    "1716346781": "runtime error: index out of range\nvalues.go:23\nreferences.go:65",
     "1837676752": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:68\nvalues.go:23\nreferences.go:65",
     "2039054791": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\nreferences.go:70\nvalues.go:23\nreferences.go:65",
     "2252606668": "runtime error: index out of range\nvalues.go:15\nreferences.go:106\nvalues.go:23\nreferences.go:65",
@@ -1206,11 +1133,9 @@ const _KernelsManifest = `{
     "3015886546": "runtime error: index out of range\nvalues.go:15\nreferences.go:117\nvalues.go:23\nreferences.go:65",
     "3253997219": "runtime error: invalid memory address or nil pointer dereference\nreferences.go:74\nvalues.go:23\nreferences.go:65",
     "3286031559": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\nreferences.go:104\nvalues.go:23\nreferences.go:65",
-    "331337993": "runtime error: index out of range\nreferences.go:121\nvalues.go:23\nreferences.go:65",
     "3352387137": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\nreferences.go:87\nvalues.go:23\nreferences.go:65",
     "3445363026": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:105\nvalues.go:23\nreferences.go:65",
     "3499568783": "runtime error: invalid memory address or nil pointer dereference\nreferences.go:78\nvalues.go:23\nreferences.go:65",
-    "3697886226": "runtime error: index out of range\nreferences.go:120\nvalues.go:23\nreferences.go:65",
     "3817058261": "runtime error: invalid memory address or nil pointer dereference\nreferences.go:69\nvalues.go:23\nreferences.go:65",
     "4287036492": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:91\nvalues.go:23\nreferences.go:65",
     "549596731": "runtime error: index out of range\nvalues.go:15\nreferences.go:121\nvalues.go:23\nreferences.go:65",
@@ -1290,10 +1215,7 @@ const _KernelsManifest = `{
     "[]bool"
    ],
    "checks": {
-    "1187265404": "runtime error: index out of range\nvalues.go:63",
-    "1204190118": "runtime error: index out of range\nvalues.go:58",
-    "1220820642": "runtime error: index out of range\nvalues.go:61",
-    "1220967737": "runtime error: index out of range\nvalues.go:59"
+    "1204190118": "runtime error: index out of range\nvalues.go:58"
    }
   },
   "Replaced": {
@@ -1307,13 +1229,11 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1094964231": "runtime error: index out of range\nvalues.go:15\neveryday.go:88\nvalues.go:23\neveryday.go:85",
-    "1776724365": "runtime error: slice bounds out of range\neveryday.go:87\nvalues.go:23\neveryday.go:85",
     "2049446182": "runtime error: slice bounds out of range\neveryday.go:86\nvalues.go:23\neveryday.go:85",
     "2672316936": "runtime error: index out of range\nvalues.go:15\neveryday.go:89\nvalues.go:23\neveryday.go:85",
     "2907847178": "runtime error: index out of range\nvalues.go:15\neveryday.go:87\nvalues.go:23\neveryday.go:85",
     "2992825457": "runtime error: index out of range\nvalues.go:15\neveryday.go:86\nvalues.go:23\neveryday.go:85",
-    "3158932076": "runtime error: slice bounds out of range\neveryday.go:88\nvalues.go:23\neveryday.go:85",
-    "4019961736": "runtime error: index out of range\nvalues.go:23\neveryday.go:85"
+    "3158932076": "runtime error: slice bounds out of range\neveryday.go:88\nvalues.go:23\neveryday.go:85"
    }
   },
   "Reread": {
@@ -1338,7 +1258,6 @@ const _KernelsManifest = `{
     "[]int64"
    ],
    "checks": {
-    "130911222": "runtime error: index out of range\ngroups.go:75",
     "147688841": "runtime error: index out of range\ngroups.go:74",
     "196197317": "runtime error: index out of range\ngroups.go:81",
     "2412417143": "runtime error: index out of range\ngroups.go:69"
@@ -1374,7 +1293,6 @@ const _KernelsManifest = `{
     "1391848419": "runtime error: index out of range\nvalues.go:15\norder.go:73\nvalues.go:23\norder.go:69",
     "1893139254": "runtime error: index out of range\nvalues.go:15\norder.go:72\nvalues.go:23\norder.go:69",
     "2255666780": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\norder.go:77\nvalues.go:23\norder.go:69",
-    "2398921783": "runtime error: index out of range\nvalues.go:23\norder.go:69",
     "2844363620": "runtime error: index out of range\nvalues.go:15\norder.go:70\nvalues.go:23\norder.go:69",
     "3127535818": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\norder.go:77\nvalues.go:23\norder.go:69",
     "3654278034": "runtime error: index out of range\nvalues.go:15\norder.go:76\nvalues.go:23\norder.go:69",
@@ -1393,16 +1311,10 @@ const _KernelsManifest = `{
    "checks": {
     "1074666111": "runtime error: index out of range\nvalues.go:15\norder.go:109\nvalues.go:23\norder.go:101",
     "1175465053": "runtime error: index out of range\nvalues.go:15\norder.go:125\nvalues.go:23\norder.go:101",
-    "1425329730": "runtime error: index out of range\norder.go:89\norder.go:123\nvalues.go:23\norder.go:101",
-    "1639403519": "runtime error: index out of range\norder.go:89\norder.go:124\nvalues.go:23\norder.go:101",
     "1651063088": "runtime error: index out of range\nvalues.go:15\norder.go:104\nvalues.go:23\norder.go:101",
-    "2740804059": "runtime error: index out of range\norder.go:123\nvalues.go:23\norder.go:101",
     "2786453005": "runtime error: index out of range\norder.go:114\nvalues.go:23\norder.go:101",
     "283070025": "runtime error: index out of range\nvalues.go:15\norder.go:114\nvalues.go:23\norder.go:101",
-    "3284742902": "runtime error: index out of range\norder.go:124\nvalues.go:23\norder.go:101",
-    "3944704423": "runtime error: index out of range\nvalues.go:23\norder.go:101",
-    "58355663": "runtime error: index out of range\nvalues.go:15\norder.go:123\nvalues.go:23\norder.go:101",
-    "744730729": "runtime error: slice bounds out of range\norder.go:111\nvalues.go:23\norder.go:101"
+    "58355663": "runtime error: index out of range\nvalues.go:15\norder.go:123\nvalues.go:23\norder.go:101"
    }
   },
   "Tables": {
@@ -1413,7 +1325,6 @@ const _KernelsManifest = `{
     "[]struct{N int; Values [47]int}"
    ],
    "checks": {
-    "1952243358": "runtime error: index out of range\nvalues.go:23\nvalues.go:333",
     "389897186": "runtime error: index out of range\nvalues.go:15\nvalues.go:334\nvalues.go:23\nvalues.go:333",
     "973481012": "runtime error: index out of range\nvalues.go:15\nvalues.go:336\nvalues.go:23\nvalues.go:333"
    }
@@ -1444,7 +1355,6 @@ const _KernelsManifest = `{
     "3930867393": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\neveryday.go:52\nvalues.go:23\neveryday.go:49",
     "3934106258": "runtime error: index out of range\nvalues.go:15\neveryday.go:74\nvalues.go:23\neveryday.go:49",
     "4057905672": "the bytes of this string are in a buffer that overlaps one that is written while it is in use\neveryday.go:51\nvalues.go:23\neveryday.go:49",
-    "465663494": "runtime error: index out of range\nvalues.go:23\neveryday.go:49",
     "473682658": "runtime error: index out of range\nvalues.go:15\neveryday.go:67\nvalues.go:23\neveryday.go:49",
     "684308527": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\neveryday.go:52\nvalues.go:23\neveryday.go:49",
     "802033965": "runtime error: index out of range\nvalues.go:15\neveryday.go:62\nvalues.go:23\neveryday.go:49",
@@ -1637,7 +1547,7 @@ a886d1391916e211 github.com/hoist-gpu/hoist/kernels/math32.Erf
 b2781bc84e7df1ab github.com/hoist-gpu/hoist/kernels/math32.Exp
 c30742d449e13588 github.com/hoist-gpu/hoist/kernels/math32.Exp2
 43bc0d913eaa5a9d github.com/hoist-gpu/hoist/kernels/math32.Expm1
-ed9f3d4c404b6fb1 github.com/hoist-gpu/hoist/kernels/math32.FMA
+279a067b1929ea43 github.com/hoist-gpu/hoist/kernels/math32.FMA
 88b4ea4b4b529b3b github.com/hoist-gpu/hoist/kernels/math32.Floor
 676d8091f51d17ac github.com/hoist-gpu/hoist/kernels/math32.Hypot
 fe53458244a1ba71 github.com/hoist-gpu/hoist/kernels/math32.Inf

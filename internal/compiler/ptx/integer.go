@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
 )
@@ -13,6 +14,11 @@ func (w *writer) multiply(v *ir.Value) {
 			w.plain(v, "mul.wide."+numberType(ir.I32, signed), x, y)
 			return
 		}
+	}
+	if factor := v.Args[1]; factor.Op == ir.Const && bits.OnesCount64(factor.Bits) == 1 {
+		// ptxas folds a shift into an address, and not a product.
+		w.plain(v, "shl.b64", v.Args[0], ir.Word(bits.TrailingZeros64(factor.Bits)))
+		return
 	}
 	w.plain(v, "mul.lo.u64", v.Args...)
 }

@@ -226,7 +226,7 @@ func (p *Kernels) Tally(dev devices.Device) (memory.Buffer[int64], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "5ff42113f92f73d27efe730f4d7371bc113a1e7a65474f67d92e80e0ccf62d37",
+ "image": "e61673c7cea4e0724bd72078d430e8dfd38309005188cf2d6b62cc89a629cb2b",
  "kernels": {
   "Churn": {
    "sizes": [
@@ -321,10 +321,7 @@ const _KernelsManifest = `{
    ],
    "types": [
     "[]uint8"
-   ],
-   "checks": {
-    "507639212": "runtime error: index out of range\nright.go:26"
-   }
+   ]
   },
   "ItemRelay": {
    "sizes": [
@@ -337,7 +334,6 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "518648736": "runtime error: index out of range\nright.go:104",
-    "552203974": "runtime error: index out of range\nright.go:106",
     "719980164": "runtime error: index out of range\nright.go:108",
     "736757783": "runtime error: index out of range\nright.go:109"
    }
@@ -354,8 +350,7 @@ const _KernelsManifest = `{
     "[]int32"
    ],
    "checks": {
-    "4004344670": "runtime error: index out of range\nright.go:134",
-    "4054677527": "runtime error: index out of range\nright.go:133"
+    "4004344670": "runtime error: index out of range\nright.go:134"
    }
   },
   "LastGroup": {
@@ -514,7 +509,6 @@ const _KernelsManifest = `{
     "[]int32"
    ],
    "checks": {
-    "2806839155": "runtime error: index out of range\nwrong.go:54",
     "2890727250": "runtime error: index out of range\nwrong.go:53"
    }
   },
@@ -558,8 +552,7 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2157889634": "runtime error: index out of range\nright.go:48",
-    "44454093": "runtime error: index out of range\nright.go:38"
+    "2157889634": "runtime error: index out of range\nright.go:48"
    }
   },
   "WorkList": {
