@@ -51,8 +51,9 @@ func Fields(t reflect.Type) (fields []reflect.StructField) {
 }
 
 // HoldsSlices reports whether t is a struct with a field that is a slice, or is such a struct.
+// A kernels.ItemVar does not count, since only a kernel can make one.
 func HoldsSlices(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && slices.ContainsFunc(Fields(t), func(f reflect.StructField) bool {
+	return t.Kind() == reflect.Struct && !isOfKernels(t, "ItemVar") && slices.ContainsFunc(Fields(t), func(f reflect.StructField) bool {
 		return f.Type.Kind() == reflect.Slice || HoldsSlices(f.Type)
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hoist-gpu/hoist/images"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/layout"
+	"github.com/hoist-gpu/hoist/internal/manifest"
 	"github.com/hoist-gpu/hoist/internal/pool"
 )
 
@@ -173,6 +174,10 @@ func (b *Bound) localBytes(i, bytes int, total *int) (int, error) {
 	}
 	if b.build != nil && b.params[i].slot.Kind == driver.LocalSlot {
 		bytes = max(bytes, 4) // Level Zero refuses none at all
+		if b.params[i].lengthAt != 0 {
+			// A compiled kernel's pointers are to bytes, so Intel's driver starts the next argument right after this one.
+			bytes = roundUp(bytes, manifest.PassedAlign)
+		}
 	}
 	if *total += (bytes + driver.LocalAlign - 1) &^ (driver.LocalAlign - 1); *total > b.Limits.MaxLocal {
 		return 0, b.refuse(b.tooMuchLocal(*total))

@@ -78,3 +78,12 @@ func TestAManifestWithImpossibleVariablesIsRefused(t *testing.T) {
 		assert.ErrorIs(t, err, devices.ErrBadImage, size)
 	}
 }
+
+func TestALocalArgumentOfACompiledKernelLeavesTheNextOneAligned(t *testing.T) {
+	r := start(t)
+	b := r.bind(r.load(r.fromFile("../../../images/testdata/pointers/O2.spv")), "tiled")
+	var total int
+	assert.Equal(t, 67, must(b.localBytes(1, 67, &total))(t), "a foreign kernel's pointer has its own alignment, and no length")
+	b.params[1].lengthAt = 8
+	assert.Equal(t, 80, must(b.localBytes(1, 67, &total))(t))
+}

@@ -25,10 +25,11 @@ func IsEmpty(t types.Type) bool {
 }
 
 // HoldsSlices reports whether t is a struct with a field that is a slice, or is
-// such a struct. As a kernel's parameter, it is passed field by field.
+// such a struct. As a kernel's parameter, it is passed field by field. A kernels.ItemVar
+// does not count, since only a kernel can make one.
 func HoldsSlices(t types.Type) bool {
 	s, ok := t.Underlying().(*types.Struct)
-	return ok && slices.ContainsFunc(Fields(s), func(f *types.Var) bool {
+	return ok && !isOfKernels(t, "ItemVar") && slices.ContainsFunc(Fields(s), func(f *types.Var) bool {
 		_, isSlice := f.Type().Underlying().(*types.Slice)
 		return isSlice || HoldsSlices(f.Type())
 	})

@@ -227,6 +227,8 @@ func TestAHandWrittenFunctionTakesAStructOnTheCPU(t *testing.T) {
 	}
 	_, err := eng.LoadSource(kernels.Source{Funcs: map[string]any{"k": func(kernels.Group, struct{ Of named }) {}}})
 	r.refused(err, "parameter 1 after the group: field Of.Name: string refers to Go memory")
+	_, err = eng.LoadSource(kernels.Source{Funcs: map[string]any{"k": func(kernels.Group, kernels.ItemVar[int32]) {}}})
+	r.refused(err, "refers to Go memory")
 }
 
 func TestALoadNoticesAChangeInsideAStruct(t *testing.T) {

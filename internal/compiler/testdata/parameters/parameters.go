@@ -98,3 +98,6 @@ func AtomicOfFloats(g G, x kernels.ReadOnly[float32]) {
 		kernels.AtomicMin(&x[0], 1) // want `kernels` may write to x
 	}
 }
+
+//hoist:kernel
+func PerItem(g G, v kernels.ItemVar[int32]) {} // want `v k` can hold only numbers and bools
