@@ -280,7 +280,7 @@ type KernelsScatterTo struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "0703fbb33baca3c6cdd516eb7bf897eacd1753fe183df325e64410ce3670a1fc",
+ "image": "53173b17f4bb0cfcf9572a23846d5b46e27718143abd3039226367402884a113",
  "kernels": {
   "Accumulate": {
    "sizes": [
@@ -320,10 +320,7 @@ const _KernelsManifest = `{
    ],
    "types": [
     "[]int32"
-   ],
-   "checks": {
-    "2869173239": "runtime error: index out of range\ngeneric.go:72"
-   }
+   ]
   },
   "ApplyNegate": {
    "sizes": [
@@ -331,10 +328,7 @@ const _KernelsManifest = `{
    ],
    "types": [
     "[]int32"
-   ],
-   "checks": {
-    "2166303412": "runtime error: index out of range\ngeneric.go:72"
-   }
+   ]
   },
   "Collide": {
    "sizes": [
@@ -536,17 +530,7 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1384067473": "runtime error: index out of range\ngroupmemory.go:73\ngroupmemory.go:60",
-    "3360141055": "runtime error: index out of range\ngroupmemory.go:59",
-    "3514972181": "runtime error: index out of range\ngroupmemory.go:73\ngroupmemory.go:59",
-    "3678955920": "runtime error: index out of range\ngroupmemory.go:66\ngroupmemory.go:50",
-    "3695733539": "runtime error: index out of range\ngroupmemory.go:66\ngroupmemory.go:51",
-    "3712511158": "runtime error: index out of range\ngroupmemory.go:66\ngroupmemory.go:52",
-    "3796546348": "runtime error: index out of range\ngroupmemory.go:66\ngroupmemory.go:47",
-    "3813323967": "runtime error: index out of range\ngroupmemory.go:66\ngroupmemory.go:46",
-    "3830101586": "runtime error: index out of range\ngroupmemory.go:66\ngroupmemory.go:45",
-    "3897212062": "runtime error: index out of range\ngroupmemory.go:66\ngroupmemory.go:49",
-    "3913989681": "runtime error: index out of range\ngroupmemory.go:66\ngroupmemory.go:48"
+    "3360141055": "runtime error: index out of range\ngroupmemory.go:59"
    },
    "prints": true,
    "passed": [
@@ -590,8 +574,7 @@ const _KernelsManifest = `{
     "struct{Dense []float32}"
    ],
    "checks": {
-    "3908778623": "runtime error: index out of range\nstructs.go:69",
-    "4235720619": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/internal/compiler/language/parameters/sparse/sparse.go:33\nstructs.go:68"
+    "3908778623": "runtime error: index out of range\nstructs.go:69"
    }
   },
   "Set3Int16": {
@@ -602,10 +585,7 @@ const _KernelsManifest = `{
    "types": [
     "[][3]int16",
     "[3]int16"
-   ],
-   "checks": {
-    "3427718513": "runtime error: index out of range\ngeneric.go:52"
-   }
+   ]
   },
   "SetBool": {
    "sizes": [
@@ -615,10 +595,7 @@ const _KernelsManifest = `{
    "types": [
     "[]bool",
     "bool"
-   ],
-   "checks": {
-    "1543158612": "runtime error: index out of range\ngeneric.go:52"
-   }
+   ]
   },
   "SetFloat16": {
    "sizes": [
@@ -628,10 +605,7 @@ const _KernelsManifest = `{
    "types": [
     "[]struct{bits uint16}",
     "struct{bits uint16}"
-   ],
-   "checks": {
-    "641168369": "runtime error: index out of range\ngeneric.go:52"
-   }
+   ]
   },
   "SetPairFloat32": {
    "sizes": [
@@ -641,10 +615,7 @@ const _KernelsManifest = `{
    "types": [
     "[]struct{A float32; B float32}",
     "struct{A float32; B float32}"
-   ],
-   "checks": {
-    "3680287167": "runtime error: index out of range\ngeneric.go:52"
-   }
+   ]
   },
   "SumByte": {
    "sizes": [
@@ -661,7 +632,6 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2374648790": "runtime error: index out of range\ngeneric.go:22",
     "2408351123": "runtime error: index out of range\ngeneric.go:32"
    }
   },
@@ -680,7 +650,6 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1112243361": "runtime error: index out of range\ngeneric.go:22",
     "3091752140": "runtime error: index out of range\ngeneric.go:32"
    }
   },
@@ -699,7 +668,6 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "3077601402": "runtime error: index out of range\ngeneric.go:22",
     "3111303735": "runtime error: index out of range\ngeneric.go:32"
    }
   },
@@ -718,7 +686,6 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2482055080": "runtime error: index out of range\ngeneric.go:22",
     "2649978365": "runtime error: index out of range\ngeneric.go:32"
    }
   },
