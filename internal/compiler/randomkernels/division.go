@@ -30,3 +30,14 @@ func (g *generator) divisionCondition(depth int) string {
 func (g *generator) oftenZero(t *typ, depth int) string {
 	return fmt.Sprintf(pick(g.Rand, "%s", "%s", "(%s & 3)", "(%s&3 - 1)", "(%s << 32)"), g.expr(t, depth))
 }
+
+// halvingStatement divides a float by a power of two. A product gives the same only if the reciprocal is a float too.
+func (g *generator) halvingStatement() string {
+	t := g.floatType()
+	exponent := pick(g.Rand, g.IntN(9)-4, g.IntN(277)-149, pick(g.Rand, -149, -128, -127, -126, 126, 127))
+	if t == tFloat64 && g.chance(50) {
+		exponent = pick(g.Rand, -1074, -1024, -1023, -1022, 1022, 1023)
+	}
+	divisor := fmt.Sprintf("%s%sp%d", pick(g.Rand, "", "", "-"), pick(g.Rand, "0x1", "0x1", "0x1", "0x1", "0x1.8"), exponent)
+	return g.define(t, t.of(g.expr(t, 1)+" / "+divisor)+pick(g.Rand, "", " + "+g.expr(t, 0)))
+}

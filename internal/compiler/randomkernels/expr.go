@@ -194,6 +194,8 @@ func (g *generator) bits(depth int) string {
 func (g *generator) float(t *typ, depth int) string {
 	pkg := map[*typ]string{tFloat32: "math32.", tFloat64: "math."}[t]
 	switch n := g.IntN(20); {
+	case g.fastMath && n >= 6 && n < 12:
+		// The option makes quotients, square roots and package math32 inexact.
 	case n < 1:
 		return "(-" + g.expr(t, depth) + ")"
 	case n < 4:

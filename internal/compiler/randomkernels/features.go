@@ -13,6 +13,12 @@ type feature struct {
 	statement func(g *generator) string
 	// compound returns a statement with blocks of random statements inside.
 	compound func(g *generator) string
+	// phase returns statements for the whole group, which have item loops of their own.
+	phase func(g *generator) string
+	// once is set if a group must not run the phase twice.
+	once bool
+	// often is set if it tests a proof of the optimizer's, and so more kernels have it.
+	often bool
 	// integer and condition return operands, as expr does.
 	integer   func(g *generator, t *typ, depth int) string
 	condition func(g *generator, depth int) string
@@ -20,9 +26,13 @@ type feature struct {
 
 const (
 	// Complex is the feature whose results Go defines only where it does not fuse, as on amd64 below v3.
-	Complex = "complex"
-	rounds  = "rounds"
-	tables  = "tables"
+	Complex   = "complex"
+	rounds    = "rounds"
+	tables    = "tables"
+	unroll    = "unroll"
+	halving   = "halving"
+	registers = "registers"
+	fastMath  = "fastmath"
 )
 
 var features = []feature{
@@ -43,6 +53,24 @@ var features = []feature{
 	{name: "errors", statement: (*generator).errorStatement, compound: (*generator).errorBranch},
 	{name: "iterators", compound: (*generator).iteratorLoop},
 	{name: Complex, statement: (*generator).complexStatement},
+	{name: "peritem", phase: (*generator).perItemPhase},
+	{name: "collectives", phase: (*generator).collectivePhase},
+	{name: "subgroups", phase: (*generator).subgroupPhase},
+	{name: "indices", phase: (*generator).indicesPhase},
+	{name: "sizes", phase: (*generator).sizesPhase},
+	{name: "atomics", phase: (*generator).atomicPhase},
+	{name: "chain", phase: (*generator).chainPhase, once: true},
+	{name: "wide", phase: (*generator).widePhase},
+	{name: "halves", statement: (*generator).halfStatement},
+	{name: "dots", statement: (*generator).dotStatement, integer: (*generator).dotProduct},
+	{name: "carries", statement: (*generator).carryStatement},
+	{name: halving, statement: (*generator).halvingStatement},
+	{name: unroll, compound: (*generator).unrolledLoop},
+	{name: registers},
+	{name: fastMath},
+	{name: "bounds", phase: (*generator).boundsPhase, often: true},
+	{name: "ranges", statement: (*generator).rangeStatement, often: true},
+	{name: "barriers", phase: (*generator).barrierPhase, often: true},
 }
 
 // Features returns the names of the parts of Go that only some kernels use.
@@ -55,22 +83,32 @@ func namesOf(features []feature) (names []string) {
 	return names
 }
 
-func (g *generator) chooseFeatures() {
-	chosen := g.Perm(len(features))[:g.IntN(7)]
-	slices.Sort(chosen)
-	for _, i := range chosen {
-		g.features = append(g.features, features[i])
+// chooseFeatures gives the kernel of that number two features in turn, so that a short run has them all, and a few at random.
+func (g *generator) chooseFeatures(number int) {
+	chosen := append(g.Perm(len(features))[:g.IntN(5)], number%len(features), (number+len(features)/2)%len(features))
+	for i, f := range features {
+		if slices.Contains(chosen, i) || f.often && g.chance(15) {
+			g.features = append(g.features, f)
+		}
 	}
+	if g.has(Complex) || g.has(halving) {
+		// These divide floats, which fastmath makes inexact.
+		g.features = slices.DeleteFunc(g.features, func(f feature) bool { return f.name == fastMath })
+	}
+	g.unrolls, g.fastMath = g.has(unroll), g.has(fastMath)
 }
 
 func (g *generator) has(name string) bool { return slices.Contains(namesOf(g.features), name) }
 
-// anyFeature returns one of the kernel's, or one that writes nothing.
+// anyFeature returns one of the kernel's that can write here, or one that writes nothing.
 func (g *generator) anyFeature() feature {
-	if len(g.features) == 0 {
+	fit := slices.DeleteFunc(slices.Clone(g.features), func(f feature) bool {
+		return f.statement == nil && f.compound == nil && (f.phase == nil || f.once || !g.wholeGroup)
+	})
+	if len(fit) == 0 {
 		return feature{}
 	}
-	return pick(g.Rand, g.features...)
+	return pick(g.Rand, fit...)
 }
 
 func (g *generator) featureStatement() string {
@@ -79,6 +117,8 @@ func (g *generator) featureStatement() string {
 		return f.compound(g)
 	case f.statement != nil:
 		return f.statement(g)
+	case f.phase != nil && g.mayNest():
+		return g.phase(f)
 	}
 	return ""
 }

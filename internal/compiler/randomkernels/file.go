@@ -24,11 +24,12 @@ import (
 	"github.com/hoist-gpu/hoist/internal/compiler/randomkernels/lib"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/kernels/math32"
+	"github.com/hoist-gpu/hoist/kernels/subgroup"
 )
 
 var _ = []any{
 	bytes.Equal, cmp.Or[int], subtle.ConstantTimeEq, binary.Size, fnv.New32, io.SeekEnd,
-	math.Abs, bits.Len, cmplx.Conj, slices.Max[[]int], atomic.AddInt32, math32.Abs,
+	math.Abs, bits.Len, cmplx.Conj, slices.Max[[]int], atomic.AddInt32, math32.Abs, subgroup.Of,
 }
 `
 

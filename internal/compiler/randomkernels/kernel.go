@@ -32,8 +32,16 @@ const (
 	inputsOfKind = 128
 )
 
+// groupSizes has whole sub-groups, and last ones of many lengths.
+var groupSizes = [][3]int{
+	{1, 1, 1}, {7, 1, 1}, {8, 1, 1}, {16, 1, 1}, {32, 1, 1}, {33, 1, 1}, {64, 1, 1}, {64, 1, 1}, {96, 1, 1}, {100, 1, 1}, {128, 1, 1},
+	{8, 5, 1}, {16, 4, 1}, {4, 3, 4}, {5, 7, 3},
+}
+
+const commonParams = "g kernels.Group, input, out []uint64, records []lib.Record, texts []lib.Text, scratch kernels.LocalSlice[uint32], trial int"
+
 // Kernel is a random kernel, and what to launch it with. Its parameters are
-// Input, the results, Records, Texts, a uint32 of local memory for each item, and Args.
+// Input, the results, Records, Texts, a uint32 of local memory for each item, the trial, and Args.
 type Kernel struct {
 	Name string
 	// Source has the kernel, and the types and functions that only it uses.
@@ -44,6 +52,8 @@ type Kernel struct {
 	Group [3]int
 	// MayFail is set if it has an index, a divisor or the like that is not guarded.
 	MayFail bool
+	// Trials is the number of launches beyond the first, whose trial is 0. Each runs some code that may fail a check.
+	Trials int
 	// MayBeRefused is set if it may point to storage from an earlier round of a loop. Its results must be right if it compiles.
 	MayBeRefused bool
 	// Float64 is set if it may use that type, which some GPUs lack.
@@ -52,30 +62,27 @@ type Kernel struct {
 	// Records and Texts have one for each item.
 	Records []lib.Record
 	Texts   []lib.Text
-	Args    []any
+	// Args has plain values, and a *Buffer for each slice.
+	Args []any
 }
 
 // Generate returns the kernel of that number.
 func Generate(seed uint64, number int) *Kernel {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(number))), name: fmt.Sprint("K", number), structs: []*typ{tRecord}}
-	g.group = pick(g.Rand, [][3]int{{1, 1, 1}, {8, 1, 1}, {16, 1, 1}, {33, 1, 1}, {64, 1, 1}, {96, 1, 1}, {8, 5, 1}, {4, 3, 4}}...)
+	g.group = pick(g.Rand, groupSizes...)
 	g.favourites = []*typ{pick(g.Rand, integers...), pick(g.Rand, integers...)}
 	g.floats = pick(g.Rand, nil, nil, []*typ{tFloat32}, []*typ{tFloat32, tFloat64})
-	g.chooseFeatures()
+	g.chooseFeatures(number)
 	if g.has(Complex) {
 		g.floats = []*typ{tFloat32, tFloat64} // Go multiplies even complex64s in float64.
 	}
 	g.mayOutlive = g.has(rounds) && g.chance(25)
 	k := &Kernel{Name: g.name, MayBeRefused: g.mayOutlive, Features: namesOf(g.features), Group: g.group, MayFail: g.chance(15), Float64: len(g.floats) > 1}
-	directive := "//hoist:kernel"
 	if k.MayFail {
 		g.risks = 2
-	} else if g.chance(20) {
-		directive += " unchecked"
 	}
-	if g.chance(50) {
-		directive += fmt.Sprintf(" group=%dx%dx%d", g.group[0], g.group[1], g.group[2])
-	}
+	g.checked = k.MayFail || g.chance(85)
+	directive := g.directive()
 	g.declareStruct()
 	if g.has(tables) {
 		g.declareTables()
@@ -84,24 +91,39 @@ func Generate(seed uint64, number int) *Kernel {
 		g.budget = 4
 		g.declareHelper()
 	}
-	params := "g kernels.Group, input, out []uint64, records []lib.Record, texts []lib.Text, scratch kernels.LocalSlice[uint32]"
 	for range g.IntN(4) {
 		t := g.scalarType()
-		params += ", " + g.declare(variable{name: g.fresh("a"), typ: t}) + " " + t.name
-		k.Args = append(k.Args, g.argument(t))
+		g.declare(variable{name: g.parameter("a", t.name, g.argument(t)), typ: t})
 	}
 	if g.chance(20) {
-		params += ", " + g.declare(variable{name: g.fresh("a"), typ: tRecord}) + " " + tRecord.name
-		k.Args = append(k.Args, g.record())
+		g.declare(variable{name: g.parameter("a", tRecord.name, g.record()), typ: tRecord})
 	}
 	body := g.kernelBody()
-	k.Source = fmt.Sprintf("%s%s\nfunc %s(%s) {\n%s}\n", g.decls, directive, g.name, params, body)
+	k.Source = fmt.Sprintf("%s%s\nfunc %s(%s%s) {\n%s}\n", g.decls, directive, g.name, commonParams, g.params, body)
+	k.Args, k.Trials = g.args, g.trials
 	k.Input = g.inputs()
-	for range Groups * g.population() {
+	for range g.everyone() {
 		k.Records = append(k.Records, g.record())
 		k.Texts = append(k.Texts, g.text())
 	}
 	return k
+}
+
+func (g *generator) directive() string {
+	text := "//hoist:kernel"
+	if !g.checked {
+		text += " unchecked"
+	}
+	if g.chance(60) {
+		text += fmt.Sprintf(" group=%dx%dx%d", g.group[0], g.group[1], g.group[2])
+	}
+	if g.has(registers) {
+		text += fmt.Sprint(" registers=", pick(g.Rand, 24, 24+g.IntN(232), 255))
+	}
+	if g.fastMath {
+		text += " fastmath"
+	}
+	return text
 }
 
 func (g *generator) kernelBody() string {
@@ -110,6 +132,7 @@ func (g *generator) kernelBody() string {
 	text := fmt.Sprintf("in, id := (*[%d]uint64)(input), g.ID()\n", 3*inputsOfKind) + g.results("id")
 	text += g.declare(variable{name: g.fresh("v"), typ: g.favourites[0]}) + " := " + g.input(g.favourites[0]) + "\n"
 	text += g.groupArrays()
+	text += g.topPhases()
 	for range pick(g.Rand, 1, 1, 1, 2) {
 		if g.budget = 4; g.chance(50) {
 			text += g.statements(2)

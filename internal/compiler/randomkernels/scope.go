@@ -20,6 +20,15 @@ type generator struct {
 	mayOutlive bool
 	// group is the size of the kernel's groups.
 	group [3]int
+	// checked is set unless the kernel's directive leaves out the checks.
+	checked bool
+	// unrolls and fastMath are set if it has those features.
+	unrolls, fastMath bool
+	// phases and trials count those that it has so far.
+	phases, trials int
+	// params follow the parameters that every kernel has, and args has a value for each.
+	params string
+	args   []any
 
 	favourites, floats, structs []*typ
 	helpers                     []*function
@@ -30,7 +39,9 @@ type generator struct {
 
 // scope is what a block changes, and its end restores.
 type scope struct {
-	vars     []variable
+	vars []variable
+	// itemVars has each kernels.ItemVar, with the type of its values.
+	itemVars []variable
 	closures []*function
 	targets  []*target
 	nesting  int
@@ -79,6 +90,7 @@ func (g *generator) risky() bool {
 func (g *generator) enter() func() {
 	outer := g.scope
 	g.vars, g.closures, g.targets = slices.Clone(g.vars), slices.Clone(g.closures), slices.Clone(g.targets)
+	g.itemVars = slices.Clone(g.itemVars)
 	g.nesting++
 	return func() { g.scope = outer }
 }

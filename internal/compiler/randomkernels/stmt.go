@@ -183,31 +183,33 @@ func (g *generator) labelled(isLoop bool, statement func() string) string {
 
 // loop ends after a few rounds, since its body cannot change what counts them.
 func (g *generator) loop() string {
-	return g.labelled(true, func() string {
-		i := variable{name: g.fresh("i"), typ: pick(g.Rand, integers...), readOnly: true}
-		rounds := pick(g.Rand, i.typ.of(fmt.Sprint(g.IntN(4))), g.expr(i.typ, 1)+"&3", g.expr(i.typ, 1)+"%5")
-		p := g.place(func(t *typ) bool { return t.elem != nil && t.length <= 5 }, false, 0)
-		switch n := g.IntN(8); {
-		case n < 3 && p.typ != nil:
-			v := variable{name: g.fresh("v"), typ: p.typ.elem}
-			if i.typ = tInt; n == 0 {
-				return fmt.Sprintf("for %s := range %s {\n%s}\n", i.name, p.name, g.block(i))
-			}
-			if p.typ.kind == array && g.chance(30) {
-				p.name = "&" + p.name
-			}
-			return fmt.Sprintf("for %s, %s := range %s {\n%s}\n", i.name, v.name, p.name, g.block(i, v))
-		case n < 5:
-			i.readOnly = false // each round has its own
-			return fmt.Sprintf("for %s := range %s {\n%s}\n", i.name, rounds, g.block(i))
-		case n < 6:
-			return fmt.Sprintf("for %[1]s := %[2]s; %[1]s > 0 && %[3]s; %[1]s-- {\n%[4]s}\n", i.name, rounds, g.expr(tBool, 1), g.block(i))
-		case n < 7:
-			return fmt.Sprintf("for %[1]s := %[2]s; ; {\nif %[1]s++; %[1]s > 4 {\nbreak\n}\n%[3]s}\n", i.name, rounds, g.block(i))
+	return g.labelled(true, func() string { return g.hint() + g.plainLoop() })
+}
+
+func (g *generator) plainLoop() string {
+	i := variable{name: g.fresh("i"), typ: pick(g.Rand, integers...), readOnly: true}
+	rounds := pick(g.Rand, i.typ.of(fmt.Sprint(g.IntN(4))), g.expr(i.typ, 1)+"&3", g.expr(i.typ, 1)+"%5")
+	p := g.place(func(t *typ) bool { return t.elem != nil && t.length <= 5 }, false, 0)
+	switch n := g.IntN(8); {
+	case n < 3 && p.typ != nil:
+		v := variable{name: g.fresh("v"), typ: p.typ.elem}
+		if i.typ = tInt; n == 0 {
+			return fmt.Sprintf("for %s := range %s {\n%s}\n", i.name, p.name, g.block(i))
 		}
-		// The counter may wrap around on its way.
-		return fmt.Sprintf("for %[1]s, end := %[2]s, %[2]s+3; %[1]s != end; %[1]s++ {\n%[3]s}\n", i.name, g.expr(i.typ, 0), g.block(i))
-	})
+		if p.typ.kind == array && g.chance(30) {
+			p.name = "&" + p.name
+		}
+		return fmt.Sprintf("for %s, %s := range %s {\n%s}\n", i.name, v.name, p.name, g.block(i, v))
+	case n < 5:
+		i.readOnly = false // each round has its own
+		return fmt.Sprintf("for %s := range %s {\n%s}\n", i.name, rounds, g.block(i))
+	case n < 6:
+		return fmt.Sprintf("for %[1]s := %[2]s; %[1]s > 0 && %[3]s; %[1]s-- {\n%[4]s}\n", i.name, rounds, g.expr(tBool, 1), g.block(i))
+	case n < 7:
+		return fmt.Sprintf("for %[1]s := %[2]s; ; {\nif %[1]s++; %[1]s > 4 {\nbreak\n}\n%[3]s}\n", i.name, rounds, g.block(i))
+	}
+	// The counter may wrap around on its way.
+	return fmt.Sprintf("for %[1]s, end := %[2]s, %[2]s+3; %[1]s != end; %[1]s++ {\n%[3]s}\n", i.name, g.expr(i.typ, 0), g.block(i))
 }
 
 func (g *generator) switchStatement() string {

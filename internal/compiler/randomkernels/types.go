@@ -79,6 +79,21 @@ func (t *typ) holds(wanted func(*typ) bool) bool {
 	return wanted(t) || t.elem != nil && t.elem.holds(wanted) || slices.ContainsFunc(t.fields, func(f *typ) bool { return f.holds(wanted) })
 }
 
+// size returns the bytes that a value takes, apart from padding.
+func (t *typ) size() int {
+	switch t.kind {
+	case array:
+		return t.length * t.elem.size()
+	case structure:
+		size := 0
+		for _, field := range t.fields {
+			size += field.size()
+		}
+		return size
+	}
+	return t.bits / 8
+}
+
 func (t *typ) is(u *typ) bool { return t.name == u.name }
 
 func (t *typ) of(operand string) string { return t.name + "(" + operand + ")" }

@@ -142,7 +142,7 @@ func (c *comparison) close() {
 
 func (c *comparison) report() (err error) {
 	for _, s := range c.subjects {
-		fmt.Printf("seed %d on %s: %d kernels gave equal results, %d failed a check on both sides, %d differ\n",
+		fmt.Printf("seed %d on %s: %d launches gave equal results, %d failed a check on both sides, %d differ\n",
 			c.seed, s.eng.Devices()[0], s.agreed.Load(), s.failedAlike.Load(), s.differed.Load())
 		if s.differed.Load() > 0 {
 			err = fmt.Errorf("to get one alone, build with -seed %d -only NUMBER -keep DIR", c.seed)
@@ -185,25 +185,34 @@ func (c *comparison) runKernel(number int, host *side, sides []*side) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	defer cancel()
 	k := randomkernels.Generate(c.seed, number)
-	want, err := host.run(ctx, k)
+	for trial := range k.Trials + 1 {
+		if err := c.runTrial(ctx, k, trial, host, sides); err != nil {
+			return fmt.Errorf("trial %d: %w", trial, err)
+		}
+	}
+	return nil
+}
+
+func (c *comparison) runTrial(ctx context.Context, k *randomkernels.Kernel, trial int, host *side, sides []*side) error {
+	want, err := host.run(ctx, k, trial)
 	if err != nil {
 		return err
 	}
 	if want.fault != nil {
 		return want.fault
 	}
-	if want.failure != nil && !k.MayFail {
+	if want.failure != nil && !k.MayFail && trial == 0 {
 		return fmt.Errorf("the generator left out a guard: %w", want.failure)
 	}
 	for i, s := range c.subjects {
-		got, err := sides[i].run(ctx, k)
+		got, err := sides[i].run(ctx, k, trial)
 		if err != nil {
 			return fmt.Errorf("on %s: %w", s.eng.Devices()[0], err)
 		}
 		switch how := difference(got, want); {
 		case how != "":
 			s.differed.Add(1)
-			log.Printf("seed %d, kernel %d %v differs on %s: %s", c.seed, number, k.Features, s.eng.Devices()[0], how)
+			log.Printf("seed %d, kernel %s %v, trial %d, differs on %s: %s", c.seed, k.Name, k.Features, trial, s.eng.Devices()[0], how)
 		case want.failure != nil:
 			s.failedAlike.Add(1)
 		default:

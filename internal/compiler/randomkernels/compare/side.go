@@ -30,9 +30,11 @@ type outcome struct {
 	results []uint64
 	records []lib.Record
 	texts   []lib.Text
+	// buffers has those of the kernel's Args, even after a failure.
+	buffers []*randomkernels.Buffer
 }
 
-func (d *side) run(ctx context.Context, k *randomkernels.Kernel) (*outcome, error) {
+func (d *side) run(ctx context.Context, k *randomkernels.Kernel, trial int) (*outcome, error) {
 	kernel, err := d.program.Kernel(k.Name)
 	if err != nil {
 		return nil, err
@@ -54,12 +56,20 @@ func (d *side) run(ctx context.Context, k *randomkernels.Kernel) (*outcome, erro
 	defer results.Close()
 	defer records.Close()
 	defer texts.Close()
-	args := append([]any{input, results, records, texts, kernels.Local[uint32](len(k.Records) / randomkernels.Groups)}, k.Args...)
+	own := &arguments{stream: s}
+	defer own.close()
+	if err := own.add(k.Args); err != nil {
+		return nil, err
+	}
+	args := append([]any{input, results, records, texts, kernels.Local[uint32](len(k.Records) / randomkernels.Groups), trial}, own.values...)
 	if err = s.Launch(kernel, kernels.Groups(randomkernels.Groups).Group(k.Group[:]...), args...); err == nil {
 		err = errors.Join(queue.Download(s, o.results, results), queue.Download(s, o.records, records), queue.Download(s, o.texts, texts), s.Sync(ctx))
 	}
 	if _, failed := errors.AsType[*devices.PanicError](err); failed {
-		return &outcome{failure: err}, nil
+		o, err = &outcome{failure: err}, nil
+	}
+	if err == nil {
+		o.buffers, err = own.download(ctx)
 	}
 	switch {
 	case ctx.Err() != nil, errors.Is(err, devices.ErrDeviceLost):
@@ -85,6 +95,11 @@ func difference(got, want *outcome) string {
 	}
 	if (got.failure == nil) != (want.failure == nil) {
 		return fmt.Sprintf("the device's error is %v, and Go's is %v", got.failure, want.failure)
+	}
+	for i, w := range want.buffers {
+		if how := bufferDifference(got.buffers[i], w, want.failure != nil); how != "" {
+			return fmt.Sprintf("buffer %d of the kernel's own: %s", i, how)
+		}
 	}
 	for i, w := range want.results {
 		if g := got.results[i]; g != w {
