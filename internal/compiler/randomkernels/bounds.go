@@ -67,11 +67,11 @@ func (g *generator) siteSlice(s *site, forGroup bool) string {
 	s.words["T"], s.words["x"] = t.name, "view"
 	switch n := g.IntN(8); {
 	case n < 2:
-		return "view := " + g.buffer(t, s.length) + "\n"
+		return "view := " + g.source(t, s.length) + "\n"
 	case n < 3:
-		return "view := " + g.buffer(t, s.length+3) + pick(g.Rand, "[3:]\n", "[:$n]\n", "[id%4:][:$n]\n", "[id&1 : id&1+$n]\n")
+		return "view := " + g.source(t, s.length+3) + pick(g.Rand, "[3:]\n", "[:$n]\n", "[id%4:][:$n]\n", "[id&1 : id&1+$n]\n")
 	case n < 4:
-		return "view := " + g.buffer(t, s.length+2) + "\nview = view[1 : len(view)-1]\n"
+		return "view := " + g.source(t, s.length+2) + "\nview = view[1 : len(view)-1]\n"
 	case n < 5:
 		s.writable = true
 		return "var row [$n]$T\nrow[id%$n] = 7\nview := " + pick(g.Rand, "row[:]\n", "row[:]\n", "row[:min($n, len(input))]\n")

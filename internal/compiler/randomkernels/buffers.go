@@ -15,14 +15,6 @@ type Buffer struct {
 	Margin int
 }
 
-// parameter adds one to the kernel, and returns its name.
-func (g *generator) parameter(prefix, typeName string, argument any) string {
-	name := g.fresh(prefix)
-	g.params += ", " + name + " " + typeName
-	g.args = append(g.args, argument)
-	return name
-}
-
 // newBuffer returns n elements, whose numbers have the bits that next returns. Half of all buffers start at an odd alignment.
 func (g *generator) newBuffer(elem *typ, n int, next func(number *typ) uint64) *Buffer {
 	number := g.part(variable{typ: elem}, (*typ).isScalar, -1).typ
@@ -41,6 +33,11 @@ func (g *generator) buffer(elem *typ, n int) string {
 	return g.parameter("b", "[]"+elem.name, g.newBuffer(elem, n, g.randomBits))
 }
 
+// source is buffer for one that the kernel only reads.
+func (g *generator) source(elem *typ, n int) string {
+	return g.parameter("b", g.readSlice(elem), g.newBuffer(elem, n, g.randomBits))
+}
+
 // zeroBuffer is buffer for elements that start as zero.
 func (g *generator) zeroBuffer(elem *typ, n int) string {
 	return g.parameter("b", "[]"+elem.name, g.newBuffer(elem, n, func(*typ) uint64 { return 0 }))
@@ -49,7 +46,7 @@ func (g *generator) zeroBuffer(elem *typ, n int) string {
 // listBuffer adds a parameter that has those ints.
 func (g *generator) listBuffer(list []int64) string {
 	at := -1
-	return g.parameter("b", "[]int", g.newBuffer(tInt, len(list), func(*typ) uint64 {
+	return g.parameter("b", g.readSlice(tInt), g.newBuffer(tInt, len(list), func(*typ) uint64 {
 		at++
 		return uint64(list[at])
 	}))

@@ -33,6 +33,9 @@ const (
 	halving   = "halving"
 	registers = "registers"
 	fastMath  = "fastmath"
+	generic   = "generic"
+	readOnly  = "readonly"
+	large     = "large"
 )
 
 var features = []feature{
@@ -68,6 +71,10 @@ var features = []feature{
 	{name: unroll, compound: (*generator).unrolledLoop},
 	{name: registers},
 	{name: fastMath},
+	{name: generic},
+	{name: "structs", phase: (*generator).structPhase},
+	{name: readOnly},
+	{name: large},
 	{name: "bounds", phase: (*generator).boundsPhase, often: true},
 	{name: "ranges", statement: (*generator).rangeStatement, often: true},
 	{name: "barriers", phase: (*generator).barrierPhase, often: true},

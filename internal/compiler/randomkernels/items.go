@@ -111,7 +111,7 @@ const maxTileBytes = 6 << 10
 func (g *generator) groupArrays() (text string) {
 	for range g.IntN(3) {
 		t := arrayOf(pick(g.Rand, g.scalarType(), g.scalarType(), g.structs[0], tUint32, tInt64), g.population())
-		if t.size() > maxTileBytes {
+		if t.size() > maxTileBytes || g.has(large) && t.size() > 1<<10 {
 			continue
 		}
 		text += "var " + g.declare(variable{name: g.fresh("tile"), typ: t, shared: true}) + " " + t.name + "\n"

@@ -38,11 +38,13 @@ var groupSizes = [][3]int{
 	{8, 5, 1}, {16, 4, 1}, {4, 3, 4}, {5, 7, 3},
 }
 
-const commonParams = "g kernels.Group, input, out []uint64, records []lib.Record, texts []lib.Text, scratch kernels.LocalSlice[uint32], trial int"
+// commonParams takes the type of the input.
+const commonParams = "g kernels.Group, input %s, out []uint64, records []lib.Record, texts []lib.Text, scratch kernels.LocalSlice[uint32], trial int"
 
 // Kernel is a random kernel, and what to launch it with. Its parameters are
 // Input, the results, Records, Texts, a uint32 of local memory for each item, the trial, and Args.
 type Kernel struct {
+	// Name is that of the kernel, or of the instance to launch if it is generic.
 	Name string
 	// Source has the kernel, and the types and functions that only it uses.
 	Source string
@@ -62,7 +64,7 @@ type Kernel struct {
 	// Records and Texts have one for each item.
 	Records []lib.Record
 	Texts   []lib.Text
-	// Args has plain values, and a *Buffer for each slice.
+	// Args has plain values, a *Buffer for each slice, and a Struct for each struct that has slices.
 	Args []any
 }
 
@@ -98,8 +100,15 @@ func Generate(seed uint64, number int) *Kernel {
 	if g.chance(20) {
 		g.declare(variable{name: g.parameter("a", tRecord.name, g.record()), typ: tRecord})
 	}
+	head := g.name
+	if g.has(generic) {
+		var option string
+		option, k.Name = g.makeGeneric()
+		directive += option
+		head += "[T lib.Integer]"
+	}
 	body := g.kernelBody()
-	k.Source = fmt.Sprintf("%s%s\nfunc %s(%s%s) {\n%s}\n", g.decls, directive, g.name, commonParams, g.params, body)
+	k.Source = fmt.Sprintf("%s%s\nfunc %s(%s%s) {\n%s}\n", g.decls, directive, head, fmt.Sprintf(commonParams, g.readSlice(tUint64)), g.params, body)
 	k.Args, k.Trials = g.args, g.trials
 	k.Input = g.inputs()
 	for range g.everyone() {
@@ -114,7 +123,7 @@ func (g *generator) directive() string {
 	if !g.checked {
 		text += " unchecked"
 	}
-	if g.chance(60) {
+	if g.chance(60) || g.has(large) {
 		text += fmt.Sprintf(" group=%dx%dx%d", g.group[0], g.group[1], g.group[2])
 	}
 	if g.has(registers) {
@@ -132,6 +141,9 @@ func (g *generator) kernelBody() string {
 	text := fmt.Sprintf("in, id := (*[%d]uint64)(input), g.ID()\n", 3*inputsOfKind) + g.results("id")
 	text += g.declare(variable{name: g.fresh("v"), typ: g.favourites[0]}) + " := " + g.input(g.favourites[0]) + "\n"
 	text += g.groupArrays()
+	if g.has(large) {
+		text += g.largeArray()
+	}
 	text += g.topPhases()
 	for range pick(g.Rand, 1, 1, 1, 2) {
 		if g.budget = 4; g.chance(50) {

@@ -32,7 +32,8 @@ func (g *generator) scoped(body func() string) string {
 
 // phase returns one of f, or nothing if the kernel has enough.
 func (g *generator) phase(f feature) string {
-	if g.phases >= maxPhases {
+	// A large array leaves little of the group's memory.
+	if g.phases >= maxPhases || g.has(large) && g.phases >= 2 {
 		return ""
 	}
 	g.phases++

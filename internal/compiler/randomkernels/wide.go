@@ -19,7 +19,7 @@ func (g *generator) wideArrays() string {
 	length := g.everyone()*stride + skew
 	w := words{
 		"A": arrayOf(t, n).name, "T": t.name, "n": n, "stride": stride, "skew": skew, "k": g.IntN(n), "items": g.population(),
-		"from": g.buffer(t, length), "to": g.buffer(t, length), "length": g.population()*stride + skew, "late": "",
+		"from": g.source(t, length), "to": g.buffer(t, length), "length": g.population()*stride + skew, "late": "",
 	}
 	if g.mayTry() && g.chance(40) {
 		// The last item then lacks one element.

@@ -44,22 +44,42 @@ func init() {
 // arguments are a kernel's Args, for one launch on one device.
 type arguments struct {
 	stream *queue.Stream
-	values []any
 	// sources and allocations have an element for each distinct buffer.
 	sources     []*randomkernels.Buffer
 	allocations []memory.Buffer[byte]
 }
 
-func (a *arguments) add(args []any) (err error) {
+// convert returns what a launch takes for each of args.
+func (a *arguments) convert(args []any) (values []any, err error) {
 	for _, arg := range args {
-		if b, ok := arg.(*randomkernels.Buffer); ok {
-			if arg, err = a.view(b); err != nil {
-				return err
-			}
+		switch given := arg.(type) {
+		case *randomkernels.Buffer:
+			arg, err = a.view(given)
+		case randomkernels.Struct:
+			arg, err = a.structOf(given)
 		}
-		a.values = append(a.values, arg)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, arg)
 	}
-	return nil
+	return values, nil
+}
+
+func (a *arguments) structOf(given randomkernels.Struct) (any, error) {
+	values, err := a.convert(given)
+	if err != nil {
+		return nil, err
+	}
+	var fields []reflect.StructField
+	for i, value := range values {
+		fields = append(fields, reflect.StructField{Name: fmt.Sprint("F", i), Type: reflect.TypeOf(value)})
+	}
+	whole := reflect.New(reflect.StructOf(fields)).Elem()
+	for i, value := range values {
+		whole.Field(i).Set(reflect.ValueOf(value))
+	}
+	return whole.Interface(), nil
 }
 
 // view returns the part of b that the kernel is given.

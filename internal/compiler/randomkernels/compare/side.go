@@ -58,10 +58,11 @@ func (d *side) run(ctx context.Context, k *randomkernels.Kernel, trial int) (*ou
 	defer texts.Close()
 	own := &arguments{stream: s}
 	defer own.close()
-	if err := own.add(k.Args); err != nil {
+	values, err := own.convert(k.Args)
+	if err != nil {
 		return nil, err
 	}
-	args := append([]any{input, results, records, texts, kernels.Local[uint32](len(k.Records) / randomkernels.Groups), trial}, own.values...)
+	args := append([]any{input, results, records, texts, kernels.Local[uint32](len(k.Records) / randomkernels.Groups), trial}, values...)
 	if err = s.Launch(kernel, kernels.Groups(randomkernels.Groups).Group(k.Group[:]...), args...); err == nil {
 		err = errors.Join(queue.Download(s, o.results, results), queue.Download(s, o.records, records), queue.Download(s, o.texts, texts), s.Sync(ctx))
 	}
