@@ -37,6 +37,7 @@ func (g *generator) barrierPhase() string {
 	}
 	steps := e.steps(2 + g.IntN(4))
 	rounds := pick(g.Rand, "for round := range 3 {\n", "for round := range id + 2 {\n") + "_ = round\n"
+	rounds = g.hint() + rounds
 	switch g.IntN(5) {
 	case 0:
 		// The group's arrays must be zero again in each round.
@@ -45,6 +46,9 @@ func (g *generator) barrierPhase() string {
 		steps = declarations + rounds + steps + "}\n"
 	default:
 		steps = "round := id\n_ = round\n" + declarations + steps
+	}
+	if g.chance(30) {
+		steps += e.ownArray()
 	}
 	return text + e.fill("held := $T(id)\n"+steps) + g.mix("held", t)
 }
@@ -85,6 +89,10 @@ func (e *exchanger) declareArea(t *typ) (declaration string) {
 
 // permutation returns an index that is another for each item. Those with round are another in each round too.
 func (e *exchanger) permutation() string {
+	if e.population() == 1 {
+		// A remainder by 1 is a constant, which the compiler takes for a race unless it knows the group's size.
+		return "$rank"
+	}
 	choices := []string{"$n-1-$rank", "($rank+1)%$n", "($rank+$n-1)%$n", "($rank+round)%$n", "($rank+round)%$n", "($rank+32)%$n", "int(uint8($rank))"}
 	if e.population()%2 == 0 {
 		choices = append(choices, "$rank^1", "$rank^round&1", "$rank/2+$rank%2*($n/2)")
@@ -141,8 +149,8 @@ func (e *exchanger) loop(body string) string { return "for it := range g.Items()
 func (e *exchanger) write() string {
 	a := pick(e.Rand, e.areas...)
 	text := e.loop(e.someItems(a.element(e.ownIndex(a)) + " = $own + held\n"))
-	if e.chance(10) {
-		return "if round != 0 {\n" + text + "}\n"
+	if e.chance(20) {
+		return pick(e.Rand, "if round != 0 {\n", "if round == 0 {\n") + text + "}\n"
 	}
 	return text
 }
@@ -165,6 +173,21 @@ func (e *exchanger) update() string {
 	}
 	index := e.ownIndex(a)
 	return e.loop(e.someItems("$own += " + a.element(index) + "\n" + a.element(index) + " ^= $own*5 + 1\n"))
+}
+
+// ownArray returns an item loop with an array of the item's own. All of that is overwritten before it is read, or nearly all.
+func (e *exchanger) ownArray() string {
+	length := pick(e.Rand, 2, 4, 5)
+	var stores string
+	for _, k := range e.Perm(length) {
+		store := fmt.Sprintf("row[%d] = $own + %[1]d\n", k)
+		if e.chance(25) {
+			store = pick(e.Rand, "", "if turn == 0 {\n"+store+"}\n", "if $own&2 == 0 {\n"+store+"}\n", fmt.Sprintf("row[%d] += 9\n", k), "row[turn] = 9\n")
+		}
+		stores += store
+	}
+	head := pick(e.Rand, "for turn := range 2 {\n", "for turn := range min(id+1, 2) {\n")
+	return e.loop(fmt.Sprintf("%svar row [%d]$T\n%s$own = $own*3 + row[(int(uint8($own))+turn)%%%[2]d]\n}\n", head, length, stores))
 }
 
 // groupStep is an access outside item loops. Every item may make a read for itself, so no write may overtake it.

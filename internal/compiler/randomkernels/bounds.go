@@ -21,6 +21,10 @@ type site struct {
 	writable      bool
 	// doubtful is set if it may fail a check, and so needs a trial.
 	doubtful bool
+	// lone is set if one of the owners alone is to run that trial.
+	lone bool
+	// owners is the number of items that run it, or of groups.
+	owners int
 }
 
 func (g *generator) boundsPhase() (text string) {
@@ -41,16 +45,24 @@ func (g *generator) boundsSite() string {
 			s.words["high"] = "+1"
 		}
 	}
-	forGroup := g.chance(12)
+	forGroup, firstArg := g.chance(12), len(g.args)
+	s.owners, s.lone = g.everyone(), !g.mayFail && g.chance(50)
+	if forGroup {
+		s.owners = Groups
+	}
 	body := func() string {
-		text := "var sum uint64\n" + g.siteSlice(s, forGroup)
+		text := "var sum uint64\n" + g.siteSlice(s)
 		if g.chance(40) {
 			text += g.countedAccess(s)
 		} else {
-			text += g.probedAccess(s, forGroup)
+			text += g.probedAccess(s)
 		}
 		text = s.fill(text + "for _, element := range $x {\nsum = sum*3 + uint64(element)\n}\n")
-		if text = "{\n" + text + g.mix("sum", tUint64) + "}\n"; s.doubtful {
+		text = "{\n" + text + g.mix("sum", tUint64) + "}\n"
+		switch {
+		case s.doubtful && s.lone:
+			return "if " + g.loneTrial(s.owners, g.args[firstArg:]) + " " + text
+		case s.doubtful:
 			return "if " + g.newTrial() + " " + text
 		}
 		return text
@@ -62,7 +74,7 @@ func (g *generator) boundsSite() string {
 }
 
 // siteSlice declares the slice or array. Its length may be a constant, a parameter, or a difference of bounds.
-func (g *generator) siteSlice(s *site, forGroup bool) string {
+func (g *generator) siteSlice(s *site) string {
 	t := pick(g.Rand, tUint8, tUint32, tUint32, tUint64)
 	s.words["T"], s.words["x"] = t.name, "view"
 	switch n := g.IntN(8); {
@@ -77,13 +89,9 @@ func (g *generator) siteSlice(s *site, forGroup bool) string {
 		return "var row [$n]$T\nrow[id%$n] = 7\nview := " + pick(g.Rand, "row[:]\n", "row[:]\n", "row[:min($n, len(input))]\n")
 	}
 	s.writable = true
-	owners := g.everyone()
-	if forGroup {
-		owners = Groups
-	}
-	s.words["all"] = g.buffer(t, owners*s.length)
+	s.words["all"] = g.buffer(t, s.owners*s.length)
 	// The quotient is a length that the compiler cannot know.
-	s.words["each"] = s.fill(pick(g.Rand, "$n", fmt.Sprintf("(len($all)/%d)", owners)))
+	s.words["each"] = s.fill(pick(g.Rand, "$n", fmt.Sprintf("(len($all)/%d)", s.owners)))
 	return "view := " + pick(g.Rand, "$all[id*$each:][:$each]\n", "$all[id*$each : (id+1)*$each]\n")
 }
 
@@ -178,7 +186,7 @@ var guards = []string{
 }
 
 // probedAccess indexes by a*i+b, for each i in a list that the compiler cannot see.
-func (g *generator) probedAccess(s *site, forGroup bool) string {
+func (g *generator) probedAccess(s *site) string {
 	a, b := pick(g.Rand, 1, 1, 1, 2, 3, 4), pick(g.Rand, 0, 0, -1, 1, 2, -3)
 	s.words["a"], s.words["b"] = a, b
 	e := strings.TrimSuffix(fmt.Sprintf("%si%+d", strings.TrimPrefix(fmt.Sprint(a, "*"), "1*"), b), "+0")
@@ -195,12 +203,11 @@ func (g *generator) probedAccess(s *site, forGroup bool) string {
 		}
 		text = guard + g.tile(s, e) + "}\n"
 	}
-	stride := g.everyone()
-	if forGroup {
-		stride = Groups
-	}
 	list := g.listBuffer(probes)
-	return fmt.Sprintf("for at := id; at < len(%[1]s); at += %d {\ni := %[1]s[at]\n%[3]s}\n", list, stride, text)
+	if s.doubtful && s.lone {
+		return "for _, i := range " + list + " {\n" + text + "}\n"
+	}
+	return fmt.Sprintf("for at := id; at < len(%[1]s); at += %d {\ni := %[1]s[at]\n%[3]s}\n", list, s.owners, text)
 }
 
 // probes returns every i that leads to the slice or near it. Some sites also get each of those plus one huge number.

@@ -13,6 +13,8 @@ type Buffer struct {
 	Data []byte
 	// Margin is the number of bytes at each end of Data that the kernel is not given, and so must never change.
 	Margin int
+	// LoneTrial, unless it is 0, is the only trial that uses it. One item alone does, so Go defines all of it even after a failure.
+	LoneTrial int
 }
 
 // newBuffer returns n elements, whose numbers have the bits that next returns. Half of all buffers start at an odd alignment.

@@ -12,7 +12,8 @@
 //
 // Every kernel has arithmetic, control flow, helpers and item loops. It also has
 // a few features, which features.go lists. No kernel has a race, or reads memory
-// that nothing wrote.
+// that nothing wrote. A feature for the whole group writes a phase, which is a
+// block with item loops and buffers of its own.
 package randomkernels
 
 import (
@@ -56,6 +57,8 @@ type Kernel struct {
 	MayFail bool
 	// Trials is the number of launches beyond the first, whose trial is 0. Each runs some code that may fail a check.
 	Trials int
+	// LoneTrials has those in which only one item or group can fail, so that Go defines the failure.
+	LoneTrials []int
 	// MayBeRefused is set if it may point to storage from an earlier round of a loop. Its results must be right if it compiles.
 	MayBeRefused bool
 	// Float64 is set if it may use that type, which some GPUs lack.
@@ -81,7 +84,7 @@ func Generate(seed uint64, number int) *Kernel {
 	g.mayOutlive = g.has(rounds) && g.chance(25)
 	k := &Kernel{Name: g.name, MayBeRefused: g.mayOutlive, Features: namesOf(g.features), Group: g.group, MayFail: g.chance(15), Float64: len(g.floats) > 1}
 	if k.MayFail {
-		g.risks = 2
+		g.risks, g.mayFail = 2, true
 	}
 	g.checked = k.MayFail || g.chance(85)
 	directive := g.directive()
@@ -110,6 +113,7 @@ func Generate(seed uint64, number int) *Kernel {
 	body := g.kernelBody()
 	k.Source = fmt.Sprintf("%s%s\nfunc %s(%s%s) {\n%s}\n", g.decls, directive, head, fmt.Sprintf(commonParams, g.readSlice(tUint64)), g.params, body)
 	k.Args, k.Trials = g.args, g.trials
+	k.LoneTrials = g.loneTrials
 	k.Input = g.inputs()
 	for range g.everyone() {
 		k.Records = append(k.Records, g.record())

@@ -20,12 +20,16 @@ type generator struct {
 	mayOutlive bool
 	// group is the size of the kernel's groups.
 	group [3]int
+	// mayFail is set if it has any risks, whatever the trial.
+	mayFail bool
 	// checked is set unless the kernel's directive leaves out the checks.
 	checked bool
 	// unrolls and fastMath are set if it has those features.
 	unrolls, fastMath bool
 	// phases and trials count those that it has so far.
 	phases, trials int
+	// loneTrials has those in which only one item or group can fail.
+	loneTrials []int
 	// params follow the parameters that every kernel has, and args has a value for each.
 	params string
 	args   []any

@@ -17,6 +17,18 @@ func (g *generator) newTrial() string {
 	return fmt.Sprint("trial == ", g.trials)
 }
 
+// loneTrial is newTrial for one item or group, whose id is below owners. Nothing else uses the buffers among args.
+func (g *generator) loneTrial(owners int, args []any) string {
+	condition := fmt.Sprint(g.newTrial(), " && id == ", g.IntN(owners))
+	g.loneTrials = append(g.loneTrials, g.trials)
+	for _, arg := range args {
+		if b, ok := arg.(*Buffer); ok {
+			b.LoneTrial = g.trials
+		}
+	}
+	return condition
+}
+
 // mishap sometimes returns a statement for an item loop, in whose trial a few items fail a check.
 func (g *generator) mishap() string {
 	if !g.mayTry() || !g.chance(20) {

@@ -103,8 +103,10 @@ func (a *arguments) view(b *randomkernels.Buffer) (any, error) {
 func (a *arguments) download(ctx context.Context) ([]*randomkernels.Buffer, error) {
 	var now []*randomkernels.Buffer
 	for i, b := range a.sources {
-		now = append(now, &randomkernels.Buffer{Element: b.Element, Data: make([]byte, len(b.Data)), Margin: b.Margin})
-		if err := queue.Download(a.stream, now[i].Data, a.allocations[i]); err != nil {
+		after := *b
+		after.Data = make([]byte, len(b.Data))
+		now = append(now, &after)
+		if err := queue.Download(a.stream, after.Data, a.allocations[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -117,13 +119,13 @@ func (a *arguments) close() {
 	}
 }
 
-// bufferDifference describes the first, if there is one. After a failure only the margins are defined.
-func bufferDifference(got, want *randomkernels.Buffer, failed bool) string {
+// bufferDifference describes the first, if there is one. If the elements are undefined, it compares only the margins.
+func bufferDifference(got, want *randomkernels.Buffer, undefined bool) string {
 	from, to := want.Margin, len(want.Data)-want.Margin
 	if !bytes.Equal(got.Data[:from], want.Data[:from]) || !bytes.Equal(got.Data[to:], want.Data[to:]) {
 		return "a byte outside the slice has changed"
 	}
-	if failed {
+	if undefined {
 		return ""
 	}
 	width, bits := 1, func(b []byte) uint64 { return uint64(b[0]) }

@@ -8,7 +8,7 @@ import (
 	"github.com/hoist-gpu/hoist/internal/compiler/randomkernels"
 )
 
-func TestAfterAFailureOnlyABuffersMarginsAreCompared(t *testing.T) {
+func TestABuffersMarginsAreComparedEvenIfItsElementsAreUndefined(t *testing.T) {
 	with := func(data ...byte) *randomkernels.Buffer {
 		return &randomkernels.Buffer{Element: "uint8", Data: data, Margin: 1}
 	}

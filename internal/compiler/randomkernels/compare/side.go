@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
@@ -25,6 +26,9 @@ type side struct {
 type outcome struct {
 	// failure is a check that failed, as it may in Go too.
 	failure error
+	// trial is that of the launch, and lone is set if Go defines its failure.
+	trial int
+	lone  bool
 	// fault is any other error that leaves the device usable, such as a race that the checking device found.
 	fault   error
 	results []uint64
@@ -70,6 +74,7 @@ func (d *side) run(ctx context.Context, k *randomkernels.Kernel, trial int) (*ou
 		o, err = &outcome{failure: err}, nil
 	}
 	if err == nil {
+		o.trial, o.lone = trial, slices.Contains(k.LoneTrials, trial)
 		o.buffers, err = own.download(ctx)
 	}
 	switch {
@@ -89,7 +94,15 @@ func upload[T any](s *queue.Stream, data []T) (memory.Buffer[T], error) {
 	return b, queue.Upload(s, b, data)
 }
 
-// difference describes the first, if there is one. Which of several checks fails is not defined.
+// reason returns why a check failed, without where.
+func reason(failure error) string {
+	if p, ok := errors.AsType[*devices.PanicError](failure); ok {
+		return fmt.Sprint(p.Value)
+	}
+	return ""
+}
+
+// difference describes the first, if there is one. Which check fails is not defined if several items can fail.
 func difference(got, want *outcome) string {
 	if got.fault != nil {
 		return got.fault.Error()
@@ -97,8 +110,13 @@ func difference(got, want *outcome) string {
 	if (got.failure == nil) != (want.failure == nil) {
 		return fmt.Sprintf("the device's error is %v, and Go's is %v", got.failure, want.failure)
 	}
+	// Some other reasons have words of Hoist's own.
+	if g, w := reason(got.failure), reason(want.failure); want.lone && strings.Contains(w, "out of range") && g != w {
+		return fmt.Sprintf("the device's reason is %q, and Go's is %q", g, w)
+	}
 	for i, w := range want.buffers {
-		if how := bufferDifference(got.buffers[i], w, want.failure != nil); how != "" {
+		undefined := want.failure != nil && (!want.lone || w.LoneTrial != want.trial)
+		if how := bufferDifference(got.buffers[i], w, undefined); how != "" {
 			return fmt.Sprintf("buffer %d of the kernel's own: %s", i, how)
 		}
 	}

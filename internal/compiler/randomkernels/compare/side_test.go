@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/compiler/randomkernels"
 	"github.com/hoist-gpu/hoist/internal/compiler/randomkernels/lib"
 )
@@ -29,6 +30,18 @@ func TestEveryKindOfDifferenceIsNamed(t *testing.T) {
 		change(got)
 		assert.Contains(t, difference(got, blank()), want)
 	}
+}
+
+func TestALoneFailureMustHaveGosReasonAndStores(t *testing.T) {
+	failed := func(lone bool, reason string, stored byte) *outcome {
+		buffer := &randomkernels.Buffer{Element: "uint8", Data: []byte{stored}, LoneTrial: 2}
+		return &outcome{failure: &devices.PanicError{Value: reason}, trial: 2, lone: lone, buffers: []*randomkernels.Buffer{buffer}}
+	}
+	const five, six = "index out of range [5]", "index out of range [6]"
+	assert.Empty(t, difference(failed(true, five, 1), failed(true, five, 1)))
+	assert.Contains(t, difference(failed(true, six, 1), failed(true, five, 1)), "the device's reason")
+	assert.Contains(t, difference(failed(true, five, 0), failed(true, five, 1)), "buffer 0")
+	assert.Empty(t, difference(failed(false, six, 0), failed(false, five, 1)))
 }
 
 func TestNaNsWithOtherPayloadsDoNotDiffer(t *testing.T) {
