@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
@@ -25,14 +26,19 @@ type side struct {
 type outcome struct {
 	// failure is a check that failed, as it may in Go too.
 	failure error
+	// trial is that of the launch, and lone is set if Go defines its failure.
+	trial int
+	lone  bool
 	// fault is any other error that leaves the device usable, such as a race that the checking device found.
 	fault   error
 	results []uint64
 	records []lib.Record
 	texts   []lib.Text
+	// buffers has those of the kernel's Args, even after a failure.
+	buffers []*randomkernels.Buffer
 }
 
-func (d *side) run(ctx context.Context, k *randomkernels.Kernel) (*outcome, error) {
+func (d *side) run(ctx context.Context, k *randomkernels.Kernel, trial int) (*outcome, error) {
 	kernel, err := d.program.Kernel(k.Name)
 	if err != nil {
 		return nil, err
@@ -54,12 +60,22 @@ func (d *side) run(ctx context.Context, k *randomkernels.Kernel) (*outcome, erro
 	defer results.Close()
 	defer records.Close()
 	defer texts.Close()
-	args := append([]any{input, results, records, texts, kernels.Local[uint32](len(k.Records) / randomkernels.Groups)}, k.Args...)
+	own := &arguments{stream: s}
+	defer own.close()
+	values, err := own.convert(k.Args)
+	if err != nil {
+		return nil, err
+	}
+	args := append([]any{input, results, records, texts, kernels.Local[uint32](len(k.Records) / randomkernels.Groups), trial}, values...)
 	if err = s.Launch(kernel, kernels.Groups(randomkernels.Groups).Group(k.Group[:]...), args...); err == nil {
 		err = errors.Join(queue.Download(s, o.results, results), queue.Download(s, o.records, records), queue.Download(s, o.texts, texts), s.Sync(ctx))
 	}
 	if _, failed := errors.AsType[*devices.PanicError](err); failed {
-		return &outcome{failure: err}, nil
+		o, err = &outcome{failure: err}, nil
+	}
+	if err == nil {
+		o.trial, o.lone = trial, slices.Contains(k.LoneTrials, trial)
+		o.buffers, err = own.download(ctx)
 	}
 	switch {
 	case ctx.Err() != nil, errors.Is(err, devices.ErrDeviceLost):
@@ -78,13 +94,31 @@ func upload[T any](s *queue.Stream, data []T) (memory.Buffer[T], error) {
 	return b, queue.Upload(s, b, data)
 }
 
-// difference describes the first, if there is one. Which of several checks fails is not defined.
+// reason returns why a check failed, without where.
+func reason(failure error) string {
+	if p, ok := errors.AsType[*devices.PanicError](failure); ok {
+		return fmt.Sprint(p.Value)
+	}
+	return ""
+}
+
+// difference describes the first, if there is one. Which check fails is not defined if several items can fail.
 func difference(got, want *outcome) string {
 	if got.fault != nil {
 		return got.fault.Error()
 	}
 	if (got.failure == nil) != (want.failure == nil) {
 		return fmt.Sprintf("the device's error is %v, and Go's is %v", got.failure, want.failure)
+	}
+	// Some other reasons have words of Hoist's own.
+	if g, w := reason(got.failure), reason(want.failure); want.lone && strings.Contains(w, "out of range") && g != w {
+		return fmt.Sprintf("the device's reason is %q, and Go's is %q", g, w)
+	}
+	for i, w := range want.buffers {
+		undefined := want.failure != nil && (!want.lone || w.LoneTrial != want.trial)
+		if how := bufferDifference(got.buffers[i], w, undefined); how != "" {
+			return fmt.Sprintf("buffer %d of the kernel's own: %s", i, how)
+		}
 	}
 	for i, w := range want.results {
 		if g := got.results[i]; g != w {
