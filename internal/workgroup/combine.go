@@ -63,8 +63,11 @@ func RunningSums[T Number](run []T) {
 		return
 	}
 	for step := 1; step < len(run); step *= 2 {
-		for i := len(run) - 1; i >= step; i-- {
-			run[i] += run[i-step]
+		// Slices of one length need no checks of the index.
+		later := run[step:]
+		earlier := run[:len(later)]
+		for i := len(later) - 1; i >= 0; i-- {
+			later[i] += earlier[i]
 		}
 	}
 }

@@ -11,10 +11,13 @@ import (
 
 // Var is a kernels.ItemVar.
 type Var[T any] struct {
-	// With no more than four fields, the compiler keeps a Var in registers.
+	// With no more than four fields and four words, the compiler keeps a Var in registers.
 	values []T
 	// An item's value is at x + y*row + z*plane - first, for its place in the grid.
-	row, plane, first int
+	// The sum may wrap around, since the result is small. The CPU's groups have
+	// at most 16,384 items, so row and plane fit.
+	row, plane uint16
+	first      uint32
 }
 
 // maxSlabBytes bounds what a worker keeps for one type. A group that makes
@@ -62,11 +65,13 @@ func NewVar[T any](g *driver.Group) Var[T] {
 	}
 	row, plane := g.Size[0], g.Size[0]*g.Size[1]
 	first := g.ID[0]*g.Size[0] + g.ID[1]*g.Size[1]*row + g.ID[2]*g.Size[2]*plane
-	return Var[T]{s.cut(plane * g.Size[2]), row, plane, first}
+	return Var[T]{s.cut(plane * g.Size[2]), uint16(row), uint16(plane), uint32(first)}
 }
 
 // At returns the value of the item that has that place in the grid.
-func (v Var[T]) At(x, y, z int) *T { return &v.values[x+y*v.row+z*v.plane-v.first] }
+func (v Var[T]) At(x, y, z int) *T {
+	return &v.values[uint32(x)+uint32(y)*uint32(v.row)+uint32(z)*uint32(v.plane)-v.first]
+}
 
 // All returns the items' values, by rank.
 func (v Var[T]) All() []T {
