@@ -32,8 +32,8 @@ var layers = [][]string{
 	{"bench"},
 	{"cmd", "examples"},
 	// The rest serve only tests.
-	{"internal/test/headertest", "internal/test/testkernels", "internal/test/usermodule", "internal/test/zetest"},
-	{"internal/test/fakedriver"},
+	{"internal/test/headertest", "internal/test/oncpu", "internal/test/testkernels", "internal/test/usermodule", "internal/test/zetest"},
+	{"internal/test/fakedriver", "internal/test/rig"},
 	{"internal/compiler/language", "internal/compiler/randomkernels", "internal/compiler/stdlib", "internal/test/conformance", "internal/test/release", "internal/test/reliability"},
 }
 
