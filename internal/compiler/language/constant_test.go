@@ -7,27 +7,28 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/globals"
+	"github.com/hoist-gpu/hoist/internal/test/rig"
 	"github.com/hoist-gpu/hoist/internal/test/testkernels/features"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
 
 func TestNoWayOfLaunchingLetsAKernelWriteAConstant(t *testing.T) {
-	need(t, target.Info().Backend == "levelzero", "SPIR-V, whose globals alone can be constants")
-	r := start(t)
-	module := must(eng.Load(features.Images("globals.spv")...))(t)
+	rig.Need(t, rig.Target.Info().Backend == "levelzero", "SPIR-V, whose globals alone can be constants")
+	r := rig.Start(t)
+	module := rig.Must(rig.Engine.Load(features.Images("globals.spv")...))(t)
 	defer module.Close()
-	primes := must(must(globals.LookupArray[int16](module, "primes"))(t).On(target))(t)
-	constant := must(memory.Cast[int32](must(primes.View(2, 4))(t)))(t)
-	plain := upload(r, zeros[int32](1))
+	primes := rig.Must(rig.Must(globals.LookupArray[int16](module, "primes"))(t).On(rig.Target))(t)
+	constant := rig.Must(memory.Cast[int32](rig.Must(primes.View(2, 4))(t)))(t)
+	plain := rig.Upload(r, rig.Zeros[int32](1))
 
-	graph := must(queue.NewGraph(target, func(s *queue.Stream) error { return prog.Bump(s, single, 0, plain.Buffer) }))(t)
+	graph := rig.Must(queue.NewGraph(rig.Target, func(s *queue.Stream) error { return prog.Bump(s, single, 0, plain.Buffer) }))(t)
 	defer graph.Close()
-	_, recording := queue.NewGraph(target, func(s *queue.Stream) error { return prog.Bump(s, single, 0, constant) })
+	_, recording := queue.NewGraph(rig.Target, func(s *queue.Stream) error { return prog.Bump(s, single, 0, constant) })
 	for way, err := range map[string]error{
-		"launch":    prog.Bump(r.s, single, 0, constant),
-		"unchecked": prog.BumpUnchecked(r.s, single, 0, constant),
-		"batch":     r.s.Batch(func() error { return prog.Bump(r.s, single, 0, constant) }),
+		"launch":    prog.Bump(r.Stream, single, 0, constant),
+		"unchecked": prog.BumpUnchecked(r.Stream, single, 0, constant),
+		"batch":     r.Stream.Batch(func() error { return prog.Bump(r.Stream, single, 0, constant) }),
 		"graph":     recording,
 		"update":    graph.Update(0, single, 0, constant),
 	} {
@@ -35,9 +36,9 @@ func TestNoWayOfLaunchingLetsAKernelWriteAConstant(t *testing.T) {
 		assert.ErrorContains(t, err, "constant", way)
 	}
 
-	r.ok(r.s.Replay(graph))
+	r.OK(r.Stream.Replay(graph))
 	got := make([]int16, primes.Len())
-	r.ok(queue.Download(r.s, got, primes))
-	assert.Equal(t, []int32{1}, plain.read(r))
+	r.OK(queue.Download(r.Stream, got, primes))
+	assert.Equal(t, []int32{1}, plain.Contents(r))
 	assert.Equal(t, []int16{2, 3, 5, 7}, got)
 }

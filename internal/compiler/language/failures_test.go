@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +13,7 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/layout"
 	"github.com/hoist-gpu/hoist/internal/report"
+	"github.com/hoist-gpu/hoist/internal/test/rig"
 	"github.com/hoist-gpu/hoist/kernels"
 )
 
@@ -24,11 +23,7 @@ var failuresSource string
 // failedAt checks that err is a panic at the line of failures.go that ends with the mark.
 func failedAt(t testing.TB, err error, mark string) devices.PanicError {
 	t.Helper()
-	line := 1 + slices.IndexFunc(strings.Split(failuresSource, "\n"), func(s string) bool { return strings.HasSuffix(strings.TrimSpace(s), "// "+mark) })
-	var failure *devices.PanicError
-	require.ErrorAs(t, err, &failure)
-	require.Regexp(t, fmt.Sprintf(`\bfailures\.go:%d\b`, line), failure.Stack)
-	return *failure
+	return rig.FailedAt(t, err, "failures.go", failuresSource, mark)
 }
 
 func TestAFailedCheckNamesItsLineAndWritesNothing(t *testing.T) {
@@ -56,14 +51,14 @@ func TestAFailedCheckNamesItsLineAndWritesNothing(t *testing.T) {
 		{"other", index, otherPackage, []int{4}},
 	} {
 		t.Run(c.mark, func(t *testing.T) {
-			r := start(t)
+			r := rig.Start(t)
 			for _, n := range c.operands {
 				for _, where := range []int{beforeBarriers, betweenBarriers, outsideItemLoops, afterBarriers} {
-					data, finished := upload(r, ramp[int32](size)), upload(r, zeros[int32](3))
-					r.ok(prog.Fail(r.s, kernels.Groups(3).Group(70), where, c.kind, n, data.Buffer, finished.Buffer, kernels.Local[int32](3)))
-					assert.Contains(t, fmt.Sprint(failedAt(t, r.sync(), c.mark).Value), c.reason)
-					assert.EqualValues(t, ramp[int32](size), data.read(r))
-					assert.Equal(t, where == afterBarriers, finished.read(r)[1] == 1, "whether the group went on, from place %d", where)
+					data, finished := rig.Upload(r, ramp[int32](size)), rig.Upload(r, rig.Zeros[int32](3))
+					r.OK(prog.Fail(r.Stream, kernels.Groups(3).Group(70), where, c.kind, n, data.Buffer, finished.Buffer, kernels.Local[int32](3)))
+					assert.Contains(t, fmt.Sprint(failedAt(t, r.Sync(), c.mark).Value), c.reason)
+					assert.EqualValues(t, ramp[int32](size), data.Contents(r))
+					assert.Equal(t, where == afterBarriers, finished.Contents(r)[1] == 1, "whether the group went on, from place %d", where)
 				}
 			}
 		})
@@ -73,37 +68,37 @@ func TestAFailedCheckNamesItsLineAndWritesNothing(t *testing.T) {
 func TestValuesAtTheBoundsPassTheChecks(t *testing.T) {
 	for kind, n := range map[int]int{storeIndex: 7, arrayIndex: 3, localIndex: 2, sliceHigh: 8, sliceLow: 8, sliceMax: 8, shortArray: 4, quotient: -1, shift: 99} {
 		for _, where := range []int{betweenBarriers, outsideItemLoops} {
-			agree(t, "Fail", kernels.Groups(3).Group(70), where, kind, n, ramp[int32](8), zeros[int32](3), kernels.Local[int32](3))
+			rig.Agree(t, "Fail", kernels.Groups(3).Group(70), where, kind, n, ramp[int32](8), rig.Zeros[int32](3), kernels.Local[int32](3))
 		}
 	}
 }
 
 func TestAFailureListsTheCallsThatLedToIt(t *testing.T) {
-	needGPU(t)
-	r := start(t)
-	data := upload(r, zeros[int32](2)).Buffer
-	r.ok(prog.Fail(r.s, kernels.Groups(2).Group(4), beforeBarriers, otherPackage, 9, data, data, kernels.Local[int32](1)))
-	err := r.sync()
+	rig.NeedGPU(t)
+	r := rig.Start(t)
+	data := rig.Upload(r, rig.Zeros[int32](2)).Buffer
+	r.OK(prog.Fail(r.Stream, kernels.Groups(2).Group(4), beforeBarriers, otherPackage, 9, data, data, kernels.Local[int32](1)))
+	err := r.Sync()
 	assert.ErrorContains(t, err, "kernel Fail")
 	assert.Regexp(t, `^github.com/\S+/geometry/geometry.go:\d+\nfailures.go:\d+\nfailures.go:\d+$`, failedAt(t, err, "other").Stack)
 }
 
 func TestAnUncheckedKernelHasNoChecks(t *testing.T) {
-	needDriver(t)
-	r := start(t)
-	data := upload(r, zeros[int32](3))
-	r.ok(prog.BumpUnchecked(r.s, kernels.Groups(1), 2, must(data.View(0, 1))(t)))
-	assert.Equal(t, []int32{0, 0, 1}, data.read(r))
+	rig.NeedDriver(t)
+	r := rig.Start(t)
+	data := rig.Upload(r, rig.Zeros[int32](3))
+	r.OK(prog.BumpUnchecked(r.Stream, kernels.Groups(1), 2, rig.Must(data.View(0, 1))(t)))
+	assert.Equal(t, []int32{0, 0, 1}, data.Contents(r))
 }
 
 func TestAFailedCheckGivesTheOperandsThatGoDoes(t *testing.T) {
-	needGPU(t)
-	failure := func(r *rig, kind, n int) error {
-		data := upload(r, zeros[int32](8)).Buffer
-		r.ok(prog.Fail(r.s, kernels.Groups(3).Group(70), betweenBarriers, kind, n, data, upload(r, zeros[int32](3)).Buffer, kernels.Local[int32](3)))
-		return r.sync()
+	rig.NeedGPU(t)
+	failure := func(r *rig.Rig, kind, n int) error {
+		data := rig.Upload(r, rig.Zeros[int32](8)).Buffer
+		r.OK(prog.Fail(r.Stream, kernels.Groups(3).Group(70), betweenBarriers, kind, n, data, rig.Upload(r, rig.Zeros[int32](3)).Buffer, kernels.Local[int32](3)))
+		return r.Sync()
 	}
-	onDevice, onCPU := start(t), startOn(t, host)
+	onDevice, onCPU := rig.Start(t), rig.StartOn(t, rig.Host)
 	for _, kind := range []int{storeIndex, loadIndex, arrayIndex, narrowIndex, localIndex, sliceHigh, sliceLow, sliceMax} {
 		for _, n := range []int{9, -1, 1<<40 + 100} {
 			var want, got *devices.PanicError
@@ -117,12 +112,12 @@ func TestAFailedCheckGivesTheOperandsThatGoDoes(t *testing.T) {
 }
 
 func TestOfManyItemsThatFailOneIsReportedWhole(t *testing.T) {
-	needGPU(t)
-	r := start(t)
-	data := upload(r, zeros[int32](10)).Buffer
+	rig.NeedGPU(t)
+	r := rig.Start(t)
+	data := rig.Upload(r, rig.Zeros[int32](10)).Buffer
 	for range 5 {
-		r.ok(prog.Overrun(r.s, kernels.Groups(500), data))
-		err := r.sync()
+		r.OK(prog.Overrun(r.Stream, kernels.Groups(500), data))
+		err := r.Sync()
 		failedAt(t, err, "overrun")
 		match := regexp.MustCompile(`(?s)\[(\d+)\] with length 10\n.*in item (\d+) `).FindStringSubmatch(err.Error())
 		require.NotNil(t, match, err)
@@ -131,26 +126,26 @@ func TestOfManyItemsThatFailOneIsReportedWhole(t *testing.T) {
 }
 
 func TestMisusedReferencesPanicAsInGo(t *testing.T) {
-	r := start(t)
-	data := upload(r, zeros[int32](1)).Buffer
+	r := rig.Start(t)
+	data := rig.Upload(r, rig.Zeros[int32](1)).Buffer
 	for kind, c := range []struct{ mark, reason string }{
 		{"pointer", "nil pointer dereference"}, {"function", "nil pointer dereference"},
 		{"assertion", "interface conversion"}, {"iterator", "range function continued iteration"},
 	} {
-		r.ok(prog.Misuse(r.s, kernels.Groups(1), kind, data))
-		assert.Contains(t, fmt.Sprint(failedAt(t, r.sync(), c.mark).Value), c.reason)
+		r.OK(prog.Misuse(r.Stream, kernels.Groups(1), kind, data))
+		assert.Contains(t, fmt.Sprint(failedAt(t, r.Sync(), c.mark).Value), c.reason)
 	}
 }
 
 func TestAnEmittedKernelWritesNoMoreThanItsRecordHolds(t *testing.T) {
-	needDriver(t)
-	r := start(t)
-	emitted := must(LoadKernels(eng, func(src *kernels.Source) { src.Manifest, src.Funcs, src.Vars = "", nil, nil }))(t)
+	rig.NeedDriver(t)
+	r := rig.Start(t)
+	emitted := rig.Must(LoadKernels(rig.Engine, func(src *kernels.Source) { src.Manifest, src.Funcs, src.Vars = "", nil, nil }))(t)
 	defer emitted.Close()
 	recordAfter := func(before []uint32) []uint32 {
-		record := upload(r, before)
-		r.ok(r.s.Launch(must(emitted.Kernel("Bump"))(t), kernels.Groups(1), int64(5), upload(r, zeros[int32](2)).Buffer, int64(2), record.Buffer))
-		return record.read(r)
+		record := rig.Upload(r, before)
+		r.OK(r.Stream.Launch(rig.Must(emitted.Kernel("Bump"))(t), kernels.Groups(1), int64(5), rig.Upload(r, rig.Zeros[int32](2)).Buffer, int64(2), record.Buffer))
+		return record.Contents(r)
 	}
 	code := recordAfter([]uint32{report.Bare})[0]
 	assert.True(t, report.IsCode(code))

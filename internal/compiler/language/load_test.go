@@ -9,14 +9,15 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/internal/test/rig"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 )
 
 func TestEveryKernelThatTheDeviceCanRunBuilds(t *testing.T) {
 	for _, name := range prog.KernelNames() {
-		_, err := must(prog.Kernel(name))(t).Limits(target)
-		if !target.Info().Float64 && (name == "Floats64" || name == "Maths64" || name == "Complex") {
+		_, err := rig.Must(prog.Kernel(name))(t).Limits(rig.Target)
+		if !rig.Target.Info().Float64 && (name == "Floats64" || name == "Maths64" || name == "Complex") {
 			assert.ErrorIs(t, err, devices.ErrNoImage, name)
 		} else {
 			assert.NoError(t, err, name)
@@ -25,23 +26,23 @@ func TestEveryKernelThatTheDeviceCanRunBuilds(t *testing.T) {
 }
 
 func TestFloat64IsAClearErrorWhereItIsLacking(t *testing.T) {
-	need(t, !target.Info().Float64, "a device without float64")
+	rig.Need(t, !rig.Target.Info().Float64, "a device without float64")
 	lacks := func(err error) {
 		t.Helper()
 		require.ErrorIs(t, err, devices.ErrNoImage)
 		assert.Regexp(t, `(?is)kernel (Floats64|Maths64|Complex).*float64`, err.Error())
 	}
-	alone := must(engine.Open(engine.Options{Devices: target.Info().ID, CacheLimit: engine.Off}))(t)
+	alone := rig.Must(engine.Open(engine.Options{Devices: rig.Target.Info().ID, CacheLimit: engine.Off}))(t)
 	defer alone.Close()
 	_, err := LoadKernels(alone)
 	lacks(err)
 
-	r := startOn(t, target)
-	lacks(prog.Build(r.ctx, target))
-	lacks(prog.Maths64(r.s, single, memory.Buffer[[2]float64]{}, memory.Buffer[[53]float64]{}))
-	assert.NoError(t, prog.Build(r.ctx, host))
-	r.ok(prog.UnreadFloat64(r.s, single, 1, upload(r, zeros[int32](1)).Buffer))
-	r.ok(r.sync())
+	r := rig.StartOn(t, rig.Target)
+	lacks(prog.Build(r.Ctx, rig.Target))
+	lacks(prog.Maths64(r.Stream, single, memory.Buffer[[2]float64]{}, memory.Buffer[[53]float64]{}))
+	assert.NoError(t, prog.Build(r.Ctx, rig.Host))
+	r.OK(prog.UnreadFloat64(r.Stream, single, 1, rig.Upload(r, rig.Zeros[int32](1)).Buffer))
+	r.OK(r.Sync())
 }
 
 func TestAManifestThatDoesNotFitIsRefused(t *testing.T) {
@@ -64,7 +65,7 @@ func TestAManifestThatDoesNotFitIsRefused(t *testing.T) {
 		"local memory":    {bump(func(kernels.Group, int, kernels.LocalSlice[int32]) {}), "run hoist gen again"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := LoadKernels(eng, c.edit)
+			_, err := LoadKernels(rig.Engine, c.edit)
 			assert.ErrorIs(t, err, devices.ErrBadImage)
 			assert.ErrorContains(t, err, c.advice)
 		})

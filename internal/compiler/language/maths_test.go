@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hoist-gpu/hoist/internal/test/rig"
 	"github.com/hoist-gpu/hoist/kernels"
 )
 
@@ -111,11 +112,11 @@ func keepsBound[T float](t *testing.T, name string, bound float64, in [][2]T, di
 }
 
 func TestMath32KeepsItsBounds(t *testing.T) {
-	r := start(t)
+	r := rig.Start(t)
 	in := arguments(floatEdges[float32](math.SmallestNonzeroFloat32, math.MaxFloat32), func(rng *rand.Rand) float32 { return math.Float32frombits(rng.Uint32()) })
-	out := upload(r, zeros[[38]float32](len(in)))
-	r.ok(prog.Maths32(r.s, kernels.Over(len(in)), upload(r, in).Buffer, out.Buffer))
-	got := out.read(r)
+	out := rig.Upload(r, rig.Zeros[[38]float32](len(in)))
+	r.OK(prog.Maths32(r.Stream, kernels.Over(len(in)), rig.Upload(r, in).Buffer, out.Buffer))
+	got := out.Contents(r)
 	require.Len(t, functions32, len(got[0]))
 	for j, f := range functions32 {
 		keepsBound(t, f.name, f.bound, in, func(i int) float64 {
@@ -128,16 +129,16 @@ func TestMath32KeepsItsBounds(t *testing.T) {
 func residue(x, y float64) float64 { return x*x - y }
 
 func TestMathStaysNearTheCPU(t *testing.T) {
-	needFloat64(t)
-	need(t, runtime.GOARCH == "amd64" && residue(1+0x1p-30, 1+0x1p-29) == 0, "a CPU on which Go does not fuse, as in GOAMD64=v1")
+	rig.NeedFloat64(t)
+	rig.Need(t, runtime.GOARCH == "amd64" && residue(1+0x1p-30, 1+0x1p-29) == 0, "a CPU on which Go does not fuse, as in GOAMD64=v1")
 	// Some of the CPU's assembly is wrong for subnormal arguments, so there are none.
 	in := arguments(floatEdges(0x1p-1022, math.MaxFloat64), func(rng *rand.Rand) float64 { return math.Ldexp(2*rng.Float64()-1, rng.IntN(1900)-900) })
-	compute := func(r *rig) [][53]float64 {
-		out := upload(r, zeros[[53]float64](len(in)))
-		r.ok(prog.Maths64(r.s, kernels.Over(len(in)), upload(r, in).Buffer, out.Buffer))
-		return out.read(r)
+	compute := func(r *rig.Rig) [][53]float64 {
+		out := rig.Upload(r, rig.Zeros[[53]float64](len(in)))
+		r.OK(prog.Maths64(r.Stream, kernels.Over(len(in)), rig.Upload(r, in).Buffer, out.Buffer))
+		return out.Contents(r)
 	}
-	got, want := compute(start(t)), compute(startOn(t, host))
+	got, want := compute(rig.Start(t)), compute(rig.StartOn(t, rig.Host))
 	require.Len(t, functions64, len(got[0]))
 	for j, f := range functions64 {
 		keepsBound(t, f.name, f.bound, in, func(i int) float64 { return format{53, -1074, 1024}.distance(got[i][j], want[i][j]) })
