@@ -43,7 +43,7 @@ func wanted(t *testing.T, dir string) map[string]string {
 var refusal = regexp.MustCompile(`(?m)^[^\t].*?(\w+\.go:\d+:\d+): (.*)$`)
 
 func TestWhatIsOutsideTheSubsetIsRefusedWithItsPlaceAndReason(t *testing.T) {
-	for _, name := range []string{"refused", "directives", "globals", "assembly", "instances", "parameters"} {
+	for _, name := range []string{"refused", "collectives", "directives", "globals", "assembly", "instances", "parameters"} {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Join("testdata", name)
 			reasons := wanted(t, dir)

@@ -77,3 +77,68 @@ func inside() {
 // want `// hoist` no space after its slashes
 // hoist:kernel
 func Spaced(G) {}
+
+// want `//hoist` registers=23 is not a number from 24 to 255
+//hoist:kernel registers=23
+func FewRegisters(G) {}
+
+// want `//hoist` is not a number from 24 to 255
+//hoist:kernel registers=256
+func ManyRegisters(G) {}
+
+// want `//hoist` is not a number from 24 to 255
+//hoist:kernel registers
+func UncountedRegisters(G) {}
+
+// want `//hoist` is not a number from 24 to 255
+//hoist:kernel registers=many
+func WordyRegisters(G) {}
+
+// want `//hoist` there are unchecked, fastmath, group=SIZE and registers=N
+//hoist:kernel fastmath=true
+func FastMathWithValue(G) {}
+
+// want `//hoist` directly above a for statement
+//hoist:unroll
+func hints(n int) {
+	// want `//hoist` directly above a for statement
+	//hoist:unroll
+	n++
+
+	// want `//hoist` directly above a for statement
+	//hoist:unroll
+
+	for range n {
+	}
+
+	// want `//hoist` directly above a for statement
+	for range n { //hoist:unroll
+		for range n {
+		}
+	}
+
+	// want `//hoist` a number from 1 to 1024
+	//hoist:unroll 0
+	for range n {
+	}
+
+	// want `//hoist` a number from 1 to 1024
+	//hoist:unroll 1025
+	for range n {
+	}
+
+	// want `//hoist` a number from 1 to 1024
+	//hoist:unroll n
+	for range n {
+	}
+
+	// want `// hoist` no space after its slashes
+	// hoist:unroll
+	for range n {
+	}
+
+	// want `//hoist` directly above a for statement
+	n++ //hoist:unroll
+	for range n {
+	}
+}
