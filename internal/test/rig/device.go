@@ -90,7 +90,9 @@ func NeedDriver(t *testing.T) {
 	Need(t, Target != Host && Target.Info().Backend != Checker, "a GPU's driver")
 }
 
-// executes is false on Intel's driver in capture mode, which only builds.
-func executes() bool {
-	return Target.Info().Backend != "levelzero" || !strings.HasPrefix(os.Getenv("HOIST_TEST_DRIVER"), "intel-")
+// NeedExecution skips the test on Intel's driver in capture mode, which only builds.
+func NeedExecution(t *testing.T) {
+	t.Helper()
+	captures := Target.Info().Backend == "levelzero" && strings.HasPrefix(os.Getenv("HOIST_TEST_DRIVER"), "intel-")
+	Need(t, !captures, "a driver that executes commands")
 }

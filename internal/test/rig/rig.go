@@ -32,7 +32,7 @@ type Rig struct {
 // Start skips the test unless the device under test executes commands.
 func Start(t *testing.T) *Rig {
 	t.Helper()
-	Need(t, executes(), "a driver that executes commands")
+	NeedExecution(t)
 	return StartOn(t, Target)
 }
 

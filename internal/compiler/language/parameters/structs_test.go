@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/test/rig"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
@@ -16,14 +17,14 @@ import (
 var transposed = []float32{0, 3, 1, 4, 2, 5}
 
 // matrices returns the arguments with which Transpose gives transposed.
-func matrices(r *rig) (in, out KernelsMatrix) {
+func matrices(r *rig.Rig) (in, out KernelsMatrix) {
 	return KernelsMatrix{upload(r, ramp[float32](6)...), 2, 3}, KernelsMatrix{zeros[float32](r, 6), 3, 2}
 }
 
 func TestAMatrixIsOneArgument(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *rig.Rig) {
 		in, out := matrices(r)
-		r.ok(prog.Transpose(r.s, kernels.Over(6), in, out))
+		r.OK(prog.Transpose(r.Stream, kernels.Over(6), in, out))
 		assert.Equal(r, transposed, read(r, out.Data))
 	})
 }
@@ -36,14 +37,14 @@ func TestALaunchTakesAnyStructOfTheSameShape(t *testing.T) {
 		_      int32
 		width  uint64
 	}
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *rig.Rig) {
 		in, out := matrices(r)
-		r.ok(r.s.Launch(must(prog.Kernel("Transpose"))(r), kernels.Over(6), padded{values: in.Data, height: 2, width: 3}, out))
+		r.OK(r.Stream.Launch(rig.Must(prog.Kernel("Transpose"))(r), kernels.Over(6), padded{values: in.Data, height: 2, width: 3}, out))
 		assert.Equal(r, transposed, read(r, out.Data))
 	})
 }
 
-func work(r *rig) (w KernelsWorkInt32) {
+func work(r *rig.Rig) (w KernelsWorkInt32) {
 	w.Strided = KernelsStridedInt32{Step: 2, Data: upload(r, ramp[int32](128)...)}
 	w.Bias = Pair[int32]{3, 1000}
 	w.Result = KernelsWorkInt32Result{Tile: kernels.Local[int32](32), Out2: zeros[int32](r, 64), Out: true}
@@ -57,9 +58,9 @@ func TestEveryKindOfFieldArrives(t *testing.T) {
 		mirrored := i/32*32 + 31 - i%32
 		want = append(want, mirrored*2*3+1000+5+10*(i%32%3+1)-7)
 	}
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *rig.Rig) {
 		w := work(r)
-		r.ok(prog.GatherInt32(r.s, kernels.Over(64), 5, w, -7))
+		r.OK(prog.GatherInt32(r.Stream, kernels.Over(64), 5, w, -7))
 		assert.Equal(r, want, read(r, w.Result.Out2))
 	})
 }
@@ -69,50 +70,50 @@ func TestAStructOfAnotherPackageMayHideItsFieldsAndTheirTypes(t *testing.T) {
 		At    int32
 		Value float32
 	}
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *rig.Rig) {
 		dense := zeros[float32](r, 4)
 		v := KernelsVector{Entries: upload(r, entry{0, 7}, entry{2, 8}), First: 1}
-		r.ok(prog.Scatter(r.s, kernels.Over(2), v, KernelsScatterTo{dense}))
+		r.OK(prog.Scatter(r.Stream, kernels.Over(2), v, KernelsScatterTo{dense}))
 		assert.Equal(r, []float32{0, 7, 0, 8}, read(r, dense))
 	})
 }
 
 func TestEachGroupHasItsOwnCopyOfAStruct(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *rig.Rig) {
 		a, b := KernelsMatrix{Data: upload(r, ramp[float32](32)...), Rows: 100}, KernelsMatrix{Data: zeros[float32](r, 32), Rows: 1000}
-		r.ok(prog.Rounds(r.s, kernels.Groups(1), a, b, 3))
+		r.OK(prog.Rounds(r.Stream, kernels.Groups(1), a, b, 3))
 		assert.Equal(r, []float32{1203, 1204}, read(r, b.Data)[:2])
 	})
 }
 
 func TestAFieldHasItsOwnLength(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *rig.Rig) {
 		in, out := matrices(r)
-		out.Data = must(out.Data.View(0, 5))(r)
-		r.ok(prog.Transpose(r.s, kernels.Over(6), in, out))
-		assert.ErrorContains(r, r.s.Sync(r.Context()), "index out of range [5] with length 5")
+		out.Data = rig.Must(out.Data.View(0, 5))(r)
+		r.OK(prog.Transpose(r.Stream, kernels.Over(6), in, out))
+		assert.ErrorContains(r, r.Stream.Sync(r.Context()), "index out of range [5] with length 5")
 	})
 }
 
 func TestABadBufferInAStructIsRefusedByItsField(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *rig.Rig) {
 		launch := func(change func(*KernelsWorkInt32)) error {
 			w := work(r)
 			change(&w)
-			return prog.GatherInt32(r.s, kernels.Over(64), 0, w, 0)
+			return prog.GatherInt32(r.Stream, kernels.Over(64), 0, w, 0)
 		}
-		err := launch(func(w *KernelsWorkInt32) { r.ok(w.Result.Out2.Close()) })
+		err := launch(func(w *KernelsWorkInt32) { r.OK(w.Result.Out2.Close()) })
 		assert.ErrorIs(r, err, devices.ErrClosed)
 		assert.ErrorContains(r, err, "kernel GatherInt32: argument 2, field result.out: ")
-		r.refused(launch(func(w *KernelsWorkInt32) { w.Strided.Data = memory.Buffer[int32]{} }), "argument 2, field Strided.Data: bad argument: the buffer is the zero Buffer")
-		r.refused(launch(func(w *KernelsWorkInt32) { w.Result.Tile = kernels.Local[int32](1 << 28) }), "argument 2, field result.tile: ")
+		refused(r, launch(func(w *KernelsWorkInt32) { w.Strided.Data = memory.Buffer[int32]{} }), "argument 2, field Strided.Data: bad argument: the buffer is the zero Buffer")
+		refused(r, launch(func(w *KernelsWorkInt32) { w.Result.Tile = kernels.Local[int32](1 << 28) }), "argument 2, field result.tile: ")
 	})
 	t.Run("of another device", func(t *testing.T) {
-		need(t, target != host, "a GPU back end")
-		r := startOn(t, target)
+		rig.Need(t, rig.Target != rig.Host, "a GPU back end")
+		r := rig.Start(t)
 		in, out := matrices(r)
-		out.Data = zeros[float32](startOn(t, host), 6)
-		r.refused(prog.Transpose(r.s, kernels.Over(6), in, out), "argument 2, field Data: bad argument: the buffer belongs to host")
+		out.Data = zeros[float32](rig.StartOn(t, rig.Host), 6)
+		refused(r, prog.Transpose(r.Stream, kernels.Over(6), in, out), "argument 2, field Data: bad argument: the buffer belongs to host")
 	})
 }
 
@@ -141,9 +142,9 @@ func TestAStructOfAnotherShapeIsRefusedByItsField(t *testing.T) {
 			Rows, Cols int
 		}
 	)
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *rig.Rig) {
 		in, out := matrices(r)
-		transpose := must(prog.Kernel("Transpose"))(r)
+		transpose := rig.Must(prog.Kernel("Transpose"))(r)
 		for text, arg := range map[string]any{
 			"argument 2: bad argument: got nil, want a struct with the fields of parameters.Matrix":  nil,
 			"got Buffer[float32], want a struct":                                                     out.Data,
@@ -158,37 +159,37 @@ func TestAStructOfAnotherShapeIsRefusedByItsField(t *testing.T) {
 			"field Data: bad argument: got interface {}":                                             holding[any]{Data: out.Data},
 			"pass the Buffer, not its address":                                                       holding[*floats]{Data: &out.Data},
 		} {
-			r.refused(r.s.Launch(transpose, kernels.Over(6), in, arg), text)
+			refused(r, r.Stream.Launch(transpose, kernels.Over(6), in, arg), text)
 		}
-		r.refused(r.s.Launch(transpose, kernels.Over(6), in.Data, 2, 3, out.Data, 3, 2), "got 6 arguments, want the 2")
-		r.ok(r.s.Launch(transpose, kernels.Over(6), in, out))
+		refused(r, r.Stream.Launch(transpose, kernels.Over(6), in.Data, 2, 3, out.Data, 3, 2), "got 6 arguments, want the 2")
+		r.OK(r.Stream.Launch(transpose, kernels.Over(6), in, out))
 		assert.Equal(r, transposed, read(r, out.Data))
 	})
 }
 
 func TestAGraphHoldsAndUpdatesTheBuffersOfAStruct(t *testing.T) {
-	onBoth(t, func(r *rig) {
+	onBoth(t, func(r *rig.Rig) {
 		in, out := matrices(r)
-		g := must(queue.NewGraph(r.dev, func(s *queue.Stream) error { return prog.Transpose(s, kernels.Over(6), in, out) }))(r)
+		g := rig.Must(queue.NewGraph(r.Stream.Device(), func(s *queue.Stream) error { return prog.Transpose(s, kernels.Over(6), in, out) }))(r)
 		defer g.Close()
-		r.ok(in.Data.Close())
+		r.OK(in.Data.Close())
 		upload[float32](r, 9, 9, 9, 9, 9, 9) // It would get the memory that was closed, if the graph did not hold that.
-		r.ok(r.s.Replay(g))
+		r.OK(r.Stream.Replay(g))
 		assert.Equal(r, transposed, read(r, out.Data))
 
 		back := KernelsMatrix{zeros[float32](r, 6), 2, 3}
-		r.ok(g.Update(0, kernels.Over(6), out, back))
+		r.OK(g.Update(0, kernels.Over(6), out, back))
 		assert.ErrorIs(r, g.Update(0, kernels.Over(6), in, back), devices.ErrClosed)
-		r.ok(r.s.Replay(g))
+		r.OK(r.Stream.Replay(g))
 		assert.Equal(r, ramp[float32](6), read(r, back.Data))
 	})
 }
 
 func TestAJobMayPassItsScratchInAStruct(t *testing.T) {
-	need(t, executes(target), "a driver that executes commands")
-	q := must(eng.NewJobQueue(queue.JobQueueOptions{}))(t)
+	rig.NeedExecution(t)
+	q := rig.Must(rig.Engine.NewJobQueue(queue.JobQueueOptions{}))(t)
 	defer q.Close()
-	future := must(queue.Submit(t.Context(), q, queue.JobOptions{Device: target}, func(j *queue.Job) ([]float32, error) {
+	future := rig.Must(queue.Submit(t.Context(), q, queue.JobOptions{Device: rig.Target}, func(j *queue.Job) ([]float32, error) {
 		both, err := queue.Scratch[float32](j, 12)
 		if err != nil {
 			return nil, err
@@ -199,34 +200,34 @@ func TestAJobMayPassItsScratchInAStruct(t *testing.T) {
 		return got, errors.Join(inErr, outErr, queue.Upload(s, in, ramp[float32](6)),
 			prog.Transpose(s, kernels.Over(6), KernelsMatrix{in, 2, 3}, KernelsMatrix{out, 3, 2}), queue.Download(s, got, out))
 	}))(t)
-	assert.Equal(t, transposed, must(future.Wait(t.Context()))(t))
+	assert.Equal(t, transposed, rig.Must(future.Wait(t.Context()))(t))
 }
 
 func TestALaunchWithAStructAllocatesNothing(t *testing.T) {
-	need(t, target != host && target.Info().Backend != checker, "a GPU's driver")
-	r := startOn(t, target)
+	rig.Need(t, rig.Target != rig.Host && rig.Target.Info().Backend != rig.Checker, "a GPU's driver")
+	r := rig.Start(t)
 	w := work(r)
 	var err error
-	allocations := testing.AllocsPerRun(200, func() { err = prog.GatherInt32(r.s, kernels.Over(64), 0, w, 0) })
+	allocations := testing.AllocsPerRun(200, func() { err = prog.GatherInt32(r.Stream, kernels.Over(64), 0, w, 0) })
 	require.NoError(t, err)
 	assert.Zero(t, allocations)
-	r.ok(r.s.Sync(t.Context()))
+	r.OK(r.Stream.Sync(t.Context()))
 }
 
 func TestAHandWrittenFunctionTakesAStructOnTheCPU(t *testing.T) {
-	r := startOn(t, host)
-	p := must(eng.LoadSource(kernels.Source{Funcs: map[string]any{"transpose": Transpose}}))(t)
+	r := rig.StartOn(t, rig.Host)
+	p := rig.Must(rig.Engine.LoadSource(kernels.Source{Funcs: map[string]any{"transpose": Transpose}}))(t)
 	defer p.Close()
 	in, out := matrices(r)
-	r.ok(r.s.Launch(must(p.Kernel("transpose"))(t), kernels.Over(6), in, out))
+	r.OK(r.Stream.Launch(rig.Must(p.Kernel("transpose"))(t), kernels.Over(6), in, out))
 	assert.Equal(t, transposed, read(r, out.Data))
 
 	type named struct {
 		Matrix
 		Name string
 	}
-	_, err := eng.LoadSource(kernels.Source{Funcs: map[string]any{"k": func(kernels.Group, struct{ Of named }) {}}})
-	r.refused(err, "parameter 1 after the group: field Of.Name: string refers to Go memory")
+	_, err := rig.Engine.LoadSource(kernels.Source{Funcs: map[string]any{"k": func(kernels.Group, struct{ Of named }) {}}})
+	refused(r, err, "parameter 1 after the group: field Of.Name: string refers to Go memory")
 }
 
 func TestALoadNoticesAChangeInsideAStruct(t *testing.T) {
@@ -245,7 +246,7 @@ func TestALoadNoticesAChangeInsideAStruct(t *testing.T) {
 		}
 	)
 	for _, f := range []any{func(kernels.Group, ints, Matrix) {}, func(kernels.Group, promised, Matrix) {}, func(kernels.Group, local, Matrix) {}} {
-		_, err := LoadKernels(eng, func(src *kernels.Source) { src.Funcs["Transpose"] = f })
+		_, err := LoadKernels(rig.Engine, func(src *kernels.Source) { src.Funcs["Transpose"] = f })
 		assert.ErrorIs(t, err, devices.ErrBadImage, "%T", f)
 	}
 }
