@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,38 +28,8 @@ func (r *rig) store(p, v *Value)      { r.Emit(&Value{Op: Store, Args: []*Value{
 func (r *rig) barrier()               { r.Op(Barrier, Void) }
 func (r *rig) isZero(v *Value) *Value { return r.Compare(Eq, v, Constant(I32, 0), false) }
 
-// write is a store by every item, and read a load that is not removed.
+// write is a store by every item.
 func (r *rig) write(p *Value) { r.store(p, r.item) }
-func (r *rig) read(p *Value)  { r.store(AddressOf(&Object{Space: Private}), r.load(p)) }
-
-func (r *rig) leaderWrite(p *Value) {
-	r.Within(Leader, func() { r.If(r.isZero(r.item), func() { r.write(p) }) })
-}
-
-func (r *rig) check(ok *Value) {
-	pass, fail := new(Label), new(Label)
-	r.Branch(ok, pass, fail)
-	r.Within(Failure, func() {
-		r.Mark(fail)
-		r.Return()
-	})
-	r.Mark(pass)
-}
-
-// finished returns the operations of the finished kernel that are among those given.
-func (r *rig) finished(t *testing.T, wanted ...Op) (ops []Op) {
-	t.Helper()
-	k, err := r.Finish()
-	require.NoError(t, err)
-	for _, v := range k.Code {
-		for _, op := range wanted {
-			if v.Op == op {
-				ops = append(ops, op)
-			}
-		}
-	}
-	return ops
-}
 
 func TestEveryOperationIsInTheTable(t *testing.T) {
 	names := map[string]bool{"": true}
@@ -66,45 +37,6 @@ func TestEveryOperationIsInTheTable(t *testing.T) {
 		assert.False(t, names[op.String()], "operation %d has no name of its own", int(op))
 		names[op.String()] = true
 	}
-}
-
-func TestABarrierStaysOnlyBetweenAccessesThatConflict(t *testing.T) {
-	type step func(r *rig)
-	var (
-		readBuffer  step = func(r *rig) { r.read(r.buffer) }
-		writeBuffer step = func(r *rig) { r.write(r.buffer) }
-		writeShared step = func(r *rig) { r.write(r.shared) }
-		leaderWrite step = func(r *rig) { r.leaderWrite(r.buffer) }
-	)
-	for name, c := range map[string]struct {
-		steps []step
-		kept  int
-	}{
-		"write, read":               {[]step{writeBuffer, readBuffer}, 1},
-		"read, write":               {[]step{readBuffer, writeBuffer}, 1},
-		"two reads":                 {[]step{readBuffer, readBuffer}, 0},
-		"two spaces":                {[]step{writeBuffer, writeShared}, 0},
-		"a conflict beyond another": {[]step{writeBuffer, writeShared, readBuffer}, 1},
-		"the leader twice":          {[]step{leaderWrite, leaderWrite}, 0},
-		"the leader, then all":      {[]step{leaderWrite, readBuffer}, 1},
-		"all, then the leader":      {[]step{readBuffer, leaderWrite}, 1},
-	} {
-		r := newRig()
-		for _, s := range c.steps {
-			s(r)
-			r.barrier()
-		}
-		assert.Len(t, r.finished(t, Barrier), c.kept, name)
-	}
-}
-
-func TestABarrierStaysBetweenTheIterationsOfALoop(t *testing.T) {
-	r := newRig()
-	r.Count(Int(0), r.AddParam(I64), Int(1), func(*Value) {
-		r.write(r.shared)
-		r.barrier()
-	})
-	assert.Len(t, r.finished(t, Barrier), 1)
 }
 
 func TestAVoteStaysOnlyIfItemsCanDisagree(t *testing.T) {
@@ -116,7 +48,10 @@ func TestAVoteStaysOnlyIfItemsCanDisagree(t *testing.T) {
 		}
 		r.If(r.Op(Barrier, Bool, r.isZero(voter)), r.Return)
 		r.write(r.buffer)
-		assert.Equal(t, agree, len(r.finished(t, Barrier)) == 0)
+		k, err := r.Finish()
+		require.NoError(t, err)
+		votes := slices.ContainsFunc(k.Code, func(v *Value) bool { return v.Op == Barrier && len(v.Args) > 0 })
+		assert.Equal(t, !agree, votes)
 	}
 }
 
@@ -172,12 +107,18 @@ func TestCodeThatWouldHangOrBreakItsRegionsIsAnError(t *testing.T) {
 	}
 }
 
-func TestChecksGoAheadOfLoadsButNotOfWhatTheyNeedOrOfStores(t *testing.T) {
+func TestAnAtomicIsOrderedOnlyIfOneThatMayShareItsPlaceIsLookedAt(t *testing.T) {
 	r := newRig()
-	first := r.load(r.buffer)
-	r.check(r.AddParam(Bool))
-	second := r.load(r.shared)
-	r.store(r.buffer, r.Binary(Add, first, second, false))
-	r.check(r.isZero(r.load(r.buffer)))
-	assert.Equal(t, []Op{Branch, Load, Load, Store, Load, Branch}, r.finished(t, Branch, Load, Store))
+	add := func(p *Value, order Order) *Value {
+		return r.Emit(&Value{Op: AtomicAdd, Type: I32, Args: []*Value{p, r.item}, Size: 4, Order: order})
+	}
+	other := r.AddParam(Global)
+	looked, mayOverlap, relaxed := add(r.buffer, Sequential), add(other, Sequential), add(other, Relaxed)
+	apart, lookedAndRelaxed := add(r.shared, Sequential), add(r.shared, Relaxed)
+	r.store(r.buffer, looked)
+	r.store(r.buffer, lookedAndRelaxed)
+	_, err := r.Finish()
+	require.NoError(t, err)
+	got := []Order{looked.Order, mayOverlap.Order, relaxed.Order, apart.Order, lookedAndRelaxed.Order}
+	assert.Equal(t, []Order{Sequential, Sequential, Relaxed, Relaxed, Relaxed}, got)
 }

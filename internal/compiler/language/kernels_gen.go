@@ -364,7 +364,7 @@ func (p *Kernels) Totals(dev devices.Device) (memory.Buffer[int32], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "e886541733f61224a4fc5d4a8cf12ec2d650d06b7fa9e5fc230ffc79f8663470",
+ "image": "265d713cee702d1d75ae84cf0336b1b6e33faa585b2f0497d68f40e1f5226fc9",
  "kernels": {
   "Absent": {
    "sizes": [

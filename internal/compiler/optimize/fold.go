@@ -85,8 +85,6 @@ func isRounded(x *ir.Value) bool {
 	switch x.Op {
 	case ir.Const, ir.Param, ir.Add, ir.Sub, ir.FMA, ir.Sqrt:
 		return true
-	case ir.Load:
-		return x.Args[0].Type == ir.Global
 	}
 	return x.Rounded
 }

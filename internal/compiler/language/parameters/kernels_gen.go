@@ -280,7 +280,7 @@ type KernelsScatterTo struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "53173b17f4bb0cfcf9572a23846d5b46e27718143abd3039226367402884a113",
+ "image": "884d3262c29e138ec7b070601e2d21ddbfa4c627e56d1c29fdd9f319d51a8c87",
  "kernels": {
   "Accumulate": {
    "sizes": [
