@@ -64,7 +64,7 @@ func (p *Kernels) Edges(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[ui
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "02f14719e664144cd9e892e719a624f6c19bab864d788e4c45b30d5e7263157f",
+ "image": "477c0b45aa7a68fb5eba19927e3382d7ca27aabc10c58989fdee3b61e9c02a57",
  "kernels": {
   "Blur": {
    "sizes": [

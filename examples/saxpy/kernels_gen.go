@@ -58,7 +58,7 @@ func (p *Kernels) Saxpy(s *queue.Stream, grid kernels.Grid, a float32, x memory.
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "f038a22a4c430b8ca6c85128ccfae130c15357dd6134ccec1c303d8e32b1f10c",
+ "image": "0c272c1bf33108d9747a90f4bd0acff046a1b1f5155a7460ddc1e57fe46350cf",
  "kernels": {
   "Saxpy": {
    "sizes": [

@@ -72,8 +72,11 @@ func (b *Builder) Within(kind Kind, build func()) {
 func (k *Kernel) verify(u *Uniformity) error {
 	marks := k.marks()
 	for i, v := range k.Code {
-		if (v.Op == Barrier || v.Op.Has(Exchanges)) && u.Diverged(i) {
-			return fmt.Errorf("only some items may reach the %v at %d", v.Op, i)
+		if v.Op == Barrier && u.Diverged(i) {
+			return fmt.Errorf("only some items may reach the barrier at %d", i)
+		}
+		if v.Op.Has(Exchanges) && u.Diverged(i) {
+			return fmt.Errorf("only some items may reach the exchange at %d", i)
 		}
 		if !v.Op.Has(Leaves) {
 			continue

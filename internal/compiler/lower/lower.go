@@ -66,8 +66,9 @@ type lessons struct {
 	rolled map[*ast.BlockStmt]bool
 	// kept has the ranges of a constant length that are too large to unroll whole.
 	kept map[loopSite]bool
-	// outerFirst is set if the kernel was refused with its inner loops unrolled first.
-	outerFirst bool
+	// outerFirst is set if the kernel was refused with its inner loops unrolled
+	// first, and orderMatters if the two orders differ on some loop.
+	outerFirst, orderMatters bool
 	// required is the size of group that the code has asked for, or zeros.
 	required [3]int
 	// apart has the memory that must not overlap, for the sake of strings.
@@ -144,19 +145,28 @@ func (m *module) lowerAll() error {
 // attempt lowers a kernel or a global. Which loops are unrolled decides what is
 // a constant, and so a kernel may be accepted in only one of the two orders.
 func (m *module) attempt(pos token.Pos, f func(*lowerer)) error {
-	err := m.attemptInOrder(pos, f, false)
-	if err != nil && m.attemptInOrder(pos, f, true) == nil {
+	innerFirst := newLessons()
+	err := m.learnFrom(pos, f, innerFirst)
+	if err == nil || !innerFirst.orderMatters {
+		return err
+	}
+	outerFirst := newLessons()
+	outerFirst.outerFirst = true
+	if m.learnFrom(pos, f, outerFirst) == nil {
 		return nil
 	}
 	return err
 }
 
-// attemptInOrder calls f until it learns nothing new.
-func (m *module) attemptInOrder(pos token.Pos, f func(*lowerer), outerFirst bool) error {
-	learned := &lessons{
+func newLessons() *lessons {
+	return &lessons{
 		variables: map[origin]*habits{}, histories: map[pathOrigin]*history{}, paths: map[callPath]*callPath{},
-		rolled: map[*ast.BlockStmt]bool{}, kept: map[loopSite]bool{}, outerFirst: outerFirst,
+		rolled: map[*ast.BlockStmt]bool{}, kept: map[loopSite]bool{},
 	}
+}
+
+// learnFrom calls f until it learns nothing new.
+func (m *module) learnFrom(pos token.Pos, f func(*lowerer), learned *lessons) error {
 	for {
 		l := &lowerer{module: m, lessons: learned, pos: pos, frame: &frame{pkg: m.Root}, views: map[*ir.Value]site{}}
 		l.copies, l.registered = 1, map[origin][]*variable{}

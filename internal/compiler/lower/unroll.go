@@ -103,10 +103,14 @@ func (l *lowerer) unrolls(s *ast.RangeStmt, n *ir.Value) bool {
 		return n.Op == ir.Const && n.Bits <= uint64(hint)
 	case n.Op != ir.Const || n.Bits > maxUnrolled:
 		return false
-	case l.outerFirst:
-		return l.copies*int(n.Bits) <= maxCopies && l.items != nil
 	}
-	return !l.kept[loopSite{l.frame.path, s.Body}]
+	outerFirst := l.copies*int(n.Bits) <= maxCopies && l.items != nil
+	innerFirst := !l.kept[loopSite{l.frame.path, s.Body}]
+	l.orderMatters = l.orderMatters || outerFirst != innerFirst
+	if l.outerFirst {
+		return outerFirst
+	}
+	return innerFirst
 }
 
 // repeat runs bind and the body for each i from 0 to below n.

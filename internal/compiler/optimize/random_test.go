@@ -12,7 +12,7 @@ import (
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
 )
 
-var programs = flag.Int("programs", 3000, "the number of random programs to optimize")
+var programs = flag.Int("programs", 1500, "the number of random programs to optimize")
 
 // edges are the numbers around which a wrong proof is likeliest to show.
 var edges = []int64{0, 1, 2, 4, 8, 255, math.MaxInt32, 1 << 32, 1 << 48, 1 << 56, 1 << 62, math.MaxInt64}

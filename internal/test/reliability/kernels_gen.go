@@ -90,7 +90,7 @@ func (p *Kernels) Bias(dev devices.Device) (memory.Buffer[uint32], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "b182d9e33ac39802f8228d46b634dae6b84fdb70c84ddb906430d23ef7b9cddf",
+ "image": "1e5aac444f2f12736aae88118261827fb534de70da6a713640cc4bf30d4e1131",
  "kernels": {
   "Add": {
    "sizes": [
@@ -113,10 +113,7 @@ const _KernelsManifest = `{
    "types": [
     "[]uint32",
     "uint32"
-   ],
-   "checks": {
-    "1097421197": "runtime error: index out of range\nkernels.go:18"
-   }
+   ]
   },
   "Poke": {
    "sizes": [
@@ -139,10 +136,7 @@ const _KernelsManifest = `{
    ],
    "types": [
     "[]uint32"
-   ],
-   "checks": {
-    "1128519716": "runtime error: index out of range\nkernels.go:51"
-   }
+   ]
   }
  },
  "globals": {

@@ -226,7 +226,7 @@ func (p *Kernels) Tally(dev devices.Device) (memory.Buffer[int64], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "e61673c7cea4e0724bd72078d430e8dfd38309005188cf2d6b62cc89a629cb2b",
+ "image": "2505673e3f19f19d158bfb5af1d4b26565bfe4e9f2b237ea7f5533497457e541",
  "kernels": {
   "Churn": {
    "sizes": [

@@ -76,7 +76,7 @@ func (p *program) Store(s *queue.Stream, grid kernels.Grid, x memory.Buffer[uint
 
 const _programManifest = `{
  "version": 2,
- "image": "b76a55b165f7358cf7fc24e850e284f845f21520b81bb63a07f27e175c0e23bd",
+ "image": "c3f650136cc664f52a3fcc917dda096b54605482dce910977bcb5bf7beeff30a",
  "kernels": {
   "Mix": {
    "sizes": [
@@ -88,10 +88,7 @@ const _programManifest = `{
     "[]uint32",
     "uint32",
     "int"
-   ],
-   "checks": {
-    "4052564076": "runtime error: index out of range\nkernels.go:28"
-   }
+   ]
   },
   "Plane": {
    "sizes": [
@@ -129,7 +126,6 @@ const _programManifest = `{
    "checks": {
     "1818820466": "runtime error: index out of range\nkernels.go:66",
     "4184906030": "runtime error: index out of range\nkernels.go:53",
-    "4235238887": "runtime error: index out of range\nkernels.go:54",
     "4252016506": "runtime error: index out of range\nkernels.go:57"
    }
   },
