@@ -99,7 +99,7 @@ func KeptPointer(g G, x []int32) {
 func PointerInAnItemVar(g G, x []int32) {
 	v, kept := kernels.PerItem[int32](g), kernels.PerItem[*int32](g)
 	for it := range g.Items() {
-		*kept.Of(it) = v.Of(it) // want `*kept` would outlive the loop iteration
+		*kept.Of(it) = v.Of(it) // want `*kept` lasts only for the item's turn
 	}
 	for it := range g.Items() {
 		x[it.Global()] = **kept.Of(it)
