@@ -109,8 +109,8 @@ func repeat[T float32 | float64](g kernels.Group, x []T) {
 //hoist:kernel group=32
 func Repeat32(g kernels.Group, x []float32) { repeat(g, x) }
 
-//hoist:kernel group=1024 unchecked
-func Repeat1024(g kernels.Group, x []float32) { repeat(g, x) }
+//hoist:kernel group=512 unchecked
+func Repeat512(g kernels.Group, x []float32) { repeat(g, x) }
 
 //hoist:kernel group=96 unchecked
 func RepeatFloat64(g kernels.Group, x []float64) { repeat(g, x) }

@@ -94,7 +94,7 @@ func TestBroadcastFailsForARankThatTheGroupLacks(t *testing.T) {
 
 func TestCollectivesCanSteerALoop(t *testing.T) {
 	large := func(r *rand.Rand) float64 { return 1e6 * r.Float64() }
-	for kernel, items := range map[string]int{"Repeat32": 32, "Repeat1024": 1024} {
+	for kernel, items := range map[string]int{"Repeat32": 32, "Repeat512": 512} {
 		t.Run(kernel, func(t *testing.T) {
 			rig.Agree(t, kernel, kernels.Groups(2), draw(2*items, func(r *rand.Rand) float32 { return float32(large(r)) }))
 		})
