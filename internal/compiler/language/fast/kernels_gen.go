@@ -19,53 +19,57 @@ func _KernelsSource() kernels.Source {
 		Images: [][]byte{_KernelsImage},
 		// A conversion fails to compile if its kernel's signature has changed: run go generate.
 		Funcs: map[string]any{
-			"AtomicSigned":      (func(kernels.Group, []contest[int32], []contest[int64], []contest[int]))(AtomicSigned),
-			"AtomicUnsigned":    (func(kernels.Group, []contest[uint32], []contest[uint64], []contest[uint], []contest[uintptr]))(AtomicUnsigned),
-			"AtomicFloat32":     (func(kernels.Group, []contest[float32]))(AtomicFloat32),
-			"AtomicFloat64":     (func(kernels.Group, []contest[float64]))(AtomicFloat64),
-			"Collect":           (func(kernels.Group, int, []sample, []scanned))(Collect),
-			"Collect256":        (func(kernels.Group, int, []sample, []scanned))(Collect256),
-			"Collect100":        (func(kernels.Group, int, []sample, []scanned))(Collect100),
-			"Collect5x7x3":      (func(kernels.Group, int, []sample, []scanned))(Collect5x7x3),
-			"Repeat32":          (func(kernels.Group, []float32))(Repeat32),
-			"Repeat1024":        (func(kernels.Group, []float32))(Repeat1024),
-			"RepeatFloat64":     (func(kernels.Group, []float64))(RepeatFloat64),
-			"RelayVertices":     (func(kernels.Group, []vertex, []vertex, kernels.LocalSlice[vertex]))(RelayVertices),
-			"RelayRays":         (func(kernels.Group, []ray, []ray, kernels.LocalSlice[ray]))(RelayRays),
-			"RelayQuads":        (func(kernels.Group, [][4]float32, [][4]float32, kernels.LocalSlice[[4]float32]))(RelayQuads),
-			"ShiftBytes":        (func(kernels.Group, int, []byte, []byte, kernels.LocalSlice[byte]))(ShiftBytes),
-			"ShiftFloat16":      (func(kernels.Group, int, []kernels.Float16, []kernels.Float16, kernels.LocalSlice[kernels.Float16]))(ShiftFloat16),
-			"ShiftFloat32":      (func(kernels.Group, int, []float32, []float32, kernels.LocalSlice[float32]))(ShiftFloat32),
-			"ShiftFloat64":      (func(kernels.Group, int, []float64, []float64, kernels.LocalSlice[float64]))(ShiftFloat64),
-			"Slide":             (func(kernels.Group, []int32))(Slide),
-			"Fail":              (func(kernels.Group, int, []int32, []int32))(Fail),
-			"Fail64":            (func(kernels.Group, int, []int32, []int32))(Fail64),
-			"Approximate":       (func(kernels.Group, int, [][2]float32, []float32))(Approximate),
-			"Unroll":            (func(kernels.Group, [][3]int, []int32, [][6]uint32))(Unroll),
-			"Rotate":            (func(kernels.Group, int, []int32))(Rotate),
-			"Locate":            (func(kernels.Group, []position))(Locate),
-			"LocateInRow":       (func(kernels.Group, []position))(LocateInRow),
-			"LocateInBlock":     (func(kernels.Group, []position))(LocateInBlock),
-			"Visit":             (func(kernels.Group, int, []visit))(Visit),
-			"Mirror":            (func(kernels.Group, []int32, kernels.LocalSlice[int32]))(Mirror),
-			"Widen":             (func(kernels.Group, [][2]float32))(Widen),
-			"Narrow":            (func(kernels.Group, bool, []float32, []uint16))(Narrow),
-			"Dot":               (func(kernels.Group, [][3]uint32, [][2]uint32))(Dot),
-			"Carry":             (func(kernels.Group, [][3]uint64, []carried[uint64], []carried[uint32]))(Carry),
-			"Chain":             (func(kernels.Group, [][2][4]uint64, [][2][5]uint64))(Chain),
-			"DivideFloat32":     (func(kernels.Group, []float32, [][8]float32))(DivideFloat32),
-			"DivideFloat64":     (func(kernels.Group, []float64, [][8]float64))(DivideFloat64),
-			"Keep":              (func(kernels.Group, int, []int32, []kept))(Keep),
-			"Alternate":         (func(kernels.Group, int, []int32))(Alternate),
-			"Accumulate":        (func(kernels.Group, []float32, []float32))(Accumulate),
-			"Count":             (func(kernels.Group, []uint8, [][10]int16))(Count),
-			"Exchange":          (func(kernels.Group, int, int, []sample, []exchanged))(Exchange),
-			"Exchange256":       (func(kernels.Group, int, []sample, []exchanged))(Exchange256),
-			"Exchange64By4":     (func(kernels.Group, int, []sample, []exchanged))(Exchange64By4),
-			"Exchange100":       (func(kernels.Group, int, []sample, []exchanged))(Exchange100),
-			"Exchange5x7x3By16": (func(kernels.Group, int, []sample, []exchanged))(Exchange5x7x3By16),
-			"ScanInOnePass":     (func(kernels.Group, int, []uint32, []uint32, []tile))(ScanInOnePass),
-			"HandOver":          (func(kernels.Group, bool, bool, []mailbox))(HandOver),
+			"AtomicSigned":        (func(kernels.Group, []contest[int32], []contest[int64], []contest[int]))(AtomicSigned),
+			"AtomicUnsigned":      (func(kernels.Group, []contest[uint32], []contest[uint64], []contest[uint], []contest[uintptr]))(AtomicUnsigned),
+			"AtomicFloat32":       (func(kernels.Group, []contest[float32]))(AtomicFloat32),
+			"AtomicFloat64":       (func(kernels.Group, []contest[float64]))(AtomicFloat64),
+			"Collect":             (func(kernels.Group, int, []sample, []scanned))(Collect),
+			"Collect256":          (func(kernels.Group, int, []sample, []scanned))(Collect256),
+			"Collect100":          (func(kernels.Group, int, []sample, []scanned))(Collect100),
+			"Collect5x7x3":        (func(kernels.Group, int, []sample, []scanned))(Collect5x7x3),
+			"Repeat32":            (func(kernels.Group, []float32))(Repeat32),
+			"Repeat512":           (func(kernels.Group, []float32))(Repeat512),
+			"RepeatFloat64":       (func(kernels.Group, []float64))(RepeatFloat64),
+			"RelayVertices":       (func(kernels.Group, []vertex, []vertex, kernels.LocalSlice[vertex]))(RelayVertices),
+			"RelayRays":           (func(kernels.Group, []ray, []ray, kernels.LocalSlice[ray]))(RelayRays),
+			"RelayQuads":          (func(kernels.Group, [][4]float32, [][4]float32, kernels.LocalSlice[[4]float32]))(RelayQuads),
+			"ShiftBytes":          (func(kernels.Group, int, []byte, []byte, kernels.LocalSlice[byte]))(ShiftBytes),
+			"ShiftFloat16":        (func(kernels.Group, int, []kernels.Float16, []kernels.Float16, kernels.LocalSlice[kernels.Float16]))(ShiftFloat16),
+			"ShiftFloat32":        (func(kernels.Group, int, []float32, []float32, kernels.LocalSlice[float32]))(ShiftFloat32),
+			"ShiftFloat64":        (func(kernels.Group, int, []float64, []float64, kernels.LocalSlice[float64]))(ShiftFloat64),
+			"Slide":               (func(kernels.Group, []int32))(Slide),
+			"Fail":                (func(kernels.Group, int, []int32, []int32))(Fail),
+			"Fail64":              (func(kernels.Group, int, []int32, []int32))(Fail64),
+			"Approximate":         (func(kernels.Group, int, [][2]float32, []float32))(Approximate),
+			"Unroll":              (func(kernels.Group, [][3]int, []int32, [][6]uint32))(Unroll),
+			"Rotate":              (func(kernels.Group, int, []int32))(Rotate),
+			"Locate":              (func(kernels.Group, []position))(Locate),
+			"LocateInRow":         (func(kernels.Group, []position))(LocateInRow),
+			"LocateInBlock":       (func(kernels.Group, []position))(LocateInBlock),
+			"Visit":               (func(kernels.Group, int, []visit))(Visit),
+			"Mirror":              (func(kernels.Group, []int32, kernels.LocalSlice[int32]))(Mirror),
+			"Widen":               (func(kernels.Group, [][2]float32))(Widen),
+			"Narrow":              (func(kernels.Group, bool, []float32, []uint16))(Narrow),
+			"Dot":                 (func(kernels.Group, [][3]uint32, [][2]uint32))(Dot),
+			"Carry":               (func(kernels.Group, [][3]uint64, []carried[uint64], []carried[uint32]))(Carry),
+			"Chain":               (func(kernels.Group, [][2][4]uint64, [][2][5]uint64))(Chain),
+			"DivideFloat32":       (func(kernels.Group, []float32, [][8]float32))(DivideFloat32),
+			"DivideFloat64":       (func(kernels.Group, []float64, [][8]float64))(DivideFloat64),
+			"Keep":                (func(kernels.Group, int, []int32, []kept))(Keep),
+			"Alternate":           (func(kernels.Group, int, []int32))(Alternate),
+			"Accumulate":          (func(kernels.Group, []float32, []float32))(Accumulate),
+			"Count":               (func(kernels.Group, []uint8, [][10]int16))(Count),
+			"BroadcastAgain":      (func(kernels.Group, int, []int32))(BroadcastAgain),
+			"ShareAcrossShuffles": (func(kernels.Group, []int32))(ShareAcrossShuffles),
+			"ExchangeInPlace":     (func(kernels.Group, []int, []uint32))(ExchangeInPlace),
+			"ExchangeFromMemory":  (func(kernels.Group, []int32, [][2]int32))(ExchangeFromMemory),
+			"Exchange":            (func(kernels.Group, int, int, []sample, []exchanged))(Exchange),
+			"Exchange256":         (func(kernels.Group, int, []sample, []exchanged))(Exchange256),
+			"Exchange64By4":       (func(kernels.Group, int, []sample, []exchanged))(Exchange64By4),
+			"Exchange100":         (func(kernels.Group, int, []sample, []exchanged))(Exchange100),
+			"Exchange5x7x3By16":   (func(kernels.Group, int, []sample, []exchanged))(Exchange5x7x3By16),
+			"ScanInOnePass":       (func(kernels.Group, int, []uint32, []uint32, []tile))(ScanInOnePass),
+			"HandOver":            (func(kernels.Group, bool, bool, []mailbox))(HandOver),
 		},
 		Manifest: _KernelsManifest,
 	}
@@ -74,7 +78,7 @@ func _KernelsSource() kernels.Source {
 // Kernels is a loaded program, with a method for each kernel and global.
 type Kernels struct {
 	*kernels.Program
-	handles [47]*kernels.Kernel
+	handles [51]*kernels.Kernel
 }
 
 // LoadKernels loads the program. Each edit may first change its source, to set options for example.
@@ -88,7 +92,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"AtomicSigned", "AtomicUnsigned", "AtomicFloat32", "AtomicFloat64", "Collect", "Collect256", "Collect100", "Collect5x7x3", "Repeat32", "Repeat1024", "RepeatFloat64", "RelayVertices", "RelayRays", "RelayQuads", "ShiftBytes", "ShiftFloat16", "ShiftFloat32", "ShiftFloat64", "Slide", "Fail", "Fail64", "Approximate", "Unroll", "Rotate", "Locate", "LocateInRow", "LocateInBlock", "Visit", "Mirror", "Widen", "Narrow", "Dot", "Carry", "Chain", "DivideFloat32", "DivideFloat64", "Keep", "Alternate", "Accumulate", "Count", "Exchange", "Exchange256", "Exchange64By4", "Exchange100", "Exchange5x7x3By16", "ScanInOnePass", "HandOver"} {
+	for i, name := range []string{"AtomicSigned", "AtomicUnsigned", "AtomicFloat32", "AtomicFloat64", "Collect", "Collect256", "Collect100", "Collect5x7x3", "Repeat32", "Repeat512", "RepeatFloat64", "RelayVertices", "RelayRays", "RelayQuads", "ShiftBytes", "ShiftFloat16", "ShiftFloat32", "ShiftFloat64", "Slide", "Fail", "Fail64", "Approximate", "Unroll", "Rotate", "Locate", "LocateInRow", "LocateInBlock", "Visit", "Mirror", "Widen", "Narrow", "Dot", "Carry", "Chain", "DivideFloat32", "DivideFloat64", "Keep", "Alternate", "Accumulate", "Count", "BroadcastAgain", "ShareAcrossShuffles", "ExchangeInPlace", "ExchangeFromMemory", "Exchange", "Exchange256", "Exchange64By4", "Exchange100", "Exchange5x7x3By16", "ScanInOnePass", "HandOver"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -142,8 +146,8 @@ func (p *Kernels) Repeat32(s *queue.Stream, grid kernels.Grid, x memory.Buffer[f
 	return s.Launch(p.handles[8], grid, x)
 }
 
-// Repeat1024 enqueues a launch of the kernel "Repeat1024".
-func (p *Kernels) Repeat1024(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32]) error {
+// Repeat512 enqueues a launch of the kernel "Repeat512".
+func (p *Kernels) Repeat512(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32]) error {
 	return s.Launch(p.handles[9], grid, x)
 }
 
@@ -297,44 +301,64 @@ func (p *Kernels) Count(s *queue.Stream, grid kernels.Grid, digits memory.Buffer
 	return s.Launch(p.handles[39], grid, digits, out)
 }
 
+// BroadcastAgain enqueues a launch of the kernel "BroadcastAgain".
+func (p *Kernels) BroadcastAgain(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32]) error {
+	return s.Launch(p.handles[40], grid, rounds, x)
+}
+
+// ShareAcrossShuffles enqueues a launch of the kernel "ShareAcrossShuffles".
+func (p *Kernels) ShareAcrossShuffles(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
+	return s.Launch(p.handles[41], grid, x)
+}
+
+// ExchangeInPlace enqueues a launch of the kernel "ExchangeInPlace".
+func (p *Kernels) ExchangeInPlace(s *queue.Stream, grid kernels.Grid, lanes memory.Buffer[int], keys memory.Buffer[uint32]) error {
+	return s.Launch(p.handles[42], grid, lanes, keys)
+}
+
+// ExchangeFromMemory enqueues a launch of the kernel "ExchangeFromMemory".
+func (p *Kernels) ExchangeFromMemory(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], out memory.Buffer[[2]int32]) error {
+	return s.Launch(p.handles[43], grid, x, out)
+}
+
 // Exchange enqueues a launch of the kernel "Exchange".
 func (p *Kernels) Exchange(s *queue.Stream, grid kernels.Grid, size int, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[40], grid, size, lane, in, out)
+	return s.Launch(p.handles[44], grid, size, lane, in, out)
 }
 
 // Exchange256 enqueues a launch of the kernel "Exchange256".
 func (p *Kernels) Exchange256(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[41], grid, lane, in, out)
+	return s.Launch(p.handles[45], grid, lane, in, out)
 }
 
 // Exchange64By4 enqueues a launch of the kernel "Exchange64By4".
 func (p *Kernels) Exchange64By4(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[42], grid, lane, in, out)
+	return s.Launch(p.handles[46], grid, lane, in, out)
 }
 
 // Exchange100 enqueues a launch of the kernel "Exchange100".
 func (p *Kernels) Exchange100(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[43], grid, lane, in, out)
+	return s.Launch(p.handles[47], grid, lane, in, out)
 }
 
 // Exchange5x7x3By16 enqueues a launch of the kernel "Exchange5x7x3By16".
 func (p *Kernels) Exchange5x7x3By16(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[44], grid, lane, in, out)
+	return s.Launch(p.handles[48], grid, lane, in, out)
 }
 
 // ScanInOnePass enqueues a launch of the kernel "ScanInOnePass".
 func (p *Kernels) ScanInOnePass(s *queue.Stream, grid kernels.Grid, failing int, x memory.Buffer[uint32], tickets memory.Buffer[uint32], tiles memory.Buffer[tile]) error {
-	return s.Launch(p.handles[45], grid, failing, x, tickets, tiles)
+	return s.Launch(p.handles[49], grid, failing, x, tickets, tiles)
 }
 
 // HandOver enqueues a launch of the kernel "HandOver".
 func (p *Kernels) HandOver(s *queue.Stream, grid kernels.Grid, release bool, acquire bool, boxes memory.Buffer[mailbox]) error {
-	return s.Launch(p.handles[46], grid, release, acquire, boxes)
+	return s.Launch(p.handles[50], grid, release, acquire, boxes)
 }
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "0a59aeb5045cd714494367529002289357d22e32701772166104d9d73e40015b",
+ "image": "e86fd8d308e105c4de1f60b805b3e0a37fe80f483eff74cb1cda0e49cd082828",
  "kernels": {
   "Accumulate": {
    "sizes": [
@@ -434,6 +458,24 @@ const _KernelsManifest = `{
     1,
     1
    ]
+  },
+  "BroadcastAgain": {
+   "sizes": [
+    8,
+    4
+   ],
+   "types": [
+    "int",
+    "[]int32"
+   ],
+   "group": [
+    96,
+    1,
+    1
+   ],
+   "checks": {
+    "1178501624": "kernels.Broadcast: the group has no item of that rank\nsharing.go:20"
+   }
   },
   "Carry": {
    "sizes": [
@@ -672,6 +714,36 @@ const _KernelsManifest = `{
     1
    ]
   },
+  "ExchangeFromMemory": {
+   "sizes": [
+    4,
+    8
+   ],
+   "types": [
+    "[]int32",
+    "[][2]int32"
+   ],
+   "group": [
+    7,
+    1,
+    1
+   ]
+  },
+  "ExchangeInPlace": {
+   "sizes": [
+    8,
+    4
+   ],
+   "types": [
+    "[]int",
+    "[]uint32"
+   ],
+   "group": [
+    33,
+    1,
+    1
+   ]
+  },
   "Fail": {
    "sizes": [
     8,
@@ -868,19 +940,6 @@ const _KernelsManifest = `{
     1
    ]
   },
-  "Repeat1024": {
-   "sizes": [
-    4
-   ],
-   "types": [
-    "[]float32"
-   ],
-   "group": [
-    1024,
-    1,
-    1
-   ]
-  },
   "Repeat32": {
    "sizes": [
     4
@@ -897,6 +956,19 @@ const _KernelsManifest = `{
     "3199589804": "runtime error: index out of range\ncollective.go:105\ncollective.go:110",
     "371351852": "runtime error: index out of range\ncollective.go:40\ncollective.go:97\ncollective.go:110"
    }
+  },
+  "Repeat512": {
+   "sizes": [
+    4
+   ],
+   "types": [
+    "[]float32"
+   ],
+   "group": [
+    512,
+    1,
+    1
+   ]
   },
   "RepeatFloat64": {
    "sizes": [
@@ -952,6 +1024,19 @@ const _KernelsManifest = `{
     "3857073005": "runtime error: index out of range\nwaiting.go:29",
     "3890775338": "runtime error: index out of range\nwaiting.go:37"
    }
+  },
+  "ShareAcrossShuffles": {
+   "sizes": [
+    4
+   ],
+   "types": [
+    "[]int32"
+   ],
+   "group": [
+    64,
+    1,
+    1
+   ]
   },
   "ShiftBytes": {
    "sizes": [
@@ -1101,6 +1186,7 @@ eb99da2d445a7dcf AtomicFloat32
 83544620858aeecd AtomicFloat64
 3a05784bdeea7fc4 AtomicSigned
 e9116395c92b11f8 AtomicUnsigned
+2e8bd155effa12ea BroadcastAgain
 1c14834b66093f44 Carry
 0e4866e088bc57d4 Chain
 dae7c124e1859315 Collect
@@ -1116,6 +1202,8 @@ ab1de1af7ccb1968 Exchange100
 e3e1f04d8b5035f8 Exchange256
 68f78ec2ffce23dd Exchange5x7x3By16
 e6ced3e36d5099a4 Exchange64By4
+44187f4fe44e4328 ExchangeFromMemory
+56f8167ef50bb5e9 ExchangeInPlace
 7c77f96ca63f554d Fail
 af291ef5016d8343 Fail64
 ff5a82fdfd756e92 HandOver
@@ -1128,11 +1216,12 @@ f79ad633c599c43e Mirror
 44568163cacac0f4 RelayQuads
 3738ecbc787dda7d RelayRays
 f00db50945c4c300 RelayVertices
-b09a709e180ab854 Repeat1024
 bce07fa7e1a9421f Repeat32
+0405016161664acd Repeat512
 5090eb19b179bd25 RepeatFloat64
 05a78c23623d2435 Rotate
 4e585fdc9ddbf278 ScanInOnePass
+169acb545a9e2661 ShareAcrossShuffles
 f2ca51b00d1ac3ba ShiftBytes
 c9ec01a65f295847 ShiftFloat16
 874f35993bc1790a ShiftFloat32
@@ -1290,10 +1379,11 @@ e06fb299250f98f4 scanned
 c2d2af3749f19133 sin
 d751d4f44489e1af sincosSin
 a172b7b6a2fb8b54 sqrt
+a7d263517cd09ef5 store
 b4f254912a874537 summed
 88976f7d662b51e3 tally
 835a4e8e60a45f08 tally.add
-d8dfcaf122bdfce0 the directives
+5a0017542915eff0 the directives
 f5564cfacb8c1446 tile
 865d829772747971 tileItems
 695ecd16672cc374 totals
