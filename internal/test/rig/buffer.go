@@ -33,7 +33,7 @@ func Upload[T any](r *Rig, data []T) Guarded[T] {
 	r.Helper()
 	all := slices.Concat(guardZone[T](), data, guardZone[T]())
 	whole := Must(memory.Alloc[T](r.Stream.Device(), len(all)))(r)
-	r.Cleanup(func() { whole.Close() })
+	r.Cleanup(func() { _ = whole.Close() })
 	r.OK(queue.Upload(r.Stream, whole, all))
 	return Guarded[T]{Must(whole.View(guardElements, guardElements+len(data)))(r), whole}
 }

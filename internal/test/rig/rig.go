@@ -42,7 +42,11 @@ func StartOn(t *testing.T, dev devices.Device) *Rig {
 	// The limit turns a hung barrier into a failure.
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	r := &Rig{t, ctx, Must(queue.NewStream(dev))(t)}
-	t.Cleanup(func() { cancel(); r.Stream.Close() })
+	t.Cleanup(func() {
+		cancel()
+		// A test may have closed the stream, or left a fault in it on purpose.
+		_ = r.Stream.Close()
+	})
 	return r
 }
 
