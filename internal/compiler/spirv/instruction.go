@@ -13,13 +13,18 @@ func (w *writer) compute(op, typeID uint32, operands ...uint32) uint32 {
 	return result
 }
 
+// expand writes what build makes for the sake of v, and returns its result.
+func (w *writer) expand(v *ir.Value, build func(*ir.Builder) *ir.Value) uint32 {
+	code, result := ir.Expand(v, build)
+	for _, part := range code {
+		w.instruction(part)
+	}
+	return w.operand(result)
+}
+
 func (w *writer) instruction(v *ir.Value) {
 	if build := w.equivalent(v); build != nil {
-		code, result := ir.Expand(v, build)
-		for _, part := range code {
-			w.instruction(part)
-		}
-		w.ids[v] = w.operand(result)
+		w.ids[v] = w.expand(v, build)
 		return
 	}
 	args := make([]uint32, len(v.Args))
@@ -71,7 +76,6 @@ func (w *writer) value(v *ir.Value, args []uint32) uint32 {
 	case ir.Shuffle:
 		w.need(capSubgroupDispatch)
 		w.need(capSubgroupShuffle)
-		w.shuffles = true
 		return w.compute(opSubgroupShuffle, t, args...)
 	case ir.Part:
 		return w.part(v, args[0])
@@ -93,45 +97,9 @@ func (w *writer) value(v *ir.Value, args []uint32) uint32 {
 		}
 		return w.compute(opLoad, t, w.variable(v.Var))
 	case ir.Convert:
-		result := w.compute(conversion(v.Args[0].Type.IsFloat(), v.Type.IsFloat(), v.Signed), t, args...)
-		if v.Args[0].Type.IsFloat() && !v.Type.IsFloat() {
-			// Otherwise a value out of range is undefined, and so would be a check of it.
-			w.notes.add(opDecorate, result, decorationSaturated)
-		}
-		return result
+		return w.convert(v, args[0])
 	}
 	panic(fmt.Sprint("spirv: unknown operation ", v.Op))
-}
-
-func conversion(fromFloat, toFloat, signed bool) uint32 {
-	unsignedOp, signedOp := uint32(opUConvert), uint32(opSConvert)
-	switch {
-	case fromFloat && toFloat:
-		return opFConvert
-	case fromFloat:
-		unsignedOp, signedOp = opConvertFToU, opConvertFToS
-	case toFloat:
-		unsignedOp, signedOp = opConvertUToF, opConvertSToF
-	}
-	if signed {
-		return signedOp
-	}
-	return unsignedOp
-}
-
-// convertHalf goes through memory, since only that needs no device with arithmetic on halves.
-func (w *writer) convertHalf(v *ir.Value, x uint32) uint32 {
-	w.need(capFloat16Buffer)
-	bits, variable := w.integer(2), w.fresh()
-	w.variables.add(opVariable, w.pointer(storageFunction, bits), variable, storageFunction)
-	half := w.compute(opBitcast, w.pointer(storageFunction, w.intern(opTypeFloat, 0, 16)), variable)
-	first := w.operand(ir.Int(0))
-	if v.Op == ir.FromHalf {
-		w.code.add(opStore, variable, w.compute(opUConvert, bits, x))
-		return w.compute(opExtInst, w.typeOf(ir.F32), w.openCL, loadHalf, first, half)
-	}
-	w.compute(opExtInst, w.typeOf(ir.Void), w.openCL, storeHalfRounded, x, first, half, toNearestEven)
-	return w.compute(opUConvert, w.integer(4), w.compute(opLoad, bits, variable))
 }
 
 // variable keeps a Bool as an integer, since it has no size in memory.

@@ -50,7 +50,7 @@ type writer struct {
 	kernel          *ir.Kernel
 	variables, code section
 	inputs          []uint32
-	// shuffles is set once it uses the hardware's, and slots once group memory stands in for them.
+	// shuffles is set if it uses the hardware's, and slots once group memory stands in for them.
 	shuffles bool
 	slots    *ir.Object
 }
@@ -208,7 +208,8 @@ func (w *writer) declareGlobal(g *ir.Object) {
 
 func (w *writer) writeKernel(k *ir.Kernel) {
 	w.kernel, w.variables, w.code, w.inputs = k, nil, nil, nil
-	w.shuffles, w.slots = false, nil
+	w.shuffles = w.hasLanes() && slices.ContainsFunc(k.Code, func(v *ir.Value) bool { return v.Op.Has(ir.Exchanges) })
+	w.slots = nil
 	for _, o := range k.Objects() {
 		switch o.Space {
 		case ir.Local:

@@ -114,3 +114,15 @@ func Repeat512(g kernels.Group, x []float32) { repeat(g, x) }
 
 //hoist:kernel group=96 unchecked
 func RepeatFloat64(g kernels.Group, x []float64) { repeat(g, x) }
+
+// SumOfWholeParts converts floats in a kernel that shuffles, where SPIR-V has other instructions for that.
+//
+//hoist:kernel group=64
+func SumOfWholeParts(g kernels.Group, x []float32, sums []int64) {
+	v := kernels.PerItem[int64](g)
+	for it := range g.Items() {
+		f := x[it.Global()]
+		*v.Of(it) = int64(int32(f)) + int64(uint64(max(f, -f)))<<20
+	}
+	sums[g.ID()] = kernels.Sum(g, v)
+}

@@ -104,3 +104,9 @@ func TestCollectivesCanSteerALoop(t *testing.T) {
 		rig.Agree(t, "RepeatFloat64", kernels.Groups(2), draw(2*96, large))
 	})
 }
+
+func TestFloatsBecomeIntegersInAKernelThatShuffles(t *testing.T) {
+	x := draw(128, func(r *rand.Rand) float32 { return float32(math.Ldexp(r.Float64()-0.5, r.IntN(32))) })
+	x[0], x[1] = math.MinInt32, -0.75
+	rig.Agree(t, "SumOfWholeParts", kernels.Groups(2), x, rig.Zeros[int64](2))
+}

@@ -30,6 +30,7 @@ func _KernelsSource() kernels.Source {
 			"Repeat32":            (func(kernels.Group, []float32))(Repeat32),
 			"Repeat512":           (func(kernels.Group, []float32))(Repeat512),
 			"RepeatFloat64":       (func(kernels.Group, []float64))(RepeatFloat64),
+			"SumOfWholeParts":     (func(kernels.Group, []float32, []int64))(SumOfWholeParts),
 			"RelayVertices":       (func(kernels.Group, []vertex, []vertex, kernels.LocalSlice[vertex]))(RelayVertices),
 			"RelayRays":           (func(kernels.Group, []ray, []ray, kernels.LocalSlice[ray]))(RelayRays),
 			"RelayQuads":          (func(kernels.Group, [][4]float32, [][4]float32, kernels.LocalSlice[[4]float32]))(RelayQuads),
@@ -78,7 +79,7 @@ func _KernelsSource() kernels.Source {
 // Kernels is a loaded program, with a method for each kernel and global.
 type Kernels struct {
 	*kernels.Program
-	handles [51]*kernels.Kernel
+	handles [52]*kernels.Kernel
 }
 
 // LoadKernels loads the program. Each edit may first change its source, to set options for example.
@@ -92,7 +93,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"AtomicSigned", "AtomicUnsigned", "AtomicFloat32", "AtomicFloat64", "Collect", "Collect256", "Collect100", "Collect5x7x3", "Repeat32", "Repeat512", "RepeatFloat64", "RelayVertices", "RelayRays", "RelayQuads", "ShiftBytes", "ShiftFloat16", "ShiftFloat32", "ShiftFloat64", "Slide", "Fail", "Fail64", "Approximate", "Unroll", "Rotate", "Locate", "LocateInRow", "LocateInBlock", "Visit", "Mirror", "Widen", "Narrow", "Dot", "Carry", "Chain", "DivideFloat32", "DivideFloat64", "Keep", "Alternate", "Accumulate", "Count", "BroadcastAgain", "ShareAcrossShuffles", "ExchangeInPlace", "ExchangeFromMemory", "Exchange", "Exchange256", "Exchange64By4", "Exchange100", "Exchange5x7x3By16", "ScanInOnePass", "HandOver"} {
+	for i, name := range []string{"AtomicSigned", "AtomicUnsigned", "AtomicFloat32", "AtomicFloat64", "Collect", "Collect256", "Collect100", "Collect5x7x3", "Repeat32", "Repeat512", "RepeatFloat64", "SumOfWholeParts", "RelayVertices", "RelayRays", "RelayQuads", "ShiftBytes", "ShiftFloat16", "ShiftFloat32", "ShiftFloat64", "Slide", "Fail", "Fail64", "Approximate", "Unroll", "Rotate", "Locate", "LocateInRow", "LocateInBlock", "Visit", "Mirror", "Widen", "Narrow", "Dot", "Carry", "Chain", "DivideFloat32", "DivideFloat64", "Keep", "Alternate", "Accumulate", "Count", "BroadcastAgain", "ShareAcrossShuffles", "ExchangeInPlace", "ExchangeFromMemory", "Exchange", "Exchange256", "Exchange64By4", "Exchange100", "Exchange5x7x3By16", "ScanInOnePass", "HandOver"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -156,209 +157,214 @@ func (p *Kernels) RepeatFloat64(s *queue.Stream, grid kernels.Grid, x memory.Buf
 	return s.Launch(p.handles[10], grid, x)
 }
 
+// SumOfWholeParts enqueues a launch of the kernel "SumOfWholeParts".
+func (p *Kernels) SumOfWholeParts(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], sums memory.Buffer[int64]) error {
+	return s.Launch(p.handles[11], grid, x, sums)
+}
+
 // RelayVertices enqueues a launch of the kernel "RelayVertices".
 func (p *Kernels) RelayVertices(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[vertex], src memory.Buffer[vertex], local kernels.LocalMemory[vertex]) error {
-	return s.Launch(p.handles[11], grid, dst, src, local)
+	return s.Launch(p.handles[12], grid, dst, src, local)
 }
 
 // RelayRays enqueues a launch of the kernel "RelayRays".
 func (p *Kernels) RelayRays(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[ray], src memory.Buffer[ray], local kernels.LocalMemory[ray]) error {
-	return s.Launch(p.handles[12], grid, dst, src, local)
+	return s.Launch(p.handles[13], grid, dst, src, local)
 }
 
 // RelayQuads enqueues a launch of the kernel "RelayQuads".
 func (p *Kernels) RelayQuads(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[[4]float32], src memory.Buffer[[4]float32], local kernels.LocalMemory[[4]float32]) error {
-	return s.Launch(p.handles[13], grid, dst, src, local)
+	return s.Launch(p.handles[14], grid, dst, src, local)
 }
 
 // ShiftBytes enqueues a launch of the kernel "ShiftBytes".
 func (p *Kernels) ShiftBytes(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[byte], src memory.Buffer[byte], local kernels.LocalMemory[byte]) error {
-	return s.Launch(p.handles[14], grid, offset, dst, src, local)
+	return s.Launch(p.handles[15], grid, offset, dst, src, local)
 }
 
 // ShiftFloat16 enqueues a launch of the kernel "ShiftFloat16".
 func (p *Kernels) ShiftFloat16(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[kernels.Float16], src memory.Buffer[kernels.Float16], local kernels.LocalMemory[kernels.Float16]) error {
-	return s.Launch(p.handles[15], grid, offset, dst, src, local)
+	return s.Launch(p.handles[16], grid, offset, dst, src, local)
 }
 
 // ShiftFloat32 enqueues a launch of the kernel "ShiftFloat32".
 func (p *Kernels) ShiftFloat32(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[float32], src memory.Buffer[float32], local kernels.LocalMemory[float32]) error {
-	return s.Launch(p.handles[16], grid, offset, dst, src, local)
+	return s.Launch(p.handles[17], grid, offset, dst, src, local)
 }
 
 // ShiftFloat64 enqueues a launch of the kernel "ShiftFloat64".
 func (p *Kernels) ShiftFloat64(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[float64], src memory.Buffer[float64], local kernels.LocalMemory[float64]) error {
-	return s.Launch(p.handles[17], grid, offset, dst, src, local)
+	return s.Launch(p.handles[18], grid, offset, dst, src, local)
 }
 
 // Slide enqueues a launch of the kernel "Slide".
 func (p *Kernels) Slide(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[18], grid, x)
+	return s.Launch(p.handles[19], grid, x)
 }
 
 // Fail enqueues a launch of the kernel "Fail".
 func (p *Kernels) Fail(s *queue.Stream, grid kernels.Grid, where int, x memory.Buffer[int32], finished memory.Buffer[int32]) error {
-	return s.Launch(p.handles[19], grid, where, x, finished)
+	return s.Launch(p.handles[20], grid, where, x, finished)
 }
 
 // Fail64 enqueues a launch of the kernel "Fail64".
 func (p *Kernels) Fail64(s *queue.Stream, grid kernels.Grid, where int, x memory.Buffer[int32], finished memory.Buffer[int32]) error {
-	return s.Launch(p.handles[20], grid, where, x, finished)
+	return s.Launch(p.handles[21], grid, where, x, finished)
 }
 
 // Approximate enqueues a launch of the kernel "Approximate".
 func (p *Kernels) Approximate(s *queue.Stream, grid kernels.Grid, function int, in memory.Buffer[[2]float32], out memory.Buffer[float32]) error {
-	return s.Launch(p.handles[21], grid, function, in, out)
+	return s.Launch(p.handles[22], grid, function, in, out)
 }
 
 // Unroll enqueues a launch of the kernel "Unroll".
 func (p *Kernels) Unroll(s *queue.Stream, grid kernels.Grid, cases memory.Buffer[[3]int], x memory.Buffer[int32], out memory.Buffer[[6]uint32]) error {
-	return s.Launch(p.handles[22], grid, cases, x, out)
+	return s.Launch(p.handles[23], grid, cases, x, out)
 }
 
 // Rotate enqueues a launch of the kernel "Rotate".
 func (p *Kernels) Rotate(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[23], grid, rounds, x)
+	return s.Launch(p.handles[24], grid, rounds, x)
 }
 
 // Locate enqueues a launch of the kernel "Locate".
 func (p *Kernels) Locate(s *queue.Stream, grid kernels.Grid, out memory.Buffer[position]) error {
-	return s.Launch(p.handles[24], grid, out)
+	return s.Launch(p.handles[25], grid, out)
 }
 
 // LocateInRow enqueues a launch of the kernel "LocateInRow".
 func (p *Kernels) LocateInRow(s *queue.Stream, grid kernels.Grid, out memory.Buffer[position]) error {
-	return s.Launch(p.handles[25], grid, out)
+	return s.Launch(p.handles[26], grid, out)
 }
 
 // LocateInBlock enqueues a launch of the kernel "LocateInBlock".
 func (p *Kernels) LocateInBlock(s *queue.Stream, grid kernels.Grid, out memory.Buffer[position]) error {
-	return s.Launch(p.handles[26], grid, out)
+	return s.Launch(p.handles[27], grid, out)
 }
 
 // Visit enqueues a launch of the kernel "Visit".
 func (p *Kernels) Visit(s *queue.Stream, grid kernels.Grid, n int, visits memory.Buffer[visit]) error {
-	return s.Launch(p.handles[27], grid, n, visits)
+	return s.Launch(p.handles[28], grid, n, visits)
 }
 
 // Mirror enqueues a launch of the kernel "Mirror".
 func (p *Kernels) Mirror(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], tile kernels.LocalMemory[int32]) error {
-	return s.Launch(p.handles[28], grid, x, tile)
+	return s.Launch(p.handles[29], grid, x, tile)
 }
 
 // Widen enqueues a launch of the kernel "Widen".
 func (p *Kernels) Widen(s *queue.Stream, grid kernels.Grid, out memory.Buffer[[2]float32]) error {
-	return s.Launch(p.handles[29], grid, out)
+	return s.Launch(p.handles[30], grid, out)
 }
 
 // Narrow enqueues a launch of the kernel "Narrow".
 func (p *Kernels) Narrow(s *queue.Stream, grid kernels.Grid, brain bool, x memory.Buffer[float32], out memory.Buffer[uint16]) error {
-	return s.Launch(p.handles[30], grid, brain, x, out)
+	return s.Launch(p.handles[31], grid, brain, x, out)
 }
 
 // Dot enqueues a launch of the kernel "Dot".
 func (p *Kernels) Dot(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[3]uint32], out memory.Buffer[[2]uint32]) error {
-	return s.Launch(p.handles[31], grid, in, out)
+	return s.Launch(p.handles[32], grid, in, out)
 }
 
 // Carry enqueues a launch of the kernel "Carry".
 func (p *Kernels) Carry(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[3]uint64], wide memory.Buffer[carried[uint64]], narrow memory.Buffer[carried[uint32]]) error {
-	return s.Launch(p.handles[32], grid, in, wide, narrow)
+	return s.Launch(p.handles[33], grid, in, wide, narrow)
 }
 
 // Chain enqueues a launch of the kernel "Chain".
 func (p *Kernels) Chain(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[2][4]uint64], out memory.Buffer[[2][5]uint64]) error {
-	return s.Launch(p.handles[33], grid, in, out)
+	return s.Launch(p.handles[34], grid, in, out)
 }
 
 // DivideFloat32 enqueues a launch of the kernel "DivideFloat32".
 func (p *Kernels) DivideFloat32(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], out memory.Buffer[[8]float32]) error {
-	return s.Launch(p.handles[34], grid, x, out)
+	return s.Launch(p.handles[35], grid, x, out)
 }
 
 // DivideFloat64 enqueues a launch of the kernel "DivideFloat64".
 func (p *Kernels) DivideFloat64(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float64], out memory.Buffer[[8]float64]) error {
-	return s.Launch(p.handles[35], grid, x, out)
+	return s.Launch(p.handles[36], grid, x, out)
 }
 
 // Keep enqueues a launch of the kernel "Keep".
 func (p *Kernels) Keep(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32], out memory.Buffer[kept]) error {
-	return s.Launch(p.handles[36], grid, rounds, x, out)
+	return s.Launch(p.handles[37], grid, rounds, x, out)
 }
 
 // Alternate enqueues a launch of the kernel "Alternate".
 func (p *Kernels) Alternate(s *queue.Stream, grid kernels.Grid, rounds int, out memory.Buffer[int32]) error {
-	return s.Launch(p.handles[37], grid, rounds, out)
+	return s.Launch(p.handles[38], grid, rounds, out)
 }
 
 // Accumulate enqueues a launch of the kernel "Accumulate".
 func (p *Kernels) Accumulate(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], out memory.Buffer[float32]) error {
-	return s.Launch(p.handles[38], grid, x, out)
+	return s.Launch(p.handles[39], grid, x, out)
 }
 
 // Count enqueues a launch of the kernel "Count".
 func (p *Kernels) Count(s *queue.Stream, grid kernels.Grid, digits memory.Buffer[uint8], out memory.Buffer[[10]int16]) error {
-	return s.Launch(p.handles[39], grid, digits, out)
+	return s.Launch(p.handles[40], grid, digits, out)
 }
 
 // BroadcastAgain enqueues a launch of the kernel "BroadcastAgain".
 func (p *Kernels) BroadcastAgain(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[40], grid, rounds, x)
+	return s.Launch(p.handles[41], grid, rounds, x)
 }
 
 // ShareAcrossShuffles enqueues a launch of the kernel "ShareAcrossShuffles".
 func (p *Kernels) ShareAcrossShuffles(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[41], grid, x)
+	return s.Launch(p.handles[42], grid, x)
 }
 
 // ExchangeInPlace enqueues a launch of the kernel "ExchangeInPlace".
 func (p *Kernels) ExchangeInPlace(s *queue.Stream, grid kernels.Grid, lanes memory.Buffer[int], keys memory.Buffer[uint32]) error {
-	return s.Launch(p.handles[42], grid, lanes, keys)
+	return s.Launch(p.handles[43], grid, lanes, keys)
 }
 
 // ExchangeFromMemory enqueues a launch of the kernel "ExchangeFromMemory".
 func (p *Kernels) ExchangeFromMemory(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], out memory.Buffer[[2]int32]) error {
-	return s.Launch(p.handles[43], grid, x, out)
+	return s.Launch(p.handles[44], grid, x, out)
 }
 
 // Exchange enqueues a launch of the kernel "Exchange".
 func (p *Kernels) Exchange(s *queue.Stream, grid kernels.Grid, size int, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[44], grid, size, lane, in, out)
+	return s.Launch(p.handles[45], grid, size, lane, in, out)
 }
 
 // Exchange256 enqueues a launch of the kernel "Exchange256".
 func (p *Kernels) Exchange256(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[45], grid, lane, in, out)
+	return s.Launch(p.handles[46], grid, lane, in, out)
 }
 
 // Exchange64By4 enqueues a launch of the kernel "Exchange64By4".
 func (p *Kernels) Exchange64By4(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[46], grid, lane, in, out)
+	return s.Launch(p.handles[47], grid, lane, in, out)
 }
 
 // Exchange100 enqueues a launch of the kernel "Exchange100".
 func (p *Kernels) Exchange100(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[47], grid, lane, in, out)
+	return s.Launch(p.handles[48], grid, lane, in, out)
 }
 
 // Exchange5x7x3By16 enqueues a launch of the kernel "Exchange5x7x3By16".
 func (p *Kernels) Exchange5x7x3By16(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[48], grid, lane, in, out)
+	return s.Launch(p.handles[49], grid, lane, in, out)
 }
 
 // ScanInOnePass enqueues a launch of the kernel "ScanInOnePass".
 func (p *Kernels) ScanInOnePass(s *queue.Stream, grid kernels.Grid, failing int, x memory.Buffer[uint32], tickets memory.Buffer[uint32], tiles memory.Buffer[tile]) error {
-	return s.Launch(p.handles[49], grid, failing, x, tickets, tiles)
+	return s.Launch(p.handles[50], grid, failing, x, tickets, tiles)
 }
 
 // HandOver enqueues a launch of the kernel "HandOver".
 func (p *Kernels) HandOver(s *queue.Stream, grid kernels.Grid, release bool, acquire bool, boxes memory.Buffer[mailbox]) error {
-	return s.Launch(p.handles[50], grid, release, acquire, boxes)
+	return s.Launch(p.handles[51], grid, release, acquire, boxes)
 }
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "e86fd8d308e105c4de1f60b805b3e0a37fe80f483eff74cb1cda0e49cd082828",
+ "image": "4505eb90c51ee300a0daeb24940a241cd19d09cb50ffa2077aae81ff7ab95db4",
  "kernels": {
   "Accumulate": {
    "sizes": [
@@ -1137,6 +1143,25 @@ const _KernelsManifest = `{
     1
    ]
   },
+  "SumOfWholeParts": {
+   "sizes": [
+    4,
+    8
+   ],
+   "types": [
+    "[]float32",
+    "[]int64"
+   ],
+   "group": [
+    64,
+    1,
+    1
+   ],
+   "checks": {
+    "3182838664": "runtime error: index out of range\ncollective.go:124",
+    "3233171521": "runtime error: index out of range\ncollective.go:127"
+   }
+  },
   "Unroll": {
    "sizes": [
     24,
@@ -1227,6 +1252,7 @@ c9ec01a65f295847 ShiftFloat16
 874f35993bc1790a ShiftFloat32
 5ecbb5dfba7d5f3e ShiftFloat64
 af2a82ef02bbfa69 Slide
+813cb8e714b0e131 SumOfWholeParts
 2b322f169a5f9e45 Unroll
 4ecfb5c0f0e22873 Visit
 f5e8137921400651 Widen
@@ -1383,7 +1409,7 @@ a7d263517cd09ef5 store
 b4f254912a874537 summed
 88976f7d662b51e3 tally
 835a4e8e60a45f08 tally.add
-5a0017542915eff0 the directives
+d3674faff44209a5 the directives
 f5564cfacb8c1446 tile
 865d829772747971 tileItems
 695ecd16672cc374 totals

@@ -34,6 +34,7 @@ var _ = []any{
 	(func(kernels.Group, []float32))(Repeat32),
 	(func(kernels.Group, []float32))(Repeat512),
 	(func(kernels.Group, []float64))(RepeatFloat64),
+	(func(kernels.Group, []float32, []int64))(SumOfWholeParts),
 	(func(kernels.Group, []vertex, []vertex, kernels.LocalSlice[vertex]))(RelayVertices),
 	(func(kernels.Group, []ray, []ray, kernels.LocalSlice[ray]))(RelayRays),
 	(func(kernels.Group, [][4]float32, [][4]float32, kernels.LocalSlice[[4]float32]))(RelayQuads),
