@@ -202,7 +202,7 @@ func (p *Kernels) productByQuads(s *queue.Stream, grid kernels.Grid, c memory.Bu
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "55c3754340e34ec9a710eace2eaa07d6ba94b8b4145b956ca1c6118412a7a62f",
+ "image": "6232eeebd691f1bef8cadb75e7329c35650491682240cdd40c5ae9d5ae4437a6",
  "kernels": {
   "binSums": {
    "sizes": [
@@ -753,8 +753,8 @@ ff33684e42a204e3 github.com/hoist-gpu/hoist/kernels/math32.nanBits
 3a47df124a40d275 github.com/hoist-gpu/hoist/kernels/math32.positiveNormal
 6bf8be9c068fcb5f github.com/hoist-gpu/hoist/kernels/math32.pow2
 892e428cff789c3f github.com/hoist-gpu/hoist/kernels/math32.reduceLn2
-b96fce6fcec50542 github.com/hoist-gpu/hoist/kernels/math32.reduceLog
-591c6942d4d7af98 github.com/hoist-gpu/hoist/kernels/math32.roughReciprocal
+a74d61b862ac0d11 github.com/hoist-gpu/hoist/kernels/math32.reduceLog
+22e6dc1ec3585608 github.com/hoist-gpu/hoist/kernels/math32.roughReciprocal
 d4abf21d2c039424 github.com/hoist-gpu/hoist/kernels/math32.scale
 fa12b691dffd67ac github.com/hoist-gpu/hoist/kernels/math32.scaleNormal
 505c048ae03bd278 github.com/hoist-gpu/hoist/kernels/math32.signBit

@@ -77,16 +77,3 @@ func exactProduct(x, y float32) (hi, lo float32) {
 	hi = FMA(x, y, 0)
 	return hi, FMA(x, y, -hi)
 }
-
-// roughReciprocal returns 1/x within 3 ulp, for x in [2**-60, 2**60]. On a GPU
-// it is much shorter than a division.
-func roughReciprocal(x float32) float32 { return Rsqrt(x * x) }
-
-// unpack splits a finite a >= 0 into m * 2**(exponent-150), with m < 2**24.
-func unpack(a float32) (m, exponent uint32) {
-	b := math.Float32bits(a)
-	if b < minNormalBits {
-		return b, 1
-	}
-	return b&fractionMask | minNormalBits, b >> fractionBits
-}

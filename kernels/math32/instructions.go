@@ -2,7 +2,7 @@ package math32
 
 import "math"
 
-// The kernel compiler replaces each exported function of this file with an
+// The kernel compiler replaces each exported function of this file, and roughReciprocal, with an
 // instruction, so these bodies run only on the CPU.
 
 // Sqrt returns the square root of x, correctly rounded (0.5 ulp).
@@ -47,4 +47,17 @@ func FMA(x, y, z float32) float32 {
 		}
 	}
 	return float32(sum)
+}
+
+// roughReciprocal returns 1/x within 3 ulp, for x in [2**-60, 2**60]. On a GPU
+// it is much shorter than a division.
+func roughReciprocal(x float32) float32 { return 1 / x }
+
+// unpack splits a finite a >= 0 into m * 2**(exponent-150), with m < 2**24.
+func unpack(a float32) (m, exponent uint32) {
+	b := math.Float32bits(a)
+	if b < minNormalBits {
+		return b, 1
+	}
+	return b&fractionMask | minNormalBits, b >> fractionBits
 }

@@ -63,14 +63,11 @@ func Log1p(x float32) float32 {
 // reduceLog splits x into (1+f) * 2**e, with 1+f in [√½, √2). It reports false
 // unless x is positive and finite.
 func reduceLog(x float32) (f, e float32, ok bool) {
-	if !positiveNormal(x) {
+	if x < 0x1p-126 {
 		x, e = x*0x1p23, -23
-		if !positiveNormal(x) {
-			return 0, 0, false
-		}
 	}
 	k := logExponent(x)
-	return scaleNormal(x, -k) - 1, e + float32(k), true
+	return scaleNormal(x, -k) - 1, e + float32(k), positiveNormal(x)
 }
 
 func positiveNormal(x float32) bool {

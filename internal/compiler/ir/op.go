@@ -37,6 +37,7 @@ const (
 
 	Sqrt
 	Rsqrt
+	Reciprocal // of an F32 whose square is normal, to a few units in the last place
 	Abs
 	Floor
 	Ceil
@@ -171,6 +172,7 @@ var operations = [operationCount]struct {
 
 	Sqrt:         {"Sqrt", arithmetic | Narrows},
 	Rsqrt:        {"Rsqrt", arithmetic},
+	Reciprocal:   {"Reciprocal", arithmetic},
 	Abs:          {"Abs", arithmetic | Narrows},
 	Floor:        {"Floor", arithmetic | Narrows},
 	Ceil:         {"Ceil", arithmetic | Narrows},

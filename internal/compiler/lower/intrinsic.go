@@ -11,6 +11,7 @@ import (
 // floatOperations are of packages math and math32.
 var floatOperations = map[string]ir.Op{
 	"Sqrt": ir.Sqrt, "Rsqrt": ir.Rsqrt, "Abs": ir.Abs, "Floor": ir.Floor, "Ceil": ir.Ceil, "Trunc": ir.Trunc, "RoundToEven": ir.RoundEven, "FMA": ir.FMA,
+	"roughReciprocal": ir.Reciprocal,
 }
 
 var bitcasts = map[string]ir.Type{"Float32bits": ir.I32, "Float32frombits": ir.F32, "Float64bits": ir.I64, "Float64frombits": ir.F64}

@@ -14,6 +14,8 @@ type series struct {
 	blocks []*block
 	// inner has the values of all but the first block, and whether each could be computed before them.
 	inner map[*ir.Value]bool
+	// room has, for a condition i <= n, the elements after i that later checks need.
+	room map[*ir.Value]int64
 }
 
 // mergeChecks makes one check of each series, where the first one was. If that
@@ -54,7 +56,8 @@ func reporterOf(b *block) *block {
 }
 
 func seriesFrom(first *block) *series {
-	s, reporter := &series{blocks: []*block{first}, inner: map[*ir.Value]bool{}}, reporterOf(first)
+	s := &series{blocks: []*block{first}, inner: map[*ir.Value]bool{}, room: map[*ir.Value]int64{}}
+	reporter := reporterOf(first)
 	for b := first; reporter != nil; {
 		b = b.to[0]
 		if len(b.from) != 1 || reporterOf(b) != reporter || !s.admits(b) {
@@ -110,9 +113,9 @@ func (s *series) merge(e *expander) []*block {
 		}
 	}
 	built, all := ir.Expand(first.end, func(out *ir.Builder) *ir.Value {
-		all := conds[0]
-		for _, cond := range conds[1:] {
-			all = out.Binary(ir.And, all, cond, false)
+		all := ir.Truth(true)
+		for _, cond := range conds {
+			all = out.Binary(ir.And, all, withRoom(out, cond, s.room[cond]), false)
 		}
 		return all
 	})

@@ -19,6 +19,8 @@ func Kernel(k *ir.Kernel) {
 	g.dropZeroing()
 	g.dropBarriers()
 	g.simplify()
+	g.joinConditions()
+	g.chooseWithoutBranches()
 	g.mergeChecks()
 	g.splitAddresses()
 	g.shareValues()

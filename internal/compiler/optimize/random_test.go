@@ -111,9 +111,9 @@ func (a *author) store(index, v *ir.Value) {
 	a.Emit(&ir.Value{Op: ir.Store, Args: []*ir.Value{a.Element(a.out, index, 8), v}, Size: 8})
 }
 
-func (a *author) check(index, length *ir.Value) {
+func (a *author) check(op ir.Op, index, length *ir.Value) {
 	pass, fail := new(ir.Label), new(ir.Label)
-	a.Branch(a.Compare(ir.Lt, index, length, false), pass, fail)
+	a.Branch(a.Compare(op, index, length, false), pass, fail)
 	a.Within(ir.Failure, func() {
 		a.Mark(fail)
 		a.Set(a.failed, a.Binary(ir.Xor, index, ir.Int(a.IntN(1<<30)), false))
@@ -133,16 +133,23 @@ func (a *author) statements(depth int) {
 			a.values = append(a.values, a.Get(variable))
 		case kind == 5:
 			a.Set(variable, a.expression())
+		case kind == 6 && a.IntN(2) == 0:
+			a.If(a.condition(), func() { a.Set(variable, a.expression()) })
+			a.values = append(a.values, a.Get(variable))
 		case kind == 6:
 			a.store(a.operand(), a.expression())
+		case kind == 7 && a.IntN(2) == 0:
+			a.reslice()
 		case kind == 7:
 			base, length := a.operand(), a.lengths[a.IntN(lengthParams)]
 			for range 1 + a.IntN(4) {
 				index := a.Binary(ir.Add, base, ir.Int(a.IntN(6)-1), false)
-				a.check(index, length)
+				a.check(ir.Lt, index, length)
 				a.store(index, a.operand())
 			}
 		case depth == 0:
+		case kind == 8:
+			a.either(depth)
 		case kind < 11:
 			a.If(a.condition(), func() { a.statements(depth - 1) })
 		default:
@@ -151,6 +158,37 @@ func (a *author) statements(depth int) {
 	}
 	a.store(ir.Int(0), a.values[len(a.values)-1])
 	a.values = a.values[:outer]
+}
+
+// reslice writes the checks of x[i:], and of some uses of that.
+func (a *author) reslice() {
+	start, length := a.operand(), a.lengths[a.IntN(lengthParams)]
+	a.check(ir.Le, start, length)
+	rest := a.Binary(ir.Sub, length, start, true)
+	rest.Max = min(rest.Max, longest)
+	for range a.IntN(3) {
+		a.check([]ir.Op{ir.Lt, ir.Le}[a.IntN(2)], ir.Int(a.IntN(5)), rest)
+	}
+	a.values = append(a.values, rest)
+}
+
+// either writes an if statement with && or ||, whose second part and whose else compute the same.
+func (a *author) either(depth int) {
+	second, yes, no, end := new(ir.Label), new(ir.Label), new(ir.Label), new(ir.Label)
+	if a.IntN(2) == 0 {
+		a.Branch(a.condition(), second, no)
+	} else {
+		a.Branch(a.condition(), yes, second)
+	}
+	x, y := a.operand(), a.operand()
+	a.Mark(second)
+	a.Branch(a.Compare(ir.Lt, a.Binary(ir.Sub, x, y, true), a.operand(), true), yes, no)
+	a.Mark(yes)
+	a.statements(depth - 1)
+	a.Jump(end)
+	a.Mark(no)
+	a.store(ir.Int(1), a.Binary(ir.Div, a.Binary(ir.Sub, x, y, true), ir.Int(3), true))
+	a.Mark(end)
 }
 
 func (a *author) loop(depth int) {

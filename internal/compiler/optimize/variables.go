@@ -127,7 +127,10 @@ func (vs *variables) newPhi(b *block, x *ir.Var) *ir.Value {
 
 // newPhi adds one whose operands are yet to be filled in.
 func newPhi(b *block, t ir.Type) *ir.Value {
-	phi := &ir.Value{Op: ir.Phi, Type: t, Args: make([]*ir.Value, len(b.from)), Region: b.region, Max: ir.Constant(t, ^uint64(0)).Bits}
+	phi := &ir.Value{Op: ir.Phi, Type: t, Args: make([]*ir.Value, len(b.from)), Region: b.region, Max: widest(t)}
 	b.phis = append(b.phis, phi)
 	return phi
 }
+
+// widest returns the bound of a value of which nothing is known.
+func widest(t ir.Type) uint64 { return ir.Constant(t, ^uint64(0)).Bits }

@@ -15,7 +15,7 @@ var arithmetic = map[ir.Op]struct{ integer, float string }{
 	ir.Neg: {float: "neg"}, ir.Abs: {float: "abs"}, ir.Sqrt: {float: "sqrt.rn"}, ir.Rsqrt: {float: "rsqrt.approx"}, ir.FMA: {float: "fma.rn"},
 	ir.MulHigh: {integer: "mul.hi"}, ir.QuickDiv: {float: "div.full.ftz"}, ir.QuickSqrt: {float: "sqrt.approx.ftz"},
 	ir.QuickExp2: {float: "ex2.approx.ftz"}, ir.QuickLog2: {float: "lg2.approx.ftz"},
-	ir.QuickSin: {float: "sin.approx.ftz"}, ir.QuickCos: {float: "cos.approx.ftz"},
+	ir.QuickSin: {float: "sin.approx.ftz"}, ir.QuickCos: {float: "cos.approx.ftz"}, ir.Reciprocal: {float: "rcp.approx.ftz"},
 }
 
 var (

@@ -12,6 +12,11 @@ func (w *writer) equivalent(v *ir.Value) func(*ir.Builder) *ir.Value {
 		return func(b *ir.Builder) *ir.Value { return b.Binary(plainOf(v), withoutCarry(b, v), v.Args[2], false) }
 	case v.Op == ir.Carry:
 		return func(b *ir.Builder) *ir.Value { return carry(b, v.Args[0]) }
+	case v.Op == ir.Reciprocal:
+		// OpenCL bounds the error of this instruction, and not that of its own for reciprocals.
+		return func(b *ir.Builder) *ir.Value {
+			return b.Op(ir.Rsqrt, v.Type, b.Op(ir.Mul, v.Type, v.Args[0], v.Args[0]))
+		}
 	case v.Op == ir.Dot4:
 		return func(b *ir.Builder) *ir.Value { return dot(b, v) }
 	case v.Op.Has(ir.Exchanges) && (v.Op != ir.Shuffle || !w.hasLanes()):
