@@ -64,7 +64,7 @@ func (p *Kernels) Edges(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[ui
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "477c0b45aa7a68fb5eba19927e3382d7ca27aabc10c58989fdee3b61e9c02a57",
+ "image": "5cd64615ebee8696b63c10e766169d8841b359d4604c0588489a9fb64ef8403f",
  "kernels": {
   "Blur": {
    "sizes": [

@@ -364,7 +364,7 @@ func (p *Kernels) Totals(dev devices.Device) (memory.Buffer[int32], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "265d713cee702d1d75ae84cf0336b1b6e33faa585b2f0497d68f40e1f5226fc9",
+ "image": "2e5bc1349f752f30d037db6a4d984d7ebdc7a15e3426d39fc837f947a3b225fc",
  "kernels": {
   "Absent": {
    "sizes": [
@@ -1609,8 +1609,8 @@ ff33684e42a204e3 github.com/hoist-gpu/hoist/kernels/math32.nanBits
 47e2cc2f32e82501 github.com/hoist-gpu/hoist/kernels/math32.reduceHalfPi
 4bded1c3656b233f github.com/hoist-gpu/hoist/kernels/math32.reduceHuge
 892e428cff789c3f github.com/hoist-gpu/hoist/kernels/math32.reduceLn2
-b96fce6fcec50542 github.com/hoist-gpu/hoist/kernels/math32.reduceLog
-591c6942d4d7af98 github.com/hoist-gpu/hoist/kernels/math32.roughReciprocal
+a74d61b862ac0d11 github.com/hoist-gpu/hoist/kernels/math32.reduceLog
+22e6dc1ec3585608 github.com/hoist-gpu/hoist/kernels/math32.roughReciprocal
 d4abf21d2c039424 github.com/hoist-gpu/hoist/kernels/math32.scale
 fa12b691dffd67ac github.com/hoist-gpu/hoist/kernels/math32.scaleNormal
 505c048ae03bd278 github.com/hoist-gpu/hoist/kernels/math32.signBit

@@ -364,7 +364,7 @@ func (p *Kernels) HandOver(s *queue.Stream, grid kernels.Grid, release bool, acq
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "4505eb90c51ee300a0daeb24940a241cd19d09cb50ffa2077aae81ff7ab95db4",
+ "image": "b65cabd57d1ba42e33b54b3be2ef024e8ae6c9fee2ee38e042c63587cdbfd164",
  "kernels": {
   "Accumulate": {
    "sizes": [
@@ -1338,7 +1338,7 @@ ff33684e42a204e3 github.com/hoist-gpu/hoist/kernels/math32.nanBits
 47e2cc2f32e82501 github.com/hoist-gpu/hoist/kernels/math32.reduceHalfPi
 4bded1c3656b233f github.com/hoist-gpu/hoist/kernels/math32.reduceHuge
 892e428cff789c3f github.com/hoist-gpu/hoist/kernels/math32.reduceLn2
-b96fce6fcec50542 github.com/hoist-gpu/hoist/kernels/math32.reduceLog
+a74d61b862ac0d11 github.com/hoist-gpu/hoist/kernels/math32.reduceLog
 d4abf21d2c039424 github.com/hoist-gpu/hoist/kernels/math32.scale
 fa12b691dffd67ac github.com/hoist-gpu/hoist/kernels/math32.scaleNormal
 505c048ae03bd278 github.com/hoist-gpu/hoist/kernels/math32.signBit

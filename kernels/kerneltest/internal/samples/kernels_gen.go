@@ -226,7 +226,7 @@ func (p *Kernels) Tally(dev devices.Device) (memory.Buffer[int64], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "2505673e3f19f19d158bfb5af1d4b26565bfe4e9f2b237ea7f5533497457e541",
+ "image": "ac5e5a23f77cc3b2718040a0ae94744c64c416e29b9fc305dfb5851acd85d2c1",
  "kernels": {
   "Churn": {
    "sizes": [

@@ -76,7 +76,7 @@ func (p *program) Store(s *queue.Stream, grid kernels.Grid, x memory.Buffer[uint
 
 const _programManifest = `{
  "version": 2,
- "image": "c3f650136cc664f52a3fcc917dda096b54605482dce910977bcb5bf7beeff30a",
+ "image": "3be81c70d4784b499aafacd45e7adbf01f32e86ca33969eeef353d307cbd2ec7",
  "kernels": {
   "Mix": {
    "sizes": [
