@@ -202,7 +202,7 @@ func (p *Kernels) productByQuads(s *queue.Stream, grid kernels.Grid, c memory.Bu
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "6232eeebd691f1bef8cadb75e7329c35650491682240cdd40c5ae9d5ae4437a6",
+ "image": "c3c5afc3cb7ef40487d6b5f7a690f0ccd8630a6b4d3c1d9c41f36db052f90892",
  "kernels": {
   "binSums": {
    "sizes": [
@@ -463,11 +463,11 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1128253432": "runtime error: slice bounds out of range\nproduct.go:57\nproduct.go:75",
-    "1156704043": "runtime error: slice bounds out of range\nproduct.go:22\nproduct.go:70",
-    "2428148587": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:57\nproduct.go:75",
-    "3886704424": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:22\nproduct.go:70",
-    "867607551": "runtime error: slice bounds out of range\nproduct.go:56\nproduct.go:75"
+    "1077920575": "runtime error: slice bounds out of range\nproduct.go:57\nproduct.go:78",
+    "149373190": "runtime error: slice bounds out of range\nproduct.go:58\nproduct.go:78",
+    "1969130572": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:23\nproduct.go:71",
+    "2668938953": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:58\nproduct.go:78",
+    "2926580039": "runtime error: slice bounds out of range\nproduct.go:23\nproduct.go:71"
    }
   },
   "productByElement": {
@@ -512,11 +512,11 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1956711348": "runtime error: slice bounds out of range\nproduct.go:57\nsteps.go:74",
-    "2303603696": "runtime error: slice bounds out of range\nproduct.go:22\nsteps.go:67",
-    "605083111": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:22\nsteps.go:67",
-    "815196527": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:57\nsteps.go:74",
-    "909787903": "runtime error: slice bounds out of range\nproduct.go:56\nsteps.go:74"
+    "1159766756": "runtime error: slice bounds out of range\nproduct.go:58\nsteps.go:73",
+    "1939933729": "runtime error: slice bounds out of range\nproduct.go:57\nsteps.go:73",
+    "2358822896": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:23\nsteps.go:67",
+    "3921935295": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:58\nsteps.go:73",
+    "549863911": "runtime error: slice bounds out of range\nproduct.go:23\nsteps.go:67"
    }
   },
   "productInRegisters": {
@@ -724,8 +724,8 @@ cc2e07e645c66767 blackScholesChecked
 17ad755666edd230 carry
 7ce0d2bcf30867b1 carryChecked
 8612d255d334d690 carryUnchecked
-a0e33312293f0304 corner
-d9e5e80e5417cc8e fetch
+4a1c48b38d65c2b8 corner
+43e42582f12e8f6f fetch
 da8efc16e7ec8e03 github.com/hoist-gpu/hoist/kernels/math32.Abs
 0ea2af692966cad5 github.com/hoist-gpu/hoist/kernels/math32.Erfc
 b2781bc84e7df1ab github.com/hoist-gpu/hoist/kernels/math32.Exp
@@ -771,9 +771,10 @@ c693c88c1b756a6a mulAdd
 06a8751b53f26a26 nbodyChecked
 8ede084cc562686d nbodyUnchecked
 afb0d67e2850badf normal
-57a3a5fa875fbb22 product
+149fb0abffc3b2ba pieces
+c78c6d17eb4e7568 product
 310de1ccbbaa7f65 productByElement
-5887d0a2b2a04646 productByQuads
+35e159a23acc3f44 productByQuads
 f31e136144bec771 productInRegisters
 1ebeb25eda4466cf quad
 a857a1295ffcac2e reduce
@@ -791,9 +792,9 @@ ec151c8da66bb856 square
 1009c984e9b0c9e6 stencil
 23b92244972161af stencilChecked
 a3ffb6d805ddebcc stencilUnchecked
-df10936b435a8289 store
+fd64d169e448b02e store
 3b42b56bfd1f92ac strips
-784a294bfb7b9cf8 strips.addTo
-3e9b612d0291f6c5 strips.put
+e360036f03554baa strips.addTo
+cff1896ca1f0a841 strips.put
 a5983696d89b5363 sum
 0fac9267d595a454 the directives`

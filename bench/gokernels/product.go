@@ -6,8 +6,9 @@ import "github.com/hoist-gpu/hoist/kernels"
 const square, depth = 128, 8
 
 type (
-	quad  = [4]float32
-	block = [8][2]quad // An item's 8 by 8 elements.
+	quad   = [4]float32
+	block  = [8][2]quad // An item's 8 by 8 elements.
+	pieces struct{ left, right quad }
 )
 
 // strips has the left one transposed. Its padding spreads the rows over the banks.
@@ -16,18 +17,18 @@ type strips struct {
 	right [depth][square / 4]quad
 }
 
-func fetch(g kernels.Group, it kernels.Item, a, b []float32, n, k int) (left, right quad) {
+func fetch(g kernels.Group, it kernels.Item, a, b []float32, n, k int) pieces {
 	column, row, _ := g.ID3()
 	t := it.Local()
-	return quad(a[(row*square+t/2)*n+k+t%2*4:]), quad(b[(k+t/32)*n+column*square+t%32*4:])
+	return pieces{quad(a[(row*square+t/2)*n+k+t%2*4:]), quad(b[(k+t/32)*n+column*square+t%32*4:])}
 }
 
-func (s *strips) put(it kernels.Item, left, right quad) {
+func (s *strips) put(it kernels.Item, p pieces) {
 	t := it.Local()
-	for i, v := range left {
+	for i, v := range p.left {
 		s.left[t%2*4+i][t/8][t/2%4] = v
 	}
-	s.right[t/32][t%32] = right
+	s.right[t/32][t%32] = p.right
 }
 
 // corner counts quads to the item's first. Its others are 8 to the right and 4 down.
@@ -63,13 +64,15 @@ func store(g kernels.Group, c []float32, n int, sums kernels.ItemVar[block]) {
 //
 //hoist:kernel group=256 registers=128
 func product(g kernels.Group, c, a, b []float32, n int) {
-	var both [2]strips
+	var all [2][2]strips // The next two are on their way while the last two are used.
 	sums := kernels.PerItem[block](g)
-	for k, next := 0, 0; k <= n; k, next = k+depth, 1-next {
-		for it := range g.Items() { // The next strips are on their way while the last are used.
-			left, right := fetch(g, it, a, b, n, min(k, n-depth))
-			both[1-next].addTo(sums.Of(it), it)
-			both[next].put(it, left, right)
+	for k, next := 0, 0; k <= n; k, next = k+2*depth, 1-next {
+		for it := range g.Items() {
+			first, second := fetch(g, it, a, b, n, min(k, n-2*depth)), fetch(g, it, a, b, n, min(k, n-2*depth)+depth)
+			all[1-next][0].addTo(sums.Of(it), it)
+			all[1-next][1].addTo(sums.Of(it), it)
+			all[next][0].put(it, first)
+			all[next][1].put(it, second)
 		}
 	}
 	store(g, c, n, sums)

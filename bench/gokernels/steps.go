@@ -64,8 +64,7 @@ func productByQuads(g kernels.Group, c, a, b []float32, n int) {
 	sums := kernels.PerItem[block](g)
 	for k := 0; k < n; k += depth {
 		for it := range g.Items() {
-			left, right := fetch(g, it, a, b, n, k)
-			s.put(it, left, right)
+			s.put(it, fetch(g, it, a, b, n, k))
 		}
 		for it := range g.Items() {
 			s.addTo(sums.Of(it), it)

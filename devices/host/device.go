@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"sync"
 
 	"github.com/alitto/pond/v2"
 
@@ -36,6 +37,8 @@ type device struct {
 	info    devices.Info
 	runners pond.Pool // unbounded, since a runner may wait for an event
 	workers pond.Pool
+	// kept has the memory that workers have had for the variables of items, as *[]any.
+	kept sync.Pool
 }
 
 func open(driver.Config) ([]driver.Device, error) {

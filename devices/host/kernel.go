@@ -38,12 +38,20 @@ func (s *stream) Launch(src *driver.Launch) error {
 	l.CopyFrom(src)
 	k := l.Kernel.(*kernel)
 	nx, ny, nz := int(l.Groups[0]), int(l.Groups[1]), int(l.Groups[2])
-	start := func(failed *atomic.Bool) func(int) {
+	start := func(failed *atomic.Bool) (func(int), func()) {
 		g := &driver.Group{Count: [3]int{nx, ny, nz}, Size: [3]int{int(l.Size[0]), int(l.Size[1]), int(l.Size[2])}, Failed: failed}
+		if kept, ok := s.dev.kept.Get().(*[]any); ok {
+			g.Kept = *kept
+		}
 		run := k.bind(l, g)
-		return func(i int) {
+		each := func(i int) {
 			g.ID = [3]int{i % nx, i / nx % ny, i / nx / ny}
 			run()
+		}
+		return each, func() {
+			if g.Kept != nil {
+				s.dev.kept.Put(new(g.Kept))
+			}
 		}
 	}
 	return s.push(func() bool {

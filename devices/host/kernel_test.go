@@ -50,8 +50,8 @@ func TestNoMethodOfAPanicsValueRunsOnAWorker(t *testing.T) {
 
 func TestNoPieceIsBegunAfterAPanicInTheLargestGrid(t *testing.T) {
 	w := &sharing{n: math.MaxInt - 1, stride: math.MaxInt / 32, active: 2}
-	w.start = func(*atomic.Bool) func(int) {
-		return func(piece int) { t.Fatalf("piece %d was begun", piece) }
+	w.start = func(*atomic.Bool) (func(int), func()) {
+		return func(piece int) { t.Fatalf("piece %d was begun", piece) }, func() {}
 	}
 	w.leave(errors.New("a panic"))
 	for range 3 {
@@ -63,7 +63,7 @@ func TestAHelperThatIsStillQueuedDoesNotKeepAFinishedCommandsMemory(t *testing.T
 	memory := new([64]byte)
 	kept := weak.Make(memory)
 	w := &sharing{n: 1, stride: 1, active: 1, done: func(error) { memory[1]++ }}
-	w.start = func(*atomic.Bool) func(int) { return func(int) { memory[0]++ } }
+	w.start = func(*atomic.Bool) (func(int), func()) { return func(int) { memory[0]++ }, func() {} }
 	w.leave(w.work())
 	runtime.GC()
 	assert.Nil(t, kept.Value())

@@ -7,10 +7,13 @@ import (
 	"github.com/hoist-gpu/hoist/internal/guard"
 )
 
+// starter prepares a goroutine for some pieces. It calls run for each of them, and then end, unless one has panicked.
+type starter func(failed *atomic.Bool) (run func(piece int), end func())
+
 // sharing is n pieces of work that several goroutines take from.
 type sharing struct {
 	n, stride int
-	start     func(failed *atomic.Bool) func(piece int)
+	start     starter
 	done      func(error)
 	// next is the first piece that nobody has taken. It is unsigned because it runs
 	// past n, which may be close to the largest int.
@@ -26,9 +29,9 @@ type sharing struct {
 }
 
 // share runs pieces 0 to n-1 on the calling goroutine and any free workers.
-// Each of them calls start once, and its result for each piece. The last to
+// Each of them that gets a piece calls start once. The last to
 // finish calls done, with the first panic, after which no stride is begun.
-func (d *device) share(n int, start func(failed *atomic.Bool) func(piece int), done func(error)) {
+func (d *device) share(n int, start starter, done func(error)) {
 	workers := min(n, d.info.ComputeUnits)
 	// Several strides a worker even out pieces of unequal cost.
 	w := &sharing{n: n, stride: max(1, n/(16*workers)), start: start, done: done, active: 1}
@@ -54,14 +57,16 @@ func (w *sharing) help() {
 
 func (w *sharing) work() error {
 	var run func(int)
+	end := func() {}
 	for {
 		stride := uint64(w.stride)
 		from := w.next.Add(stride) - stride
 		if from >= uint64(w.n) {
+			end()
 			return nil
 		}
 		if run == nil {
-			run = w.start(&w.failed)
+			run, end = w.start(&w.failed)
 		}
 		for i := from; i < min(from+stride, uint64(w.n)); i++ {
 			run(int(i))

@@ -77,7 +77,7 @@ func (s *stream) overBytes(n int, f func(from, to int)) error {
 			return true
 		}
 		each := func(i int) { f(i*piece, min(n, (i+1)*piece)) }
-		s.dev.share((n+piece-1)/piece, func(*atomic.Bool) func(int) { return each }, func(error) { s.resume() })
+		s.dev.share((n+piece-1)/piece, func(*atomic.Bool) (func(int), func()) { return each, func() {} }, func(error) { s.resume() })
 		return false
 	})
 }

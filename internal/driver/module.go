@@ -86,7 +86,7 @@ type GoFunc func(l *Launch, g *Group) func()
 // Group is the work-group that a Go kernel is running.
 type Group struct {
 	ID, Count, Size [3]int
-	// Kept is memory that one group leaves to the worker's next.
+	// Kept is memory that one group leaves to the next. The CPU hands it on to later launches too.
 	Kept []any
 	// Failed, if not nil, is set once a group of the launch has panicked.
 	Failed *atomic.Bool

@@ -28,8 +28,9 @@ const maxSlabBytes = 32 << 20
 type slab[T any] struct {
 	values []T
 	used   int
-	// group is the one that is using it.
-	group [3]int
+	// launch and group say who is using it.
+	launch *driver.Group
+	group  [3]int
 }
 
 func slabOf[T any](g *driver.Group) *slab[T] {
@@ -59,8 +60,8 @@ func (s *slab[T]) cut(n int) []T {
 // NewVar returns a zero for each item of g.
 func NewVar[T any](g *driver.Group) Var[T] {
 	s := slabOf[T](g)
-	if s.group != g.ID {
-		s.group = g.ID
+	if s.launch != g || s.group != g.ID {
+		s.launch, s.group = g, g.ID
 		s.used = 0
 	}
 	row, plane := g.Size[0], g.Size[0]*g.Size[1]

@@ -61,3 +61,10 @@ func TestAVariableMayBeLargerThanASlabOrHaveNoSize(t *testing.T) {
 	assert.Equal(t, 3, len(NewVar[[maxSlabBytes / 2]byte](g).All()))
 	assert.Len(t, NewVar[struct{}](g).All(), 3)
 }
+
+func TestALaterLaunchReusesTheSlabFromItsStart(t *testing.T) {
+	g := &driver.Group{Size: [3]int{2, 1, 1}}
+	first := NewVar[int](g).All()
+	second := NewVar[int](&driver.Group{Size: g.Size, Kept: g.Kept}).All()
+	assert.Same(t, &first[0], &second[0])
+}

@@ -143,6 +143,8 @@ type Kernel struct {
 	Params []*Value
 	// Names has those of the Params that point to a slice's elements.
 	Names map[*Value]Name
+	// Lengths has the Param that counts those elements.
+	Lengths map[*Value]*Value
 	// Group is the only size that it runs with, or zeros.
 	Group [3]int
 	Code  []*Value

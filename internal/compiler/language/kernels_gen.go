@@ -364,7 +364,7 @@ func (p *Kernels) Totals(dev devices.Device) (memory.Buffer[int32], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "2e5bc1349f752f30d037db6a4d984d7ebdc7a15e3426d39fc837f947a3b225fc",
+ "image": "117bcf9c754e3a6666409719bb38ab9f9b5017d8b13e84d862ea8aa2c6d5bc05",
  "kernels": {
   "Absent": {
    "sizes": [

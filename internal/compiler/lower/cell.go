@@ -157,10 +157,13 @@ func (l *lowerer) setCells(cells []*cell, to value) {
 }
 
 func (l *lowerer) setChoice(c *cell, to choice) {
-	if to.life.endsBefore(c.life) && c.perItem && l.items != nil && to.life == l.items.life {
+	switch {
+	case !to.life.endsBefore(c.life):
+	case c.perItem && l.items != nil && to.life == l.items.life:
 		l.refuse("this would keep a pointer that lasts only for the item's turn")
-	}
-	if to.life.endsBefore(c.life) {
+	case l.items == nil && to.of != nil && to.of.inItem:
+		l.refuse("a variable of PerItem cannot outlive the loop iteration that makes it: call PerItem before the loop, once for each")
+	default:
 		l.refuseOutliving()
 	}
 	late := c.readIn.isOpen()

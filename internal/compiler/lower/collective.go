@@ -2,6 +2,7 @@ package lower
 
 import (
 	"go/types"
+	"math/bits"
 	"slices"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
@@ -46,6 +47,11 @@ func (l *lowerer) kernelsFunction(c choice, args []value) ([]value, bool) {
 
 // subgroupFunction passes a subgroup.Split on as its group and its size.
 func (l *lowerer) subgroupFunction(c choice, args []value) ([]value, bool) {
+	if c.fn.Name() == "OfSize" {
+		if size := args[1][0].v; size.Op == ir.Const && (size.Bits > ir.Lanes || bits.OnesCount64(size.Bits) != 1) {
+			l.refuse("a sub-group has 1, 2, 4, 8, 16 or 32 items, and not %d", size.SignedBits())
+		}
+	}
 	if c.fn.Signature().Results().Len() > 0 {
 		return nil, false
 	}
@@ -102,6 +108,11 @@ func (l *lowerer) primitive(c choice, args []value) ([]value, bool) {
 		return []value{l.scratch(c.typeArgs()[0], args[0][0].v)}, true
 	case "callable":
 		l.supportCheck(l.Not(l.is(args[0][0], nilShape)), "runtime error: invalid memory address or nil pointer dereference")
+		return nil, true
+	case "goOn":
+		if !args[0][0].v.Is(1) && l.Reachable() {
+			l.refuse("an item cannot end the loop for the others, which run at the same time: always return true")
+		}
 		return nil, true
 	case "launchHasFailed":
 		v = l.launchHasFailed()

@@ -15,8 +15,6 @@ type storage struct {
 	reused int
 	// stored says why each object is in memory.
 	stored map[*ir.Object]Stored
-	// lengths has that of each parameter that is a slice, by its address.
-	lengths map[*ir.Value]*ir.Value
 }
 
 func nameOf(text string, t types.Type) ir.Name {

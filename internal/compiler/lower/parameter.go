@@ -36,7 +36,7 @@ func (p passedPart) split() (parts []passedPart) {
 // parameters adds those that package manifest lists, up to the lengths.
 func (l *lowerer) parameters(params *types.Tuple) ([]value, manifest.Kernel) {
 	described := manifest.Kernel{Sizes: []int{}}
-	l.Names, l.lengths = map[*ir.Value]ir.Name{}, map[*ir.Value]*ir.Value{}
+	l.Names, l.Lengths = map[*ir.Value]ir.Name{}, map[*ir.Value]*ir.Value{}
 	// pieces has, for each parameter, the value of each of its parts.
 	pieces := make([][]value, params.Len())
 	pieces[0] = []value{l.handle(theGroup)}
@@ -59,7 +59,7 @@ func (l *lowerer) parameters(params *types.Tuple) ([]value, manifest.Kernel) {
 	for _, view := range views {
 		n := l.AddParam(ir.I64)
 		n.Max, view[1].v, view[2].v = maxLength, n, n
-		l.lengths[view[0].choices[0].address()] = n
+		l.Lengths[view[0].choices[0].address()] = n
 	}
 	var args []value
 	for _, of := range pieces {

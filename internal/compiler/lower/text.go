@@ -106,7 +106,7 @@ func (l *lowerer) checkApart() {
 			return start, l.Element(start, ir.Int(r.global.Size), 1)
 		}
 		start = l.Params[r.param]
-		return start, l.Element(start, l.lengths[start], l.Names[start].Element)
+		return start, l.Element(start, l.Lengths[start], l.Names[start].Element)
 	}
 	for _, s := range l.apart {
 		text, textEnd := extent(s.text)

@@ -88,7 +88,7 @@ func (l *lowerer) needNoHint(s *ast.RangeStmt) {
 }
 
 func (l *lowerer) refuseUnrolling() {
-	l.refuse("to be unrolled whole, a loop needs a constant number of steps, and at most %d: give //hoist:unroll a number", source.MaxUnroll)
+	l.refuse("to be unrolled whole, a loop needs a constant number of steps, at most %d, and a constant start: give //hoist:unroll a number", source.MaxUnroll)
 }
 
 // unrolls reports whether a range of n steps is to be unrolled whole.

@@ -22,6 +22,7 @@ func Kernel(k *ir.Kernel) {
 	g.joinConditions()
 	g.chooseWithoutBranches()
 	g.mergeChecks()
+	g.loadEarly(k)
 	g.splitAddresses()
 	g.shareValues()
 	g.widenAccesses()

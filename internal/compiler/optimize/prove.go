@@ -24,9 +24,14 @@ const (
 	maxSteps = 40
 )
 
+// prover returns one that has yet to learn each block, in order.
+func (g *graph) prover() *prover {
+	return &prover{expander: g.ranges(true).expander(false), facts: make([]*fact, len(g.blocks))}
+}
+
 // prove replaces what can have only one value with a constant. It reports whether it found any.
 func (g *graph) prove() bool {
-	p := &prover{expander: g.ranges(true).expander(false), facts: make([]*fact, len(g.blocks))}
+	p := g.prover()
 	decided := false
 	for _, b := range g.blocks {
 		p.learn(b)

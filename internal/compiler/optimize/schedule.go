@@ -80,6 +80,10 @@ func (s *scheduler) passage(code []*ir.Value) int {
 
 // pass places a check that ends at that position, after what it uses, and what may be used where a failure leads.
 func (s *scheduler) pass(check []*ir.Value, end int) {
+	if s.waitsForLoad(check[0].Args[0], map[*ir.Value]bool{}) {
+		// The other loads can be on their way meanwhile.
+		s.need(slices.DeleteFunc(slices.Clone(s.delayed), func(v *ir.Value) bool { return !v.Op.Has(ir.Reads) })...)
+	}
 	for _, v := range check {
 		s.need(v.Args...)
 		for _, l := range v.Labels {
@@ -89,6 +93,14 @@ func (s *scheduler) pass(check []*ir.Value, end int) {
 		}
 	}
 	s.code = append(s.code, check...)
+}
+
+func (s *scheduler) waitsForLoad(v *ir.Value, seen map[*ir.Value]bool) bool {
+	if !s.waiting[v] || seen[v] {
+		return false
+	}
+	seen[v] = true
+	return v.Op.Has(ir.Reads) || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return s.waitsForLoad(arg, seen) })
 }
 
 func (s *scheduler) needFrom(position int) {

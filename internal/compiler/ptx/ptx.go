@@ -74,7 +74,7 @@ func (w *writer) writeKernel(out *bytes.Buffer) {
 		fmt.Fprintf(out, ".reqntid %d, %d, %d\n", k.Group[0], k.Group[1], k.Group[2])
 	}
 	if k.Registers != 0 {
-		fmt.Fprintf(out, ".maxnreg %d\n", k.Registers)
+		fmt.Fprintf(out, ".maxnreg %d\n", min(k.Registers, mostRegisters(k.Group)))
 	}
 	out.WriteString("{\n")
 	w.declareObjects(out)
@@ -95,6 +95,14 @@ func (w *writer) writeKernel(out *bytes.Buffer) {
 	}
 	out.Write(w.body.Bytes())
 	out.WriteString("}\n")
+}
+
+// mostRegisters returns those that an item can have in a group of that size, if it is known.
+func mostRegisters(group [3]int) int {
+	// Each of a unit's four schedulers has its own registers, and hands them out 8 at a time.
+	const ofAScheduler, schedulers, step = 16384, 4, 8
+	warps := (max(1, group[0]*group[1]*group[2]) + ir.Lanes - 1) / ir.Lanes
+	return ofAScheduler / ((warps + schedulers - 1) / schedulers) / ir.Lanes &^ (step - 1)
 }
 
 // failuresLast moves the blocks that report a failed check out of the usual path.

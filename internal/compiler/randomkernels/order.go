@@ -20,8 +20,11 @@ return n >> 1
 _, _, _, _ = pointer, view, moving, step
 `
 
-// assertedField reads a struct through an interface.
-const assertedField = "any(cell).(lib.Cell[$T]).X"
+// These read a struct and a number through an interface.
+const (
+	assertedField  = "any(cell).(lib.Cell[$T]).X"
+	assertedNumber = "any(n).($T)"
+)
 
 // orderStatement returns a block whose statements read variables beside calls that
 // change them. Go leaves the order open, and a kernel follows the gc compiler's.
@@ -34,6 +37,7 @@ func (g *generator) orderStatement() string {
 	if t == tGeneric {
 		// Here the assertion waits for the later calls. What it then sees depends on Go's inlining, so it would be refused.
 		text = strings.ReplaceAll(text, assertedField, "lib.Same("+assertedField+")")
+		text = strings.ReplaceAll(text, assertedNumber, "lib.Same("+assertedNumber+")")
 	}
 	text += g.mix("n + cell.X*3 + cell.Y*5", t) + g.mix("lib.Weigh(row[:])", t)
 	return "{\n" + strings.ReplaceAll(text, "$T", t.name) + "}\n"
@@ -96,7 +100,7 @@ func (g *generator) orderedRead() string {
 	if g.chance(35) {
 		// Some of these count as calls, and so are evaluated in their turn.
 		return pick(g.Rand, "lib.Same(n)", "cell.Sum()", "min(n, cell.X)", "$T(len(moving))", "row[at:][0]", "$T(bits.OnesCount64(uint64(n)))",
-			"[]$T{n, 1}[0]", "(&lib.Cell[$T]{X: n}).X", "any(n).($T)", assertedField)
+			"[]$T{n, 1}[0]", "(&lib.Cell[$T]{X: n}).X", assertedNumber, assertedField)
 	}
 	return pick(g.Rand, "n", "n", "row[at]", "row[1]", "cell.X", "(*pointer)", "view[at%3]", "moving[0]", "$T(at)", "(n + 1)", "(-cell.Y)")
 }

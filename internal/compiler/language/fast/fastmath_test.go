@@ -21,7 +21,7 @@ type approximation struct {
 	function int
 	exact    func(float64) float64
 	argument func(*rand.Rand) float64
-	// bound returns the greatest absolute error that NVIDIA's PTX ISA allows.
+	// bound returns the greatest absolute error that the manual states for NVIDIA's GPUs.
 	bound func(x, want float64) float64
 }
 
@@ -56,12 +56,13 @@ func scaledLogBound(scale float64) func(x, want float64) float64 {
 	return func(x, want float64) float64 { return scale*log2Bound(x, want/scale) + 0x1p-23*math.Abs(want) }
 }
 
-// sin.approx and cos.approx have an absolute error of 2**-20.5 up to 2π, and of 2**-14.7 up to 100π.
+// The ISA gives sin.approx and cos.approx an absolute error of 2**-20.5 up to 2π, and of 2**-14.7 up to
+// 100π. An H100 exceeds the first by 3% at cos(4.8254704), so the manual states the next powers of two.
 func waveBound(x, _ float64) float64 {
 	if math.Abs(x) <= 2*math.Pi {
-		return math.Exp2(-20.5)
+		return 0x1p-20
 	}
-	return math.Exp2(-14.7)
+	return 0x1p-14
 }
 
 var approximations = []approximation{

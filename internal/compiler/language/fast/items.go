@@ -62,3 +62,18 @@ func Mirror(g kernels.Group, x []int32, tile kernels.LocalSlice[int32]) {
 		x[i] = tile[len(x)-1-i]
 	}
 }
+
+type weighted struct {
+	Flag   uint8
+	Weight int32
+}
+
+// Scatter has loads that the compiler makes ahead of the check on a key. The last needs no check of its own.
+//
+//hoist:kernel
+func Scatter(g kernels.Group, sums []int32, keys []uint8, values []weighted, extra []int32) {
+	extra = extra[:len(keys)]
+	for i := range g.Indices(len(keys)) {
+		kernels.AtomicAdd(&sums[keys[i]], values[i].Weight+extra[i])
+	}
+}

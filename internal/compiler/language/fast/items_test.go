@@ -102,3 +102,17 @@ func TestALoopOverIndicesEndsInABarrier(t *testing.T) {
 	slices.Reverse(got)
 	equalElements(t, values, got)
 }
+
+func TestLoadsAheadOfACheckKeepTheirValuesAndTheOrderOfFailures(t *testing.T) {
+	keys, extra := rig.Slice[uint8]{2, 0, 2, 1}, rig.Slice[int32]{100, 200, 300, 400}
+	values := rig.Slice[weighted]{{1, 5}, {1, 6}, {1, 7}, {1, 8}}
+	rig.Agree(t, "Scatter", kernels.Groups(1), rig.Zeros[int32](3), keys, values, extra)
+
+	for want, c := range map[string]struct{ sums, values int }{"[3] with length 3": {3, 3}, "[2] with length 2": {2, 0}} {
+		r := rig.Start(t)
+		sums := rig.Upload(r, rig.Zeros[int32](c.sums))
+		r.OK(prog.Scatter(r.Stream, kernels.Groups(1).Group(1), sums.Buffer,
+			rig.Upload(r, keys).Buffer, rig.Upload(r, values[:c.values]).Buffer, rig.Upload(r, extra).Buffer))
+		assert.ErrorContains(t, r.Sync(), want)
+	}
+}

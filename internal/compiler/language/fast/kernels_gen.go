@@ -49,6 +49,7 @@ func _KernelsSource() kernels.Source {
 			"LocateInBlock":       (func(kernels.Group, []position))(LocateInBlock),
 			"Visit":               (func(kernels.Group, int, []visit))(Visit),
 			"Mirror":              (func(kernels.Group, []int32, kernels.LocalSlice[int32]))(Mirror),
+			"Scatter":             (func(kernels.Group, []int32, []uint8, []weighted, []int32))(Scatter),
 			"Widen":               (func(kernels.Group, [][2]float32))(Widen),
 			"Narrow":              (func(kernels.Group, bool, []float32, []uint16))(Narrow),
 			"Dot":                 (func(kernels.Group, [][3]uint32, [][2]uint32))(Dot),
@@ -79,7 +80,7 @@ func _KernelsSource() kernels.Source {
 // Kernels is a loaded program, with a method for each kernel and global.
 type Kernels struct {
 	*kernels.Program
-	handles [52]*kernels.Kernel
+	handles [53]*kernels.Kernel
 }
 
 // LoadKernels loads the program. Each edit may first change its source, to set options for example.
@@ -93,7 +94,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"AtomicSigned", "AtomicUnsigned", "AtomicFloat32", "AtomicFloat64", "Collect", "Collect256", "Collect100", "Collect5x7x3", "Repeat32", "Repeat512", "RepeatFloat64", "SumOfWholeParts", "RelayVertices", "RelayRays", "RelayQuads", "ShiftBytes", "ShiftFloat16", "ShiftFloat32", "ShiftFloat64", "Slide", "Fail", "Fail64", "Approximate", "Unroll", "Rotate", "Locate", "LocateInRow", "LocateInBlock", "Visit", "Mirror", "Widen", "Narrow", "Dot", "Carry", "Chain", "DivideFloat32", "DivideFloat64", "Keep", "Alternate", "Accumulate", "Count", "BroadcastAgain", "ShareAcrossShuffles", "ExchangeInPlace", "ExchangeFromMemory", "Exchange", "Exchange256", "Exchange64By4", "Exchange100", "Exchange5x7x3By16", "ScanInOnePass", "HandOver"} {
+	for i, name := range []string{"AtomicSigned", "AtomicUnsigned", "AtomicFloat32", "AtomicFloat64", "Collect", "Collect256", "Collect100", "Collect5x7x3", "Repeat32", "Repeat512", "RepeatFloat64", "SumOfWholeParts", "RelayVertices", "RelayRays", "RelayQuads", "ShiftBytes", "ShiftFloat16", "ShiftFloat32", "ShiftFloat64", "Slide", "Fail", "Fail64", "Approximate", "Unroll", "Rotate", "Locate", "LocateInRow", "LocateInBlock", "Visit", "Mirror", "Scatter", "Widen", "Narrow", "Dot", "Carry", "Chain", "DivideFloat32", "DivideFloat64", "Keep", "Alternate", "Accumulate", "Count", "BroadcastAgain", "ShareAcrossShuffles", "ExchangeInPlace", "ExchangeFromMemory", "Exchange", "Exchange256", "Exchange64By4", "Exchange100", "Exchange5x7x3By16", "ScanInOnePass", "HandOver"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -252,119 +253,124 @@ func (p *Kernels) Mirror(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int
 	return s.Launch(p.handles[29], grid, x, tile)
 }
 
+// Scatter enqueues a launch of the kernel "Scatter".
+func (p *Kernels) Scatter(s *queue.Stream, grid kernels.Grid, sums memory.Buffer[int32], keys memory.Buffer[uint8], values memory.Buffer[weighted], extra memory.Buffer[int32]) error {
+	return s.Launch(p.handles[30], grid, sums, keys, values, extra)
+}
+
 // Widen enqueues a launch of the kernel "Widen".
 func (p *Kernels) Widen(s *queue.Stream, grid kernels.Grid, out memory.Buffer[[2]float32]) error {
-	return s.Launch(p.handles[30], grid, out)
+	return s.Launch(p.handles[31], grid, out)
 }
 
 // Narrow enqueues a launch of the kernel "Narrow".
 func (p *Kernels) Narrow(s *queue.Stream, grid kernels.Grid, brain bool, x memory.Buffer[float32], out memory.Buffer[uint16]) error {
-	return s.Launch(p.handles[31], grid, brain, x, out)
+	return s.Launch(p.handles[32], grid, brain, x, out)
 }
 
 // Dot enqueues a launch of the kernel "Dot".
 func (p *Kernels) Dot(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[3]uint32], out memory.Buffer[[2]uint32]) error {
-	return s.Launch(p.handles[32], grid, in, out)
+	return s.Launch(p.handles[33], grid, in, out)
 }
 
 // Carry enqueues a launch of the kernel "Carry".
 func (p *Kernels) Carry(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[3]uint64], wide memory.Buffer[carried[uint64]], narrow memory.Buffer[carried[uint32]]) error {
-	return s.Launch(p.handles[33], grid, in, wide, narrow)
+	return s.Launch(p.handles[34], grid, in, wide, narrow)
 }
 
 // Chain enqueues a launch of the kernel "Chain".
 func (p *Kernels) Chain(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[2][4]uint64], out memory.Buffer[[2][5]uint64]) error {
-	return s.Launch(p.handles[34], grid, in, out)
+	return s.Launch(p.handles[35], grid, in, out)
 }
 
 // DivideFloat32 enqueues a launch of the kernel "DivideFloat32".
 func (p *Kernels) DivideFloat32(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], out memory.Buffer[[8]float32]) error {
-	return s.Launch(p.handles[35], grid, x, out)
+	return s.Launch(p.handles[36], grid, x, out)
 }
 
 // DivideFloat64 enqueues a launch of the kernel "DivideFloat64".
 func (p *Kernels) DivideFloat64(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float64], out memory.Buffer[[8]float64]) error {
-	return s.Launch(p.handles[36], grid, x, out)
+	return s.Launch(p.handles[37], grid, x, out)
 }
 
 // Keep enqueues a launch of the kernel "Keep".
 func (p *Kernels) Keep(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32], out memory.Buffer[kept]) error {
-	return s.Launch(p.handles[37], grid, rounds, x, out)
+	return s.Launch(p.handles[38], grid, rounds, x, out)
 }
 
 // Alternate enqueues a launch of the kernel "Alternate".
 func (p *Kernels) Alternate(s *queue.Stream, grid kernels.Grid, rounds int, out memory.Buffer[int32]) error {
-	return s.Launch(p.handles[38], grid, rounds, out)
+	return s.Launch(p.handles[39], grid, rounds, out)
 }
 
 // Accumulate enqueues a launch of the kernel "Accumulate".
 func (p *Kernels) Accumulate(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], out memory.Buffer[float32]) error {
-	return s.Launch(p.handles[39], grid, x, out)
+	return s.Launch(p.handles[40], grid, x, out)
 }
 
 // Count enqueues a launch of the kernel "Count".
 func (p *Kernels) Count(s *queue.Stream, grid kernels.Grid, digits memory.Buffer[uint8], out memory.Buffer[[10]int16]) error {
-	return s.Launch(p.handles[40], grid, digits, out)
+	return s.Launch(p.handles[41], grid, digits, out)
 }
 
 // BroadcastAgain enqueues a launch of the kernel "BroadcastAgain".
 func (p *Kernels) BroadcastAgain(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[41], grid, rounds, x)
+	return s.Launch(p.handles[42], grid, rounds, x)
 }
 
 // ShareAcrossShuffles enqueues a launch of the kernel "ShareAcrossShuffles".
 func (p *Kernels) ShareAcrossShuffles(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[42], grid, x)
+	return s.Launch(p.handles[43], grid, x)
 }
 
 // ExchangeInPlace enqueues a launch of the kernel "ExchangeInPlace".
 func (p *Kernels) ExchangeInPlace(s *queue.Stream, grid kernels.Grid, lanes memory.Buffer[int], keys memory.Buffer[uint32]) error {
-	return s.Launch(p.handles[43], grid, lanes, keys)
+	return s.Launch(p.handles[44], grid, lanes, keys)
 }
 
 // ExchangeFromMemory enqueues a launch of the kernel "ExchangeFromMemory".
 func (p *Kernels) ExchangeFromMemory(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], out memory.Buffer[[2]int32]) error {
-	return s.Launch(p.handles[44], grid, x, out)
+	return s.Launch(p.handles[45], grid, x, out)
 }
 
 // Exchange enqueues a launch of the kernel "Exchange".
 func (p *Kernels) Exchange(s *queue.Stream, grid kernels.Grid, size int, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[45], grid, size, lane, in, out)
+	return s.Launch(p.handles[46], grid, size, lane, in, out)
 }
 
 // Exchange256 enqueues a launch of the kernel "Exchange256".
 func (p *Kernels) Exchange256(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[46], grid, lane, in, out)
+	return s.Launch(p.handles[47], grid, lane, in, out)
 }
 
 // Exchange64By4 enqueues a launch of the kernel "Exchange64By4".
 func (p *Kernels) Exchange64By4(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[47], grid, lane, in, out)
+	return s.Launch(p.handles[48], grid, lane, in, out)
 }
 
 // Exchange100 enqueues a launch of the kernel "Exchange100".
 func (p *Kernels) Exchange100(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[48], grid, lane, in, out)
+	return s.Launch(p.handles[49], grid, lane, in, out)
 }
 
 // Exchange5x7x3By16 enqueues a launch of the kernel "Exchange5x7x3By16".
 func (p *Kernels) Exchange5x7x3By16(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[49], grid, lane, in, out)
+	return s.Launch(p.handles[50], grid, lane, in, out)
 }
 
 // ScanInOnePass enqueues a launch of the kernel "ScanInOnePass".
 func (p *Kernels) ScanInOnePass(s *queue.Stream, grid kernels.Grid, failing int, x memory.Buffer[uint32], tickets memory.Buffer[uint32], tiles memory.Buffer[tile]) error {
-	return s.Launch(p.handles[50], grid, failing, x, tickets, tiles)
+	return s.Launch(p.handles[51], grid, failing, x, tickets, tiles)
 }
 
 // HandOver enqueues a launch of the kernel "HandOver".
 func (p *Kernels) HandOver(s *queue.Stream, grid kernels.Grid, release bool, acquire bool, boxes memory.Buffer[mailbox]) error {
-	return s.Launch(p.handles[51], grid, release, acquire, boxes)
+	return s.Launch(p.handles[52], grid, release, acquire, boxes)
 }
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "b65cabd57d1ba42e33b54b3be2ef024e8ae6c9fee2ee38e042c63587cdbfd164",
+ "image": "657732aca81b5b163a8fab87b3b27b04873ade3723f44516df58949924ece40d",
  "kernels": {
   "Accumulate": {
    "sizes": [
@@ -1031,6 +1037,24 @@ const _KernelsManifest = `{
     "3890775338": "runtime error: index out of range\nwaiting.go:37"
    }
   },
+  "Scatter": {
+   "sizes": [
+    4,
+    1,
+    8,
+    4
+   ],
+   "types": [
+    "[]int32",
+    "[]uint8",
+    "[]struct{Flag uint8; Weight int32}",
+    "[]int32"
+   ],
+   "checks": {
+    "116381519": "runtime error: slice bounds out of range\nitems.go:75",
+    "3318059076": "runtime error: index out of range\nitems.go:77"
+   }
+  },
   "ShareAcrossShuffles": {
    "sizes": [
     4
@@ -1246,6 +1270,7 @@ bce07fa7e1a9421f Repeat32
 5090eb19b179bd25 RepeatFloat64
 05a78c23623d2435 Rotate
 4e585fdc9ddbf278 ScanInOnePass
+5dcd04db317ce312 Scatter
 169acb545a9e2661 ShareAcrossShuffles
 f2ca51b00d1ac3ba ShiftBytes
 c9ec01a65f295847 ShiftFloat16
@@ -1291,7 +1316,7 @@ b5ac1d1985f1dd6f github.com/hoist-gpu/hoist/internal/workgroup.Ladder
 f632c5c74dd32681 github.com/hoist-gpu/hoist/internal/workgroup.SumsFrom
 ed8a7dff420fa10d github.com/hoist-gpu/hoist/internal/workgroup.Tree
 b7b6da8229bdf301 github.com/hoist-gpu/hoist/internal/workgroup.Var
-88cc98d3cae2d49a github.com/hoist-gpu/hoist/internal/workgroup.Var.All
+473e739988d3501a github.com/hoist-gpu/hoist/internal/workgroup.Var.All
 da8efc16e7ec8e03 github.com/hoist-gpu/hoist/kernels/math32.Abs
 e15553b79806e255 github.com/hoist-gpu/hoist/kernels/math32.Cos
 b2781bc84e7df1ab github.com/hoist-gpu/hoist/kernels/math32.Exp
@@ -1409,7 +1434,7 @@ a7d263517cd09ef5 store
 b4f254912a874537 summed
 88976f7d662b51e3 tally
 835a4e8e60a45f08 tally.add
-d3674faff44209a5 the directives
+26ac43cd2023870f the directives
 f5564cfacb8c1446 tile
 865d829772747971 tileItems
 695ecd16672cc374 totals
@@ -1421,5 +1446,6 @@ b2ba8d4915e1a833 try
 41678e849e5afc6b vertex
 f72215e9cf5afd08 visit
 0a8c28585f30be21 voteOf
+77e7d57c981fc579 weighted
 4c8e40719163d248 wholeLoops
 79496bd2b1a1214a wideOf`

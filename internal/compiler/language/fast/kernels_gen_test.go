@@ -53,6 +53,7 @@ var _ = []any{
 	(func(kernels.Group, []position))(LocateInBlock),
 	(func(kernels.Group, int, []visit))(Visit),
 	(func(kernels.Group, []int32, kernels.LocalSlice[int32]))(Mirror),
+	(func(kernels.Group, []int32, []uint8, []weighted, []int32))(Scatter),
 	(func(kernels.Group, [][2]float32))(Widen),
 	(func(kernels.Group, bool, []float32, []uint16))(Narrow),
 	(func(kernels.Group, [][3]uint32, [][2]uint32))(Dot),

@@ -280,7 +280,7 @@ type KernelsScatterTo struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "884d3262c29e138ec7b070601e2d21ddbfa4c627e56d1c29fdd9f319d51a8c87",
+ "image": "dedd7ef3912de32ded00a1c8d891c4d4e73d5fa737261d0b3f444a9731531e00",
  "kernels": {
   "Accumulate": {
    "sizes": [

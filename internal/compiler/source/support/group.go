@@ -103,7 +103,7 @@ func Indices(g kernels.Group, n int) func(yield func(int, kernels.Item) bool) {
 	return func(yield func(int, kernels.Item) bool) {
 		for it := range g.Items() {
 			for i := it.Global(); i < n; i += g.Count() * g.Size() {
-				yield(i, it)
+				goOn(yield(i, it))
 			}
 		}
 	}

@@ -29,5 +29,8 @@ func scratch[T any](n int) []T { panic(onlyCompiled) }
 // callable fails if f is nil.
 func callable[T any](f func(a, b T) T) { panic(onlyCompiled) }
 
+// goOn refuses the kernel unless what a loop's body has returned is known to be true.
+func goOn(bool) { panic(onlyCompiled) }
+
 // launchHasFailed reports whether any group has failed a check. It is slow.
 func launchHasFailed() bool { panic(onlyCompiled) }

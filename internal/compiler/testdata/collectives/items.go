@@ -132,3 +132,16 @@ func ReduceString(g G) {
 	v := kernels.PerItem[named](g)
 	subgroup.Reduce(subgroup.Of(g), v, func(a, b named) named { return a }) // want `subgroup.Reduce` only numbers and bools
 }
+
+//hoist:kernel
+func IndicesEndedByAFunction(g kernels.Group, x []int32) {
+	g.Indices(len(x))(func(i int, _ kernels.Item) bool { return x[i] > 0 }) // want `g.Indices` always return true
+}
+
+//hoist:kernel
+func VariablesMadeInALoop(g kernels.Group) {
+	var all [3]kernels.ItemVar[int32]
+	for i := range all {
+		all[i] = kernels.PerItem[int32](g) // want `all` call PerItem before the loop
+	}
+}
