@@ -364,7 +364,7 @@ func (p *Kernels) Totals(dev devices.Device) (memory.Buffer[int32], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "117bcf9c754e3a6666409719bb38ab9f9b5017d8b13e84d862ea8aa2c6d5bc05",
+ "image": "1280660985600edc22790f051f5d4919d1e59a87db7ca0202d75642398d937d7",
  "kernels": {
   "Absent": {
    "sizes": [

@@ -52,9 +52,13 @@ func (s *series) conditions(e *expander) (conds []*ir.Value) {
 	return conds
 }
 
-// indexOf returns the left of an unsigned comparison with a length.
+// indexOf returns the left of an unsigned comparison with a length. The length's bound may come from
+// checks, but only from those before the first that uses it, which are kept or implied by themselves.
 func indexOf(cond *ir.Value, e *expander, b *block) (linear, bool) {
-	if cond.Op != ir.Lt && cond.Op != ir.Le || cond.Signed || cond.Args[0].Type != ir.I64 || !e.at(cond.Args[1], b).within(0, 1<<62) {
+	if cond.Op != ir.Lt && cond.Op != ir.Le || cond.Signed || cond.Args[0].Type != ir.I64 {
+		return linear{}, false
+	}
+	if length := cond.Args[1]; !bounded(length, e.at(length, b)).within(0, 1<<62) {
 		return linear{}, false
 	}
 	form := e.form(cond.Args[0])

@@ -79,6 +79,13 @@ func (a *author) operand() *ir.Value {
 	return a.values[len(a.values)-1-a.IntN(3)]
 }
 
+func (a *author) length() *ir.Value {
+	if a.IntN(3) == 0 {
+		return ir.Int(16)
+	}
+	return a.lengths[a.IntN(len(a.lengths))]
+}
+
 func (a *author) signed() bool { return a.IntN(3) > 0 }
 
 func (a *author) condition() *ir.Value {
@@ -123,7 +130,7 @@ func (a *author) check(op ir.Op, index, length *ir.Value) {
 }
 
 func (a *author) statements(depth int) {
-	outer := len(a.values)
+	outer, outerLengths := len(a.values), len(a.lengths)
 	for range 2 + a.IntN(6) {
 		variable := a.vars[a.IntN(len(a.vars))]
 		switch kind := a.IntN(12); {
@@ -141,11 +148,15 @@ func (a *author) statements(depth int) {
 		case kind == 7 && a.IntN(2) == 0:
 			a.reslice()
 		case kind == 7:
-			base, length := a.operand(), a.lengths[a.IntN(lengthParams)]
+			base, length := a.operand(), a.length()
+			if a.IntN(3) == 0 {
+				base = a.Convert(a.Convert(base, ir.I32, false), ir.I64, a.signed())
+			}
+			index := base
 			for range 1 + a.IntN(4) {
-				index := a.Binary(ir.Add, base, ir.Int(a.IntN(6)-1), false)
 				a.check(ir.Lt, index, length)
 				a.store(index, a.operand())
+				index = a.Binary(ir.Add, base, ir.Int(a.IntN(6)-1), false)
 			}
 		case depth == 0:
 		case kind == 8:
@@ -157,19 +168,19 @@ func (a *author) statements(depth int) {
 		}
 	}
 	a.store(ir.Int(0), a.values[len(a.values)-1])
-	a.values = a.values[:outer]
+	a.values, a.lengths = a.values[:outer], a.lengths[:outerLengths]
 }
 
 // reslice writes the checks of x[i:], and of some uses of that.
 func (a *author) reslice() {
-	start, length := a.operand(), a.lengths[a.IntN(lengthParams)]
+	start, length := a.operand(), a.length()
 	a.check(ir.Le, start, length)
 	rest := a.Binary(ir.Sub, length, start, true)
 	rest.Max = min(rest.Max, longest)
 	for range a.IntN(3) {
 		a.check([]ir.Op{ir.Lt, ir.Le}[a.IntN(2)], ir.Int(a.IntN(5)), rest)
 	}
-	a.values = append(a.values, rest)
+	a.values, a.lengths = append(a.values, rest), append(a.lengths, rest)
 }
 
 // either writes an if statement with && or ||, whose second part and whose else compute the same.

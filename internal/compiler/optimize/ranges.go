@@ -119,8 +119,13 @@ func (r *ranges) visit(b *block) {
 		r.spans[phi] = s
 	}
 	for _, v := range b.code {
-		if isInteger(v.Type) {
-			r.spans[v] = bounded(v, r.evaluate(v, b))
+		if !isInteger(v.Type) {
+			continue
+		}
+		r.spans[v] = r.evaluate(v, b)
+		// The bound of a computed value may have come from a check.
+		if r.trustsChecks || !v.Op.Has(ir.Pure) {
+			r.spans[v] = bounded(v, r.spans[v])
 		}
 	}
 }

@@ -4,7 +4,7 @@ package randomkernels
 func (g *generator) halfStatement() string {
 	w := words{"H": pick(g.Rand, "Float16", "BFloat16"), "bits": g.expr(tUint16, 1), "at": g.expr(tUint8, 0)}
 	// The last two are near a tie between two neighbours, from which only the lowest bits may part them.
-	w["x"] = pick(g.Rand, g.expr(tFloat32, 2), w.fill("float32($bits) / 4096"),
+	w["x"] = pick(g.Rand, g.expr(tFloat32, 2), w.fill("float32($bits) * 0x1p-12"),
 		w.fill("lib.NearTie(kernels.Float16FromBits($bits).Float32(), 12, $at)"), w.fill("lib.NearTie(kernels.BFloat16FromBits($bits).Float32(), 15, $at)"))
 	switch g.IntN(5) {
 	case 0:

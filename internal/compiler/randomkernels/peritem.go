@@ -35,7 +35,7 @@ func (g *generator) varied(t *typ) string {
 	var parts []string
 	switch {
 	case t.kind == float && g.chance(75):
-		return t.of(t.of(g.input(tInt16)+"+int16(id)") + " / 7")
+		return t.of(t.of(g.input(tInt16)+"+int16(id)") + " * 0.14285")
 	case t.kind == integer && g.chance(50):
 		return "(" + g.input(t) + " + " + t.of("id") + ")"
 	case t.isScalar():

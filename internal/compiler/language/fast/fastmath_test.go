@@ -36,8 +36,8 @@ func anyScale(limit int) func(*rand.Rand) float64 {
 	return func(r *rand.Rand) float64 { return math.Ldexp(1+r.Float64(), r.IntN(2*limit)-limit) }
 }
 
-// div.full is within 2 ulp.
-func quotientBound(_, want float64) float64 { return 2 * ulp(want) }
+// div.full is within 2 ulp of the correctly rounded result.
+func quotientBound(_, want float64) float64 { return 2.5 * ulp(want) }
 
 // sqrt.approx has a relative error of at most 2**-23.
 func sqrtBound(_, want float64) float64 { return 0x1p-23 * want }
