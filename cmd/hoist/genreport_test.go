@@ -33,7 +33,7 @@ func TestGenReportsWhatAKernelCosts(t *testing.T) {
 	const want = `kernel user.Pick
   group memory: 128 bytes
   item memory: 16 bytes
-  barriers: 2
+  barriers: 1
   checks: 3
     pick.go:18 < pick.go:9: index out of range
     pick.go:14: index out of range

@@ -2,6 +2,7 @@ package randomkernels
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -148,6 +149,11 @@ func (g *generator) part(v variable, wanted func(*typ) bool, depth int) variable
 // index returns one into an array or a slice. It is a constant if depth is negative.
 func (g *generator) index(v variable, depth int) string {
 	n, t := v.typ.length, g.integerType()
+	// The constants below must fit the index's type.
+	long := n+2 > math.MaxInt8
+	if long {
+		t = tUint32
+	}
 	switch {
 	case depth < 0 || g.chance(40):
 		return fmt.Sprint(g.IntN(max(n, 1)))
@@ -157,7 +163,7 @@ func (g *generator) index(v variable, depth int) string {
 		return fmt.Sprintf("uint(%s) %% uint(len(%s))", g.expr(t, depth-1), v.name)
 	case n&(n-1) == 0:
 		return fmt.Sprintf("%s & %d", g.expr(t, depth-1), n-1)
-	case g.chance(40):
+	case long || g.chance(40):
 		return fmt.Sprintf("max(min(%s, %d), 0)", g.expr(t, depth-1), n-1)
 	}
 	return fmt.Sprintf("%s %% %d", g.expr(pick(g.Rand, unsigned...), depth-1), n)
