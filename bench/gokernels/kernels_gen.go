@@ -202,7 +202,7 @@ func (p *Kernels) productByQuads(s *queue.Stream, grid kernels.Grid, c memory.Bu
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "c3c5afc3cb7ef40487d6b5f7a690f0ccd8630a6b4d3c1d9c41f36db052f90892",
+ "image": "da7295a9f1e11210ff72fb5a560e59ac97c39fb67d5bb80712ceaf0846092727",
  "kernels": {
   "binSums": {
    "sizes": [

@@ -364,7 +364,7 @@ func (p *Kernels) Totals(dev devices.Device) (memory.Buffer[int32], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "1280660985600edc22790f051f5d4919d1e59a87db7ca0202d75642398d937d7",
+ "image": "5f7dfff2c1de7056d160f571abb678d27ab9e63b4ad1a1e102dbe1a61b28e4a0",
  "kernels": {
   "Absent": {
    "sizes": [

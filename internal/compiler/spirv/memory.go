@@ -73,7 +73,8 @@ func (w *writer) wideAccess(v *ir.Value, args []uint32) uint32 {
 	if v.Op == ir.LoadWide {
 		return w.compute(opExtInst, vector, w.openCL, loadVector, first, p, count)
 	}
-	parts := args[2:]
+	// The compiler in Intel's driver 24.35 crashes on an OpCompositeConstruct of computed values.
+	all, parts := w.intern(opConstantNull, vector), args[2:]
 	for i, part := range v.Args[2:] {
 		switch {
 		case part.Type.IsFloat():
@@ -81,8 +82,8 @@ func (w *writer) wideAccess(v *ir.Value, args []uint32) uint32 {
 		case v.Size < 4:
 			parts[i] = w.compute(opUConvert, element, parts[i])
 		}
+		all = w.compute(opCompositeInsert, vector, parts[i], all, uint32(i))
 	}
-	all := w.compute(opCompositeConstruct, vector, parts...)
 	return w.compute(opExtInst, w.typeOf(ir.Void), w.openCL, storeVector, all, first, p)
 }
 

@@ -370,7 +370,7 @@ func (p *Kernels) HandOver(s *queue.Stream, grid kernels.Grid, release bool, acq
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "657732aca81b5b163a8fab87b3b27b04873ade3723f44516df58949924ece40d",
+ "image": "b09c1a4037cb00d6a7e58e2bb9234d3525ec91bf4239de807ad72737323ec411",
  "kernels": {
   "Accumulate": {
    "sizes": [

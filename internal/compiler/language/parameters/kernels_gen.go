@@ -280,7 +280,7 @@ type KernelsScatterTo struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "dedd7ef3912de32ded00a1c8d891c4d4e73d5fa737261d0b3f444a9731531e00",
+ "image": "f06ba3bf0fc2fb64164eab7886ef611539ee2affa53416c5405ac24f81f5d425",
  "kernels": {
   "Accumulate": {
    "sizes": [
