@@ -179,7 +179,7 @@ func (b *Bound) localBytes(i, bytes int, total *int) (int, error) {
 			bytes = roundUp(bytes, manifest.PassedAlign)
 		}
 	}
-	if *total += (bytes + driver.LocalAlign - 1) &^ (driver.LocalAlign - 1); *total > b.Limits.MaxLocal {
+	if *total += roundUp(bytes, driver.LocalAlign); *total > b.Limits.MaxLocal {
 		return 0, b.refuse(b.tooMuchLocal(*total))
 	}
 	return bytes, nil

@@ -9,7 +9,7 @@ import (
 	"github.com/hoist-gpu/hoist/internal/compiler/source"
 )
 
-const subgroupPath = kernelsPath + "/subgroup"
+const subgroupPath = source.KernelsPath + "/subgroup"
 
 // kernelsFunction does one of package kernels, unless it is compiled from its source.
 func (l *lowerer) kernelsFunction(c choice, args []value) ([]value, bool) {
@@ -80,7 +80,7 @@ func (l *lowerer) collective(name string, c choice, args []value) []value {
 	// The code that follows has no checks of its own.
 	params := l.Support(name).Signature().Params()
 	for i, arg := range args {
-		if isKernels(params.At(i).Type(), "ItemVar") {
+		if source.IsOfKernels(params.At(i).Type(), "ItemVar") {
 			args[i] = value{l.usableItemVar(arg[0])}
 		}
 	}
@@ -155,9 +155,8 @@ func (l *lowerer) scratch(elem types.Type, n *ir.Value) value {
 	key := scratchKey{l.pathHere(), max(1, int(min(n.Max, mostRuns))*sizeOf(elem))}
 	if l.scratches[key] == nil {
 		o := &ir.Object{Name: ir.Name{Text: "a collective's partial results", Element: sizeOf(elem)}, Space: ir.Local, Size: key.size, Align: 16}
-		before := l.used[ir.Local]
-		l.reserve(ir.Local, (o.Size+15)&^15)
-		l.reused += l.used[ir.Local] - before
+		l.reserve(ir.Local, o.Room())
+		l.reused += o.Room()
 		l.scratches[key] = o
 	}
 	return value{l.pointerTo(&place{addr: ir.AddressOf(l.scratches[key])}), {v: n}, {v: n}}

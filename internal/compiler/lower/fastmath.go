@@ -5,9 +5,10 @@ import (
 	"math"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+	"github.com/hoist-gpu/hoist/internal/compiler/source"
 )
 
-const math32Path = kernelsPath + "/math32"
+const math32Path = source.KernelsPath + "/math32"
 
 // approximations has an instruction for some functions of math32, and the factors before and after it.
 var approximations = map[string]struct {

@@ -21,11 +21,11 @@ func (l *lowerer) intrinsic(c choice, args []value) ([]value, bool) {
 	name, path := c.fn.Name(), c.fn.Pkg().Path()
 	if recv := c.fn.Signature().Recv(); recv != nil {
 		switch {
-		case isKernels(recv.Type(), "ItemVar"):
+		case source.IsOfKernels(recv.Type(), "ItemVar"):
 			return []value{l.ownValue(c.parts[0])}, true
 		case isHandle(recv.Type()):
 			return l.groupMethod(name, c.parts[0], args), true
-		case isKernels(recv.Type(), "Float16") && name == "Float32":
+		case source.IsOfKernels(recv.Type(), "Float16") && name == "Float32":
 			return []value{one(l.Op(ir.FromHalf, ir.F32, c.parts[0].v))}, true
 		}
 		return nil, false
@@ -47,7 +47,7 @@ func (l *lowerer) intrinsic(c choice, args []value) ([]value, bool) {
 		return l.wideArithmetic(wideOperations[name], args), true
 	case path == "math/bits":
 		v = l.countBits(name, args)
-	case path == kernelsPath:
+	case path == source.KernelsPath:
 		return l.kernelsFunction(c, args)
 	case path == subgroupPath:
 		return l.subgroupFunction(c, args)

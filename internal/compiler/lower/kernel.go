@@ -12,7 +12,7 @@ func (l *lowerer) lowerKernel(k *source.Kernel) {
 	_, _, err := l.Func(k.Func)
 	l.must(err)
 	signature := k.Signature
-	if signature.Params().Len() == 0 || !isKernels(signature.Params().At(0).Type(), "Group") || signature.Results().Len() > 0 || signature.Variadic() {
+	if signature.Params().Len() == 0 || !source.IsOfKernels(signature.Params().At(0).Type(), "Group") || signature.Results().Len() > 0 || signature.Variadic() {
 		l.refuse("a kernel takes a kernels.Group first, is not variadic, and has no result")
 	}
 	l.kernel, l.Name, l.Group = k, k.Name, cmp.Or(k.Group, l.required)

@@ -31,7 +31,7 @@ func (l *lowerer) allocate(of origin, t types.Type, init value, why string) *pla
 	if l.items != nil {
 		o.Space = ir.Private
 	}
-	l.reserve(o.Space, (o.Size+15)&^15)
+	l.reserve(o.Space, o.Room())
 	l.noteStored(o, why)
 	p := &place{typ: t, addr: ir.AddressOf(o), life: l.life}
 	if init == nil {

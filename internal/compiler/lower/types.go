@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/hoist-gpu/hoist/internal/compiler/ir"
+	"github.com/hoist-gpu/hoist/internal/compiler/source"
 )
 
 const (
-	kernelsPath = "github.com/hoist-gpu/hoist/kernels"
 	// maxLeaves bounds a value that is copied as a whole.
 	maxLeaves = 256
 	// maxLength is more than the length of any slice.
@@ -100,13 +100,8 @@ func (s slot) most() uint64 {
 
 func word(n int) *ir.Value { return ir.Word(n) }
 
-func isKernels(t types.Type, name string) bool {
-	named, ok := types.Unalias(t).(*types.Named)
-	return ok && named.Obj().Name() == name && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == kernelsPath
-}
-
 func isHandle(t types.Type) bool {
-	return isKernels(t, "Group") || isKernels(t, "Item") || isKernels(t, "ItemVar")
+	return source.IsOfKernels(t, "Group") || source.IsOfKernels(t, "Item") || source.IsOfKernels(t, "ItemVar")
 }
 
 func hasInfo(t types.Type, info types.BasicInfo) bool {

@@ -30,7 +30,7 @@ func (b *block) joinCondition(way int) bool {
 	}
 	op := []ir.Op{ir.And, ir.Or}[way]
 	both := &ir.Value{Op: op, Type: ir.Bool, Args: []*ir.Value{b.end.Args[0], next.end.Args[0]}, Region: next.end.Region, Max: 1}
-	next.code = append(unbounded(next.code), both)
+	next.code = append(unbounded(next.code...), both)
 	next.end.Args[0] = both
 	b.takeOnly(way)
 	b.absorb(next)

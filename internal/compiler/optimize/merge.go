@@ -106,8 +106,7 @@ func (s *series) merge(e *expander) []*block {
 	for _, b := range s.blocks[1:] {
 		for _, v := range b.code {
 			if early[v] {
-				v.Max = widest(v.Type) // Its bound may have come from a check that is no longer made.
-				first.code = append(first.code, v)
+				first.code = append(first.code, unbounded(v)...)
 			} else {
 				rest.code = append(rest.code, v)
 			}

@@ -49,7 +49,7 @@ func (b *block) choose() bool {
 	if len(code) > maxSpeculated || len(end.phis) > maxChosen || slices.ContainsFunc(code, isWorthSkipping) || slices.ContainsFunc(end.phis, isOdd) {
 		return false
 	}
-	b.code = append(b.code, unbounded(code)...)
+	b.code = append(b.code, unbounded(code...)...)
 	first := slices.Index(end.from, yes.last)
 	for _, phi := range end.phis {
 		phi.Op, phi.Args = ir.Select, []*ir.Value{b.end.Args[0], phi.Args[first], phi.Args[1-first]}
@@ -65,8 +65,8 @@ func (b *block) choose() bool {
 	return true
 }
 
-// unbounded is for instructions that move ahead of a condition, which their bounds may have come from.
-func unbounded(code []*ir.Value) []*ir.Value {
+// unbounded is for instructions that move ahead of a condition or a check, which their bounds may have come from.
+func unbounded(code ...*ir.Value) []*ir.Value {
 	for _, v := range code {
 		v.Max = widest(v.Type)
 	}

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-const kernelsPath = "github.com/hoist-gpu/hoist/kernels"
+// KernelsPath is that of package kernels.
+const KernelsPath = "github.com/hoist-gpu/hoist/kernels"
 
 // Fields returns those of a struct that a launch passes: they are not blank, and have a size.
 // Package layout finds the same at run time.
@@ -29,19 +30,20 @@ func IsEmpty(t types.Type) bool {
 // does not count, since only a kernel can make one.
 func HoldsSlices(t types.Type) bool {
 	s, ok := t.Underlying().(*types.Struct)
-	return ok && !isOfKernels(t, "ItemVar") && slices.ContainsFunc(Fields(s), func(f *types.Var) bool {
+	return ok && !IsOfKernels(t, "ItemVar") && slices.ContainsFunc(Fields(s), func(f *types.Var) bool {
 		_, isSlice := f.Type().Underlying().(*types.Slice)
 		return isSlice || HoldsSlices(f.Type())
 	})
 }
 
 // IsLocalSlice reports whether t is a kernels.LocalSlice.
-func IsLocalSlice(t types.Type) bool { return isOfKernels(t, "LocalSlice") }
+func IsLocalSlice(t types.Type) bool { return IsOfKernels(t, "LocalSlice") }
 
 // IsReadOnly reports whether t is a kernels.ReadOnly.
-func IsReadOnly(t types.Type) bool { return isOfKernels(t, "ReadOnly") }
+func IsReadOnly(t types.Type) bool { return IsOfKernels(t, "ReadOnly") }
 
-func isOfKernels(t types.Type, name string) bool {
+// IsOfKernels reports whether t is the type of that name in package kernels.
+func IsOfKernels(t types.Type, name string) bool {
 	named, ok := types.Unalias(t).(*types.Named)
-	return ok && named.Obj().Name() == name && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == kernelsPath
+	return ok && named.Obj().Name() == name && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == KernelsPath
 }
