@@ -34,6 +34,8 @@ type Engine struct {
 	programs *program.Registry
 	// selected reports that the user chose the devices.
 	selected bool
+	// loadsLibrary marks the second Engine that Open makes, through which Hoist's own programs are loaded.
+	loadsLibrary bool
 
 	shutdown sync.Once
 	users    []device.User // set by shutdown
@@ -63,6 +65,7 @@ func Open(opts Options) (*Engine, error) {
 		e.devices = append(e.devices, device.New(d, shared, i))
 	}
 	e.programs = program.NewRegistry(shared, e.devices)
+	shared.Library.Loader = &Engine{shared: shared, programs: e.programs, loadsLibrary: true}
 	if err := e.startTimeline(opts.Timeline); err != nil && timelineAsked {
 		return nil, errors.Join(fmt.Errorf("%w: Options.Timeline: %w", devices.ErrBadArgument, err), e.Close())
 	} else if err != nil {
@@ -146,7 +149,18 @@ func (e *Engine) LoadSource(src kernels.Source) (*kernels.Program, error) {
 	if !e.opened() {
 		return nil, errNoEngine
 	}
-	p, err := e.programs.Load(program.Source(src))
+	p, err := e.load(program.Source(src))
+	if err != nil {
+		return nil, err
+	}
+	return (*kernels.Program)(program.NewHandle(p)), nil
+}
+
+func (e *Engine) load(src program.Source) (*program.Program, error) {
+	if e.loadsLibrary {
+		return e.programs.LoadLibrary(src)
+	}
+	p, err := e.programs.Load(src)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +168,7 @@ func (e *Engine) LoadSource(src kernels.Source) (*kernels.Program, error) {
 		p.Close()
 		return nil, err
 	}
-	return (*kernels.Program)(program.NewHandle(p)), nil
+	return p, nil
 }
 
 // SetThreadLimit changes [Options.ThreadLimit] for later launches. Zero or [Off] means none.

@@ -105,6 +105,15 @@ func Cast[To, From any](b Buffer[From]) (Buffer[To], error) {
 	return Buffer[To](pool.As[To](r.Slice(0, r.Size()))), nil
 }
 
+// Overlap reports whether two buffers share a byte, as views and casts of one buffer may.
+func Overlap[A, B any](a Buffer[A], b Buffer[B]) bool {
+	x, y := a.bytes(), b.bytes()
+	if x.Err() != nil || y.Err() != nil || x.Device() != y.Device() {
+		return false
+	}
+	return x.Span().Overlaps(y.Span())
+}
+
 // Read copies a pinned or shared buffer to dst, which has its length. It does
 // so at once, so wait first for the commands that write those elements.
 func (b Buffer[T]) Read(dst []T) error {

@@ -6,10 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/hoist-gpu/hoist/images"
-	"github.com/hoist-gpu/hoist/internal/compiler/ir"
 	"github.com/hoist-gpu/hoist/internal/compiler/lower"
 	"github.com/hoist-gpu/hoist/internal/compiler/ptx"
 	"github.com/hoist-gpu/hoist/internal/compiler/source"
@@ -49,30 +47,13 @@ func Compile(ctx context.Context, dir, pattern string) (*Output, error) {
 	}
 	all := withKernels(&lowered.Module, lowered.Module.Kernels)
 	out := &Output{Program: p, SPIRV: spirv.Emit(all), PTX: ptx.Emit(all), Reports: lowered.Reports, StandIns: lowered.StandIns}
-	parts := []*images.Image{spirvImage(out.SPIRV), {Format: images.PTX, Data: out.PTX}}
-	// A device that lacks float64 takes no module that has it, so it gets one with the other kernels.
-	if narrow := slices.DeleteFunc(slices.Clone(all.Kernels), (*ir.Kernel).UsesFloat64); len(narrow) > 0 && len(narrow) < len(all.Kernels) {
-		parts = append(parts, spirvImage(spirv.Emit(withKernels(all, narrow))))
+	parts, err := imagesOf(p, all)
+	if err != nil {
+		return nil, err
 	}
 	if out.Packed, err = images.Pack(parts...); err != nil {
 		return nil, fmt.Errorf("internal error of the compiler: %w", err)
 	}
 	out.Manifest = describe(lowered.Manifest, p, out.Packed)
 	return out, nil
-}
-
-func spirvImage(data []byte) *images.Image {
-	// Otherwise a float32 quotient or root may be off by some units in the last place.
-	return &images.Image{Format: images.SPIRV, Data: data, CompileOptions: "-foffload-fp32-prec-div"}
-}
-
-// withKernels returns a module of some of m's kernels, without the tables that they do not read.
-func withKernels(m *ir.Module, kernels []*ir.Kernel) *ir.Module {
-	used := map[*ir.Object]bool{}
-	for _, k := range kernels {
-		for _, o := range k.Objects() {
-			used[o] = true
-		}
-	}
-	return &ir.Module{Kernels: kernels, Globals: slices.DeleteFunc(slices.Clone(m.Globals), func(o *ir.Object) bool { return !o.Exported && !used[o] })}
 }

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/internal/timeline"
@@ -17,6 +18,15 @@ type Engine struct {
 	Users    Users
 	Checks   Checks
 	Limits   Limits
+	Library  Library
+}
+
+// Library is what package library keeps for an engine.
+type Library struct {
+	// Loader is an *engine.Engine that loads Hoist's own programs.
+	Loader any
+	// Loaded has the programs, by the keys that their users chose.
+	Loaded sync.Map
 }
 
 // Limits bound the grids that Hoist chooses. The user may change them at any time.

@@ -104,6 +104,12 @@ type Span struct {
 	Size int
 }
 
+// Overlaps reports whether two spans of one device share a byte. It compares
+// addresses, since programs that share a global have a block each for it.
+func (s Span) Overlaps(other Span) bool {
+	return max(s.Addr, other.Addr) < min(s.Addr+uintptr(s.Size), other.Addr+uintptr(other.Size))
+}
+
 // Slot is the place of one argument in Launch.Args.
 type Slot struct {
 	Kind SlotKind

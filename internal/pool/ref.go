@@ -47,6 +47,9 @@ type Typed[T any] struct {
 // As gives r, whose elements are known to be valid Ts, a type.
 func As[T any](r Ref) Typed[T] { return Typed[T]{ref: r} }
 
+// Unallocated returns a zero Ref that has a size.
+func Unallocated(size int) Ref { return Ref{size: size} }
+
 // Ref returns the bytes of t.
 func (t Typed[T]) Ref() Ref { return t.ref }
 

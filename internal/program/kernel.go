@@ -101,6 +101,9 @@ func (b *Bound) ID() uint32 { return uint32(b.id) }
 // Native returns the driver's kernel.
 func (b *Bound) Native() driver.Kernel { return b.native }
 
+// OfLibrary reports whether the kernel is one of Hoist's own algorithms.
+func (b *Bound) OfLibrary() bool { return b.program.library }
+
 var lastID atomic.Uint64
 
 // Ready is On for a kernel that has been built for d, and otherwise returns nil.

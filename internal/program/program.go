@@ -43,6 +43,8 @@ type Program struct {
 	// code becomes nil after the program or its registry has closed.
 	code        atomic.Pointer[code]
 	kernelNames []string
+	// library reports that it is from LoadLibrary.
+	library bool
 
 	// mu guards what follows, each unit's outcome, and the setting of closed, of
 	// code and of its bindings.

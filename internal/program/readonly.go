@@ -17,7 +17,7 @@ func (b *Bound) checkApart(parts []any) error {
 	for _, r := range s.readOnly {
 		read := b.spanOf(r, parts[r])
 		for _, w := range s.writable {
-			if overlap(read, b.spanOf(w, parts[w])) {
+			if read.Overlaps(b.spanOf(w, parts[w])) {
 				return b.wrongArgument(r, fmt.Errorf("%w: it is a kernels.ReadOnly, and its buffer overlaps that of %s, which is not: pass a copy",
 					devices.ErrBadArgument, s.parts[w]))
 			}
@@ -39,9 +39,4 @@ func (b *Bound) spanOf(i int, value any) driver.Span {
 		return driver.Span{}
 	}
 	return (*pool.Ref)(arg.data).Span()
-}
-
-// overlap compares addresses, since programs that share a global have a block each for it.
-func overlap(a, b driver.Span) bool {
-	return max(a.Addr, b.Addr) < min(a.Addr+uintptr(a.Size), b.Addr+uintptr(b.Size))
 }

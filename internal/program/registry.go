@@ -59,7 +59,7 @@ func RegistryOf(d *device.Device) *Registry { return buildsOf(d).registry }
 // Close makes every program closed, and lets go of their images. The devices free what was built.
 func (r *Registry) Close() {
 	r.closed.Store(true)
-	for _, p := range r.Open() {
+	for _, p := range r.listed() {
 		p.dropCode()
 	}
 	r.mu.Lock()
@@ -111,8 +111,12 @@ func (r *Registry) closeFiles(files []*file) {
 	}
 }
 
-// Open returns the programs that are open, oldest first.
+// Open returns the user's programs that are open, oldest first.
 func (r *Registry) Open() []*Program {
+	return slices.DeleteFunc(r.listed(), func(p *Program) bool { return p.library })
+}
+
+func (r *Registry) listed() []*Program {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.AppendSeq(make([]*Program, 0, r.programs.Len()), r.programs.All)
@@ -123,10 +127,19 @@ func (r *Registry) Changes() uint64 { return r.changes.Load() }
 
 // Load checks and parses src.
 func (r *Registry) Load(src Source) (*Program, error) {
-	p, err := r.parse(src, r.engine.Config.BuildOptions)
+	return r.load(src, r.engine.Config.BuildOptions, false)
+}
+
+// LoadLibrary is Load for a program of Hoist's own. It takes none of the user's
+// build options, and has no say in where jobs are placed.
+func (r *Registry) LoadLibrary(src Source) (*Program, error) { return r.load(src, "", true) }
+
+func (r *Registry) load(src Source, options string, library bool) (*Program, error) {
+	p, err := r.parse(src, options)
 	if err != nil {
 		return nil, err
 	}
+	p.library = library
 	if !r.add(p) {
 		p.Close()
 		return nil, errEngineClosed

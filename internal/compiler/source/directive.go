@@ -23,6 +23,8 @@ type Kernel struct {
 	Unchecked bool
 	// FastMath allows approximate float32 instructions.
 	FastMath bool
+	// Separate gives it images of its own, so that it is built apart from the others.
+	Separate bool
 	// Registers bounds those of an item, unless it is 0.
 	Registers int
 	// Group is the only size that it runs with, or zeros.
@@ -146,6 +148,8 @@ func (p *Program) readOptions(pos token.Pos, k *Kernel, options []string) error 
 			k.Unchecked = true
 		case option == "fastmath":
 			k.FastMath = true
+		case option == "separate":
+			k.Separate = true
 		case name == "registers":
 			k.Registers, err = parseRegisters(text)
 		case name == "group":
@@ -157,7 +161,7 @@ func (p *Program) readOptions(pos token.Pos, k *Kernel, options []string) error 
 		case name == "types":
 			k.typeList = text
 		default:
-			return p.Errorf(pos, "unknown option %q: there are unchecked, fastmath, group=SIZE, registers=N and types=LIST", option)
+			return p.Errorf(pos, "unknown option %q: there are unchecked, fastmath, separate, group=SIZE, registers=N and types=LIST", option)
 		}
 		if err != nil {
 			return p.Errorf(pos, "%s %v", option, err)

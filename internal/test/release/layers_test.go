@@ -26,7 +26,8 @@ var layers = [][]string{
 	{"queue/internal/sched", "queue/internal/stream"},
 	{"queue"},
 	{"engine"},
-	{"kernels/kerneltest"},
+	{"kernels/kerneltest", "internal/library"},
+	{"algo"},
 	{"internal/compiler"},
 	{"internal/compiler/bindgen"},
 	{"bench"},
@@ -46,6 +47,7 @@ var importers = map[string][]string{
 	hoist + "/devices/levelzero":         {"engine/select.go", "devices/levelzero"},
 	hoist + "/devices/cuda":              {"engine/select.go", "devices/cuda"},
 	hoist + "/devices/host":              {"engine/select.go"},
+	hoist + "/internal/library":          {"algo/internal/call"},
 	kerneltest:                           {"kernels/kerneltest", "internal/compiler/randomkernels", "internal/test"},
 }
 
@@ -94,16 +96,18 @@ func TestOnlyBackEndsReachDriversAndOnlyTheEngineListsBackEnds(t *testing.T) {
 	}
 }
 
-func TestTheCommandBenchmarksAndExamplesUseThePublicAPI(t *testing.T) {
+func TestTheCommandAlgorithmsBenchmarksAndExamplesUseThePublicAPI(t *testing.T) {
 	for _, s := range sources(t) {
-		if !within(s.folder, "cmd", "bench", "examples") {
+		if !within(s.folder, "cmd", "bench", "examples", "algo") {
 			continue
 		}
 		for _, imported := range s.imports {
 			pkg, own := strings.CutPrefix(imported, hoist+"/")
 			// The command may use the compiler, for hoist gen, and packages of its own.
 			forCommand := within(s.folder, "cmd") && (slices.Contains(compiler, pkg) || within(pkg, "cmd"))
-			if own && internal(pkg) && !forCommand {
+			// The algorithms have packages of their own too, and one hook.
+			forAlgo := within(s.folder, "algo") && within(pkg, "algo", "internal/library")
+			if own && internal(pkg) && !forCommand && !forAlgo {
 				t.Errorf("%s imports %s, which users cannot", s.name, pkg)
 			}
 		}

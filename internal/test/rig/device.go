@@ -37,6 +37,13 @@ func Main[P Program](m *testing.M, load func(*engine.Engine, ...func(*kernels.So
 		program = *prog
 		return err
 	})
+	exitOn(err)
+}
+
+// MainWithoutKernels is [Main] for a package that loads its own programs.
+func MainWithoutKernels(m *testing.M) { exitOn(run(m, func() error { return nil })) }
+
+func exitOn(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "rig:", err)
 		os.Exit(1)

@@ -94,7 +94,7 @@ func UncountedRegisters(G) {}
 //hoist:kernel registers=many
 func WordyRegisters(G) {}
 
-// want `//hoist` unknown option "fastmath=true": there are unchecked, fastmath, group=SIZE, registers=N
+// want `//hoist` unknown option "fastmath=true": there are unchecked, fastmath, separate, group=SIZE, registers=N
 //hoist:kernel fastmath=true
 func FastMathWithValue(G) {}
 
