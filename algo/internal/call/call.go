@@ -27,9 +27,9 @@ type Call struct {
 	err     error
 	written []argument
 	temps   []io.Closer
-	// meter is set if the call only counts its temporaries, in bytes, and enqueues nothing.
-	meter *meter
-	bytes int64
+	// meter is set if the call enqueues nothing, and only counts the bytes of its temporaries.
+	meter       *meter
+	bytes, peak int64
 }
 
 // Begin starts a call of the public function that has the given name.
@@ -48,16 +48,32 @@ func Begin(s *queue.Stream, name string) *Call {
 
 // End gives the temporaries back, which enqueued commands still use, and returns the first error.
 func (c *Call) End() error {
-	for _, temp := range c.temps {
-		_ = temp.Close() // It fails only for a view.
-	}
+	c.release(0, 0)
 	if c.err != nil {
 		return fmt.Errorf("algo.%s: %w", c.name, c.err)
 	}
 	if c.meter != nil {
-		c.meter.note(c.bytes)
+		c.meter.note(c.peak)
 	}
 	return nil
+}
+
+// Scoped calls f, and gives back the temporaries that it took, for the next steps to reuse.
+// A graph keeps them all, so a step that is repeated often should take its temporaries once.
+func (c *Call) Scoped(f func()) {
+	temps, bytes := len(c.temps), c.bytes
+	f()
+	c.release(temps, bytes)
+}
+
+// release keeps only the first temporaries, which have the given bytes.
+func (c *Call) release(temps int, bytes int64) {
+	for _, temp := range c.temps[temps:] {
+		_ = temp.Close() // It fails only for a view.
+	}
+	c.temps = c.temps[:temps]
+	c.peak = max(c.peak, c.bytes)
+	c.bytes = bytes
 }
 
 // OK reports whether nothing has failed. Sizes can be trusted only while it does.

@@ -1,0 +1,127 @@
+package compact
+
+import (
+	"github.com/hoist-gpu/hoist/algo/internal/call"
+	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/memory"
+)
+
+// With several workers, each first counts what its part keeps, so that all know where to write.
+
+func flaggedOnCPU[T any](c *call.Call, dst memory.Buffer[T], count memory.Buffer[int32], src memory.Buffer[T], flags memory.Buffer[uint8], partition bool) {
+	parts := c.Parts(src.Len())
+	var counts any
+	if parts > 1 || partition {
+		counts = call.Temp[int](c, parts)
+		call.Run(c, "countFlagsOfParts", countFlagsOfParts, parts, counts, flags)
+	}
+	if partition {
+		call.Run(c, "partitionParts", partitionParts[T], parts, dst, count, src, flags, counts)
+	} else {
+		call.Run(c, "selectParts", selectParts[T], parts, dst, count, src, flags, counts)
+	}
+}
+
+func sum(counts []int) (total int) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}
+
+// isSet returns 1 or 0 with no branch, which random flags would mislead.
+func isSet(flag uint8) int { return (int(flag) + 255) >> 8 }
+
+func countFlagsOfParts(g kernels.Group, counts []int, flags []uint8) {
+	from, to := call.Share(g, len(flags))
+	set := 0
+	for _, flag := range flags[from:to] {
+		set += isSet(flag)
+	}
+	counts[g.ID()] = set
+}
+
+func selectParts[T any](g kernels.Group, dst []T, count []int32, src []T, flags []uint8, counts []int) {
+	from, to := call.Share(g, len(src))
+	// Every element is stored, and the next replaces it unless it is kept. So the last must be one that is.
+	for to > from && flags[to-1] == 0 {
+		to--
+	}
+	src, flags = src[from:to], flags[from:to]
+	at := sum(counts[:g.ID()])
+	for i, v := range src {
+		dst[at] = v
+		at += isSet(flags[i])
+	}
+	if g.ID() == g.Count()-1 {
+		count[0] = int32(at)
+	}
+}
+
+func partitionParts[T any](g kernels.Group, dst []T, count []int32, src []T, flags []uint8, counts []int) {
+	from, to := call.Share(g, len(src))
+	src, flags = src[from:to], flags[from:to]
+	kept := sum(counts[:g.ID()])
+	other := sum(counts) + from - kept
+	for i, v := range src {
+		set := isSet(flags[i])
+		dst[other+(kept-other)&-set] = v
+		kept += set
+		other += 1 - set
+	}
+	if g.ID() == g.Count()-1 {
+		count[0] = int32(kept)
+	}
+}
+
+func runsOnCPU[K kernels.Number](c *call.Call, dst memory.Buffer[K], offsets, count memory.Buffer[int32], keys memory.Buffer[K]) {
+	parts := c.Parts(keys.Len())
+	var counts any
+	if parts > 1 {
+		counts = call.Temp[int](c, parts)
+		call.Run(c, "countRunsOfParts", countRunsOfParts[K], parts, counts, keys)
+	}
+	call.Run(c, "runsOfParts", runsOfParts[K], parts, dst, offsets, count, keys, counts)
+}
+
+// differ is cmp.Compare(a, b) != 0.
+func differ[K kernels.Number](a, b K) bool { return a != b && (a == a || b == b) }
+
+func countRunsOfParts[K kernels.Number](g kernels.Group, counts []int, keys []K) {
+	from, to := call.Share(g, len(keys))
+	runs := 0
+	for i := from; i < to; i++ {
+		if i == 0 || differ(keys[i-1], keys[i]) {
+			runs++
+		}
+	}
+	counts[g.ID()] = runs
+}
+
+func runsOfParts[K kernels.Number](g kernels.Group, dst []K, offsets, count []int32, keys []K, counts []int) {
+	from, to := call.Share(g, len(keys))
+	run := sum(counts[:g.ID()])
+	for i := from; i < to; i = endOfRun(keys[:to], i) {
+		// A part's first keys may belong to a run that started before it.
+		if i == from && i > 0 && !differ(keys[i-1], keys[i]) {
+			continue
+		}
+		dst[run] = keys[i]
+		if len(offsets) > 0 {
+			offsets[run] = int32(i)
+		}
+		run++
+	}
+	if g.ID() == g.Count()-1 {
+		endRuns(offsets, count, run, len(keys))
+	}
+}
+
+// endOfRun returns the position of the first key after keys[i] that differs from it.
+func endOfRun[K kernels.Number](keys []K, i int) int {
+	first := keys[i]
+	for i++; i < len(keys) && !differ(first, keys[i]); {
+		i++
+	}
+	return i
+}
