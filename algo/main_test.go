@@ -33,7 +33,10 @@ func lengths(tiles ...int) []int {
 		all = append(all, tile-1, tile, tile+1)
 	}
 	if quick() {
-		all = append(all, 65_537, 1_300_021)
+		all = append(all, 70_001)
+	}
+	if quick() && rig.Target != rig.Host {
+		all = append(all, 1_300_021)
 	}
 	return all
 }

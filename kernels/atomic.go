@@ -64,6 +64,12 @@ func swapped[T Word](p *T, old, next T) bool {
 	return from == to || atomic.CompareAndSwapUint64(as[uint64](p), from, to)
 }
 
+// AtomicLoad returns *p, atomically. It orders no other access, so several may be on their way at once.
+func AtomicLoad[T Word](p *T) T { return LoadAcquire(p) }
+
+// AtomicStore sets *p to v, atomically. It orders no other access.
+func AtomicStore[T Word](p *T, v T) { StoreRelease(p, v) }
+
 // LoadAcquire returns *p, atomically. If [StoreRelease] wrote that value, what
 // follows sees all that came before the store.
 func LoadAcquire[T Word](p *T) (v T) {

@@ -18,6 +18,7 @@ var (
 // ownAtomics are those of package kernels.
 var ownAtomics = map[string]atomicKind{
 	"AtomicAdd": {ir.AtomicAdd, ir.Relaxed}, "AtomicMin": {ir.AtomicMin, ir.Relaxed}, "AtomicMax": {ir.AtomicMax, ir.Relaxed},
+	"AtomicLoad": {ir.AtomicLoad, ir.Relaxed}, "AtomicStore": {ir.AtomicStore, ir.Relaxed},
 	"LoadAcquire": {ir.AtomicLoad, ir.Acquire}, "StoreRelease": {ir.AtomicStore, ir.Release},
 }
 

@@ -1,0 +1,195 @@
+package radix
+
+import (
+	"github.com/hoist-gpu/hoist/algo/internal/call"
+	"github.com/hoist-gpu/hoist/algo/internal/order"
+	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/memory"
+)
+
+// On the CPU, each worker has a part of the keys. A survey finds which digits
+// differ at all. For each of those, every worker counts its part, and then moves it.
+
+// table is the keys and values of a sort, in two places between which passes move them. values may be empty.
+type table[K call.Bits, V any] struct {
+	Keys, SpareKeys     []K
+	Values, SpareValues []V
+	Parts               []part
+	Order               order.Order
+}
+
+// tableArgument is a table in buffers.
+type tableArgument[K call.Bits, V any] struct {
+	Keys, SpareKeys     memory.Buffer[K]
+	Values, SpareValues memory.Buffer[V]
+	Parts               memory.Buffer[part]
+	Order               order.Order
+}
+
+// part is what one worker has found.
+type part struct {
+	// Differing has the bits in which any key differs from the first of all. Unsorted is 1 if any is less than the one before.
+	Differing, Unsorted uint64
+	Counts              [digitValues]uint32
+}
+
+func sortOnCPU[K, V any](c *call.Call, o order.Order, keys memory.Buffer[K], values memory.Buffer[V]) {
+	switch call.Size[K]() {
+	case 1:
+		sortBits(c, o, call.Cast[uint8](c, keys), values)
+	case 2:
+		sortBits(c, o, call.Cast[uint16](c, keys), values)
+	case 4:
+		sortBits(c, o, call.Cast[uint32](c, keys), values)
+	default:
+		sortBits(c, o, call.Cast[uint64](c, keys), values)
+	}
+}
+
+func permutationOnCPU[K any](c *call.Call, o order.Order, positions memory.Buffer[int32], keys memory.Buffer[K]) {
+	copied := call.Temp[K](c, keys.Len())
+	call.Run(c, "copyAndNumber", copyAndNumber[K], c.Parts(keys.Len()), copied, keys, positions)
+	sortOnCPU(c, o, copied, positions)
+}
+
+func copyAndNumber[K any](g kernels.Group, dst, src []K, positions []int32) {
+	from, to := call.Share(g, len(src))
+	copy(dst[from:to], src[from:to])
+	for i := from; i < to; i++ {
+		positions[i] = int32(i)
+	}
+}
+
+func sortBits[K call.Bits, V any](c *call.Call, o order.Order, keys memory.Buffer[K], values memory.Buffer[V]) {
+	parts := c.Parts(keys.Len())
+	t := tableArgument[K, V]{keys, call.Temp[K](c, keys.Len()), values, call.Temp[V](c, values.Len()), call.Temp[part](c, parts), o}
+	if parts == 1 {
+		call.Run(c, "sortAlone", sortAlone[K, V], 1, t)
+		return
+	}
+	call.Run(c, "survey", survey[K, V], parts, t)
+	for digit := range call.Size[K]() {
+		call.Run(c, "countPart", countPart[K, V], parts, t, digit)
+		call.Run(c, "movePart", movePart[K, V], parts, t, digit)
+	}
+	call.Run(c, "bringHome", bringHome[K, V], parts, t)
+}
+
+func sortAlone[K call.Bits, V any](g kernels.Group, t table[K, V]) {
+	survey(g, t)
+	for digit := range call.Size[K]() {
+		countPart(g, t, digit)
+		movePart(g, t, digit)
+	}
+	bringHome(g, t)
+}
+
+// The loops below choose between the two kinds of key themselves, since Go does not inline order.Key.
+
+func survey[K call.Bits, V any](g kernels.Group, t table[K, V]) {
+	from, to := call.Share(g, len(t.Keys))
+	o, isFloat := t.Order, order.IsFloat[K](t.Order)
+	first, last := order.Key(o, t.Keys[0]), order.Key(o, t.Keys[max(from-1, 0)])
+	var differing K
+	var unsorted uint64
+	for _, bits := range t.Keys[from:to] {
+		key := order.IntegerKey(o, bits)
+		if isFloat {
+			key = order.FloatKey(o, bits)
+		}
+		differing |= key ^ first
+		if key < last {
+			unsorted = 1
+		}
+		last = key
+	}
+	t.Parts[g.ID()].Differing, t.Parts[g.ID()].Unsorted = uint64(differing), unsorted
+}
+
+// before returns the table as the pass for a digit finds it, with the data in Keys
+// and Values, and whether that pass is needed. After the last digit, it returns the result.
+func (t table[K, V]) before(digit int) (_ table[K, V], needed bool) {
+	var differing, unsorted uint64
+	for i := range t.Parts {
+		differing |= t.Parts[i].Differing
+		unsorted |= t.Parts[i].Unsorted
+	}
+	differing *= unsorted
+	for range digit {
+		if uint8(differing) != 0 {
+			t.Keys, t.SpareKeys = t.SpareKeys, t.Keys
+			t.Values, t.SpareValues = t.SpareValues, t.Values
+		}
+		differing >>= digitBits
+	}
+	return t, uint8(differing) != 0
+}
+
+func countPart[K call.Bits, V any](g kernels.Group, t table[K, V], digit int) {
+	t, needed := t.before(digit)
+	if !needed {
+		return
+	}
+	from, to := call.Share(g, len(t.Keys))
+	o, isFloat, shift := t.Order, order.IsFloat[K](t.Order), uint(digit*digitBits)%64
+	var counts [digitValues]uint32
+	for _, bits := range t.Keys[from:to] {
+		key := order.IntegerKey(o, bits)
+		if isFloat {
+			key = order.FloatKey(o, bits)
+		}
+		counts[uint8(uint64(key)>>shift)]++
+	}
+	t.Parts[g.ID()].Counts = counts
+}
+
+// placesOf returns where one part's first key with each digit goes.
+func placesOf(parts []part, own int) (places [digitValues]uint32) {
+	var next uint32
+	for value := range places {
+		for i := range parts {
+			if i == own {
+				places[value] = next
+			}
+			next += parts[i].Counts[value]
+		}
+	}
+	return places
+}
+
+func movePart[K call.Bits, V any](g kernels.Group, t table[K, V], digit int) {
+	t, needed := t.before(digit)
+	if !needed {
+		return
+	}
+	from, to := call.Share(g, len(t.Keys))
+	o, isFloat, shift := t.Order, order.IsFloat[K](t.Order), uint(digit*digitBits)%64
+	places := placesOf(t.Parts, g.ID())
+	dst, dstValues, values := t.SpareKeys, t.SpareValues, t.Values[min(from, len(t.Values)):]
+	for i, bits := range t.Keys[from:to] {
+		key := order.IntegerKey(o, bits)
+		if isFloat {
+			key = order.FloatKey(o, bits)
+		}
+		place := &places[uint8(uint64(key)>>shift)]
+		at := *place
+		*place = at + 1
+		dst[at] = bits
+		if i < len(values) {
+			dstValues[at] = values[i]
+		}
+	}
+}
+
+// bringHome copies the result back, if an odd number of passes has left it in the spare place.
+func bringHome[K call.Bits, V any](g kernels.Group, t table[K, V]) {
+	result, _ := t.before(call.Size[K]())
+	if &result.Keys[0] == &t.Keys[0] {
+		return
+	}
+	from, to := call.Share(g, len(t.Keys))
+	copy(t.Keys[from:to], result.Keys[from:to])
+	if len(t.Values) > 0 {
+		copy(t.Values[from:to], result.Values[from:to])
+	}
+}
