@@ -1,0 +1,102 @@
+package main
+
+import (
+	"strconv"
+	"strings"
+)
+
+// size holds the lengths that a work takes.
+type size []int
+
+// work is a use of algo.
+type work struct {
+	title string
+	// tiny is a size for tests.
+	tiny size
+	// prepare makes the data, and sets the trial's functions.
+	prepare func(t *trial, size size)
+}
+
+// row is a work at one size.
+type row struct {
+	work
+	size      size
+	baselines []baseline
+}
+
+const mega = 1 << 20
+
+// name returns one such as "sum uint32: 64M", where M is 2²⁰.
+func (r row) name() string {
+	var lengths []string
+	for _, n := range r.size {
+		if n%mega == 0 {
+			lengths = append(lengths, strconv.Itoa(n/mega)+"M")
+		} else {
+			lengths = append(lengths, strconv.Itoa(n))
+		}
+	}
+	return r.title + ": " + strings.Join(lengths, "x")
+}
+
+func (p *program) doing(request string, target float64) baseline {
+	return baseline{name: p.name, target: target, program: p, request: request}
+}
+
+func (b baseline) named(name string) baseline {
+	b.name = name
+	return b
+}
+
+// gpuRows returns the large rows, and then those where launches dominate, which have no targets.
+func gpuRows() []row {
+	var large, small []row
+	add := func(w work, full size, smaller []size, baselines ...baseline) {
+		large = append(large, row{w, full, baselines})
+		var untargeted []baseline
+		for _, b := range baselines {
+			b.target = 0
+			untargeted = append(untargeted, b)
+		}
+		for _, size := range smaller {
+			small = append(small, row{w, size, untargeted})
+		}
+	}
+	long, short := size{64 * mega}, []size{{10_000}, {mega}}
+
+	add(inclusiveScan, long, short, cubPasses.doing("scan", 1.05))
+	add(selectHalf, long, short, cubPasses.doing("select-if", 1.2).named("CUB If"), cubPasses.doing("select-flagged", 0).named("CUB Flagged"))
+	add(sortKeys, long, short, cubSorts.doing("sort-keys", 1.3))
+	add(sortPairs, long, short, cubSorts.doing("sort-pairs", 1.3))
+	add(softmax, size{16384, 4096}, []size{{10, 1000}, {256, 4096}}, pyTorch.doing("softmax", 0.65))
+
+	add(layerNorm, size{16384, 4096}, nil, pyTorch.doing("layer-norm", 0))
+	return append(large, small...)
+}
+
+// These name the baselines in Go.
+const (
+	goLoop     = "Go loop"
+	goMap      = "Go map"
+	slicesSort = "slices.Sort"
+	gonumBLAS  = "gonum"
+	mathRand   = "math/rand/v2"
+)
+
+// cpuRows returns rows whose targets are for one worker.
+func cpuRows() []row {
+	loop := []baseline{{name: goLoop, target: 1.2}}
+	long := size{10_000_000}
+	wide := size{2500, 4000}
+	return []row{
+		{inclusiveScan, long, loop},
+		{sortKeys, long, []baseline{{name: slicesSort, target: 1.0 / 3}}},
+		{sortPairs, size{2_000_000}, []baseline{{name: slicesSort, target: 1.2}}},
+		{argSort, size{2_000_000}, []baseline{{name: slicesSort, target: 1.2}}},
+		{selectHalf, long, loop},
+		{partition, long, loop},
+		{unique, long, loop},
+		{softmax, wide, loop},
+		{layerNorm, wide, loop},
+	}
+}
