@@ -1,0 +1,97 @@
+// Package distance scores vectors for queries.
+package distance
+
+//go:generate go tool hoist gen
+
+import (
+	"math"
+
+	"github.com/hoist-gpu/hoist/algo/internal/call"
+	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/kernels/math32"
+)
+
+// Metric has the values of algo.Metric.
+type Metric int32
+
+// These are the metrics.
+const (
+	Dot Metric = iota + 1
+	Cosine
+	L2
+)
+
+type float interface{ float32 | float64 }
+
+// shape is the sizes of the matrices, and a kernel's argument.
+type shape struct {
+	Queries, Vectors, Cols               int
+	DstStride, QueryStride, VectorStride int
+	// Quads is how often a GPU can load four columns at once.
+	Quads int
+}
+
+// Scores enqueues setting each element of dst to the metric of a query and a vector. Their shapes fit one another.
+func Scores[T ~float32 | ~float64](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric) {
+	switch {
+	case !c.OK() || dst.Rows == 0 || dst.Cols == 0:
+	case call.Size[T]() == 4:
+		scoresAs[float32](c, dst, queries, vectors, metric)
+	default:
+		scoresAs[float64](c, dst, queries, vectors, metric)
+	}
+}
+
+func scoresAs[F float, T any](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric) {
+	p := shape{Queries: queries.Rows, Vectors: vectors.Rows, Cols: vectors.Cols, DstStride: dst.Stride}
+	// Rows of no elements have no data for a stride to lead into.
+	if p.Cols > 0 {
+		p.QueryStride, p.VectorStride = queries.Stride, vectors.Stride
+	}
+	if p.QueryStride%4 == 0 && p.VectorStride%4 == 0 {
+		p.Quads = p.Cols / 4
+	}
+	args := []any{call.Cast[F](c, dst.Data), call.Cast[F](c, queries.Data), call.Cast[F](c, vectors.Data), p, metric}
+	switch {
+	case c.CPU:
+		steps := min(float64(p.Queries)*float64(p.Vectors)*float64(p.Cols+1), math.MaxInt32)
+		call.Run(c, "scoreShare", scoreShare[F], c.Parts(int(steps)), args...)
+	case p.Queries == 1:
+		call.Launch(c, LoadKernels, "scoreOne"+call.AddendName[F](), kernels.Groups(call.Ceil(p.Vectors, items/lanes)), args...)
+	default:
+		squads := call.Ceil(p.Queries, teamQueries) * call.Ceil(p.Vectors, squadTeams*teamVectors)
+		if uint64(squads) > math.MaxInt32 {
+			c.Refuse("%d queries by %d vectors are too many for one call", p.Queries, p.Vectors)
+		}
+		call.Launch(c, LoadKernels, "scoreBatch"+call.AddendName[F](), kernels.Groups(call.Ceil(squads, items/squadItems)), args...)
+	}
+}
+
+// finish turns the sum over a pair's columns into its score. Only Cosine uses the sums of their squares.
+func finish[T float](metric Metric, sum, querySquares, vectorSquares T) T {
+	switch {
+	case metric == Dot:
+		return sum
+	case metric == L2:
+		return sqrt(sum)
+	case querySquares == 0 || vectorSquares == 0:
+		return 0
+	}
+	return max(-1, min(1, sum/(sqrt(querySquares)*sqrt(vectorSquares))))
+}
+
+func sqrt[T float](v T) T {
+	if single, ok := any(v).(float32); ok {
+		return T(math32.Sqrt(single))
+	}
+	return T(math.Sqrt(float64(v)))
+}
+
+// fma leaves a GPU's compiler no choice of rounding, in which two kernels might differ.
+// It asserts types, since a conversion of a float costs an instruction that rounds.
+func fma[T float](a, b, c T) T {
+	if _, ok := any(a).(float32); ok {
+		return any(math32.FMA(any(a).(float32), any(b).(float32), any(c).(float32))).(T)
+	}
+	return any(math.FMA(any(a).(float64), any(b).(float64), any(c).(float64))).(T)
+}
