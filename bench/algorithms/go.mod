@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/hoist-gpu/hoist v0.0.0
 	github.com/stretchr/testify v1.12.1
+	gonum.org/v1/gonum v0.18.0
 )
 
 require (

@@ -63,14 +63,24 @@ func gpuRows() []row {
 		}
 	}
 	long, short := size{64 * mega}, []size{{10_000}, {mega}}
+	cube := size{4096, 4096, 4096}
 
 	add(inclusiveScan, long, short, cubPasses.doing("scan", 1.05))
 	add(selectHalf, long, short, cubPasses.doing("select-if", 1.2).named("CUB If"), cubPasses.doing("select-flagged", 0).named("CUB Flagged"))
 	add(sortKeys, long, short, cubSorts.doing("sort-keys", 1.3))
 	add(sortPairs, long, short, cubSorts.doing("sort-pairs", 1.3))
+	add(productFloat32, cube, []size{{100, 100, 100}, {1024, 1024, 1024}}, cuBLAS.doing("product-float32", 1.2))
+	add(productFloat32, size{4000, 3000, 1000}, nil, cuBLAS.doing("product-float32", 1.2))
+	add(matVecFloat16, size{16384, 16384}, []size{{100, 100}, {1024, 1024}}, cuBLAS.doing("matvec-float16", 1.05))
 	add(softmax, size{16384, 4096}, []size{{10, 1000}, {256, 4096}}, pyTorch.doing("softmax", 0.65))
+	add(topK, size{64, mega, 10}, []size{{1, 10_000, 10}, {64, 16384, 10}}, pyTorch.doing("top", 0.4))
+	add(searchByDot, size{1, 100_000, 384, 10}, []size{{1, 26, 384, 10}, {1, 2730, 384, 10}}, pyTorch.doing("search", 0.4))
 
+	add(searchByDot, size{64, 100_000, 384, 10}, nil, pyTorch.doing("search", 0))
 	add(layerNorm, size{16384, 4096}, nil, pyTorch.doing("layer-norm", 0))
+	add(productFloat64, cube, nil, cuBLAS.doing("product-float64", 0))
+	add(productFloat16, cube, nil, cuBLAS.doing("product-float16", 0))
+	add(productInt8, cube, nil, cuBLAS.doing("product-int8", 0))
 	return append(large, small...)
 }
 
@@ -86,8 +96,10 @@ const (
 // cpuRows returns rows whose targets are for one worker.
 func cpuRows() []row {
 	loop := []baseline{{name: goLoop, target: 1.2}}
+	loopAndGonum := []baseline{loop[0], {name: gonumBLAS}}
 	long := size{10_000_000}
 	wide := size{2500, 4000}
+	cube := size{512, 512, 512}
 	return []row{
 		{inclusiveScan, long, loop},
 		{sortKeys, long, []baseline{{name: slicesSort, target: 1.0 / 3}}},
@@ -96,7 +108,18 @@ func cpuRows() []row {
 		{selectHalf, long, loop},
 		{partition, long, loop},
 		{unique, long, loop},
+		{topK, size{10, 1_000_000, 10}, loop},
 		{softmax, wide, loop},
 		{layerNorm, wide, loop},
+		{productFloat32, cube, loopAndGonum},
+		{productFloat64, cube, loopAndGonum},
+		{productFloat16, cube, loop},
+		{productInt8, cube, loop},
+		{matVecFloat32, wide, loopAndGonum},
+		{matVecFloat16, wide, loop},
+		{distancesByL2, size{16, 10_000, 384}, loop},
+		{searchByDot, size{1, 100_000, 384, 10}, loop},
+		{searchByCosine, size{1, 100_000, 384, 10}, loop},
+		{searchByL2, size{1, 100_000, 384, 10}, loop},
 	}
 }

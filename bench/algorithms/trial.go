@@ -163,6 +163,9 @@ func near[G, W number](t *trial, name string, got []G, want []W, tolerance float
 	}
 }
 
+// rounding bounds the error that the order of additions makes in a float32 sum of n normal numbers.
+func rounding(n int) float64 { return 1e-5 + 1e-6*float64(n) }
+
 // sample returns at most count indices below n, which are spread unevenly and include the first and the last.
 func sample(n, count int) []int {
 	indices := []int{0, n - 1}
