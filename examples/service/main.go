@@ -1,4 +1,5 @@
-// Service finds the nearest vectors in a catalog, over HTTP, on every device.
+// Service is an exact vector search over HTTP, on every device. It finds the
+// nearest rows of a catalog with package algo, and has no kernel of its own.
 //
 //	curl -d '[[1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16]]' localhost:8080/nearest
 //	curl localhost:8080/healthz
@@ -77,11 +78,11 @@ func (s *service) serve(ctx context.Context, listener net.Listener, grace time.D
 }
 
 // makeCatalog stands in for loading real data.
-func makeCatalog(rows int) []int8 {
+func makeCatalog(rows int) []float32 {
 	random := rand.New(rand.NewPCG(1, 2))
-	catalog := make([]int8, rows*dims)
+	catalog := make([]float32, rows*dims)
 	for i := range catalog {
-		catalog[i] = int8(random.Uint32())
+		catalog[i] = float32(random.NormFloat64())
 	}
 	return catalog
 }

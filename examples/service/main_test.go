@@ -124,39 +124,56 @@ func TestEachRequestOfABurstGetsItsOwnMatches(t *testing.T) {
 	catalog := slices.Collect(slices.Chunk(makeCatalog(rows), dims))
 	release := f.hold()
 	var replies []<-chan reply
-	var wants [][]match
+	var asked [][][]float32
 	for i := range 40 {
-		var vectors [][]int8
-		var want []match
-		for row := rows - 1 - i; row >= 0; row -= 7 {
+		var vectors [][]float32
+		for row := rows - 1 - i; row >= 0; row -= 7 + 8*i {
 			v := slices.Clone(catalog[row])
-			v[i%dims] ^= 4 // moves it by 4
-			vectors, want = append(vectors, v), append(want, match{int32(row), 16})
+			v[i%dims] += 0.25
+			vectors = append(vectors, v)
 		}
 		body, err := json.Marshal(vectors)
 		require.NoError(t, err)
-		replies, wants = append(replies, f.enqueue(t.Context(), string(body))), append(wants, want)
+		replies, asked = append(replies, f.enqueue(t.Context(), string(body))), append(asked, vectors)
 	}
 	release()
 	for i, pending := range replies {
 		r := <-pending
 		require.Equal(t, http.StatusOK, r.status, r)
-		var got []match
+		var got [][neighbours]match
 		require.NoError(t, json.Unmarshal([]byte(r.body), &got))
-		require.Equal(t, wants[i], got)
+		requireNearest(t, slices.Concat(asked[i]...), got)
 	}
 }
 
 func TestBadRequestsNeverReachTheQueue(t *testing.T) {
 	f := start(t, 2, time.Minute)
-	for _, body := range []string{"", "[]", "{}", "[[1]]", query + "x", strings.Replace(query, "16", "128", 1),
+	before := f.jobs.Stats().Submitted
+	for _, body := range []string{"", "[]", "{}", "[[1]]", query + "x", strings.Replace(query, "16", "-2e15", 1), strings.Replace(query, "16", "1e39", 1),
 		"[" + strings.Repeat(vector+",", maxQueries) + vector + "]"} {
 		require.Equal(t, http.StatusBadRequest, f.post(body).status, "%.60s", body)
 	}
 	require.Equal(t, http.StatusRequestEntityTooLarge, f.post(query+strings.Repeat(" ", maxBody)).status)
 	require.Equal(t, http.StatusMethodNotAllowed, f.get("/nearest").status)
-	require.Zero(t, f.jobs.Stats().Submitted)
+	require.Equal(t, before, f.jobs.Stats().Submitted)
 	require.Equal(t, http.StatusOK, f.post("["+strings.Repeat(vector+",", maxQueries-1)+vector+"]").status)
+}
+
+func TestTheLargestNumbersStillGiveDistances(t *testing.T) {
+	r := start(t, 2, time.Minute).post("[[" + strings.Repeat("1e15,", dims-1) + "-1e15]]")
+	var got [][neighbours]match
+	require.NoError(t, json.Unmarshal([]byte(r.body), &got), r)
+	require.InEpsilon(t, 4e15, got[0][0].Distance, 1e-5)
+}
+
+func TestAQueuedRequestDeclaresItsMemory(t *testing.T) {
+	f := start(t, 2, time.Minute)
+	release := f.hold()
+	queued := f.enqueue(t.Context(), "["+vector+","+vector+"]")
+	const buffers, allScores = 2 * (dims + 2*neighbours) * 4, 2 * rows * 4
+	require.GreaterOrEqual(t, f.jobs.Stats().Memory, int64(buffers+allScores))
+	release()
+	require.Equal(t, http.StatusOK, (<-queued).status)
 }
 
 func TestFullQueueShedsLoadAndRecovers(t *testing.T) {

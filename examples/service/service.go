@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"expvar"
@@ -15,21 +14,14 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
-	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/queue"
 )
 
-//go:generate ../../scripts/compile-opencl nearest.cl
-var (
-	//go:embed nearest.spv
-	spirv []byte
-	//go:embed nearest.ptx
-	ptx []byte
-)
-
 const (
-	maxBody    = 128 << 10
+	maxBody    = 512 << 10
 	maxQueries = 1024
+	// maxNumber keeps squares from overflowing, since JSON cannot hold an infinite distance.
+	maxNumber  = 1e15
 	jobTimeout = 10 * time.Second
 )
 
@@ -37,30 +29,33 @@ var vars = expvar.NewMap("hoist")
 
 type service struct {
 	jobs    *queue.JobQueue
-	kernel  *kernels.Kernel
-	catalog *queue.Resident[int8]
+	catalog *queue.Resident[float32]
+	// jobMemory holds the bytes of a search, by its number of queries.
+	jobMemory [maxQueries + 1]int64
 }
 
-func newService(ctx context.Context, eng *engine.Engine, opts queue.JobQueueOptions, catalog []int8) (*service, error) {
-	prog, err := eng.LoadSource(kernels.Source{Images: [][]byte{spirv, ptx}, Funcs: map[string]any{"nearest": nearest}})
-	if err != nil {
-		return nil, err
-	}
-	// Building now spares the first request the wait.
-	for _, dev := range eng.Devices() {
-		if err := prog.Build(ctx, dev); err != nil {
+func newService(ctx context.Context, eng *engine.Engine, opts queue.JobQueueOptions, catalog []float32) (*service, error) {
+	s := new(service)
+	var err error
+	for n := range s.jobMemory {
+		if s.jobMemory[n], err = searchMemory(eng.Devices(), n, len(catalog)); err != nil {
 			return nil, err
 		}
-	}
-	s := new(service)
-	if s.kernel, err = prog.Kernel("nearest"); err != nil {
-		return nil, err
 	}
 	if s.jobs, err = eng.NewJobQueue(opts); err != nil {
 		return nil, err
 	}
 	if s.catalog, err = queue.NewResident(s.jobs, catalog); err != nil {
 		return nil, err
+	}
+	// Searching now spares the first requests the wait for the catalog and
+	// for the kernels, of which one query and several use different ones.
+	for _, dev := range eng.Devices() {
+		for n := 1; n <= 2; n++ {
+			if _, err := s.search(ctx, make([]float32, n*dims), dev); err != nil {
+				return nil, err
+			}
+		}
 	}
 	vars.Set("jobs", expvar.Func(func() any { return s.jobs.Stats() }))
 	return s, nil
@@ -87,7 +82,7 @@ func (s *service) handleNearest(w http.ResponseWriter, r *http.Request) {
 	// If the client leaves or time runs out, a job that has not started never does.
 	ctx, cancel := context.WithTimeout(r.Context(), jobTimeout)
 	defer cancel()
-	switch matches, err := s.search(ctx, queries); {
+	switch matches, err := s.search(ctx, queries, nil); {
 	case err == nil:
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(matches) // fails only if the client has left
@@ -110,12 +105,12 @@ func (s *service) handleHealth(w http.ResponseWriter, _ *http.Request) {
 }
 
 // readQueries returns a JSON array of vectors, end to end.
-func readQueries(body io.Reader) ([]int8, error) {
+func readQueries(body io.Reader) ([]float32, error) {
 	data, err := io.ReadAll(body)
 	if err != nil {
 		return nil, err
 	}
-	var vectors [][]int8
+	var vectors [][]float32
 	if err := json.Unmarshal(data, &vectors); err != nil {
 		return nil, err
 	}
@@ -126,39 +121,9 @@ func readQueries(body io.Reader) ([]int8, error) {
 		if len(v) != dims {
 			return nil, fmt.Errorf("vector %d has %d numbers, want %d", i, len(v), dims)
 		}
+		if max(-slices.Min(v), slices.Max(v)) > maxNumber {
+			return nil, fmt.Errorf("vector %d has a number beyond ±%g", i, maxNumber)
+		}
 	}
 	return slices.Concat(vectors...), nil
-}
-
-// search fails at once if the queue is full.
-func (s *service) search(ctx context.Context, queries []int8) ([]match, error) {
-	const matchSize = 8
-	n := len(queries) / dims
-	opts := queue.JobOptions{Name: "nearest", Memory: int64(n * (dims + matchSize)), Repeatable: true}
-	future, err := queue.TrySubmit(ctx, s.jobs, opts, func(j *queue.Job) ([]match, error) {
-		catalog, err := s.catalog.On(j)
-		if err != nil {
-			return nil, err
-		}
-		in, err := queue.Scratch[int8](j, len(queries))
-		if err != nil {
-			return nil, err
-		}
-		out, err := queue.Scratch[match](j, n)
-		if err != nil {
-			return nil, err
-		}
-		if err := queue.Upload(j.Stream(), in, queries); err != nil {
-			return nil, err
-		}
-		if err := j.Stream().Launch(s.kernel, kernels.Over(n), out, in, int32(n), catalog, int32(catalog.Len()/dims)); err != nil {
-			return nil, err
-		}
-		matches := make([]match, n)
-		return matches, queue.Download(j.Stream(), matches, out)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return future.Wait(ctx)
 }
