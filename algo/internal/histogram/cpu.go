@@ -1,0 +1,125 @@
+package histogram
+
+import (
+	"github.com/hoist-gpu/hoist/algo/internal/call"
+	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/memory"
+)
+
+// gap keeps the workers' tallies on different cache lines.
+const gap = 32
+
+// onCPU gives each worker a tally of its own, and then adds them up. A lone worker's is counts.
+func onCPU(c *call.Call, name string, tally any, counts memory.Buffer[int32], src any, n int, bins any) {
+	// A worker must have more to count than to clear and add.
+	parts := max(1, min(c.Parts(n), n/counts.Len()/2))
+	if parts == 1 {
+		call.Run(c, name, tally, 1, counts, src, bins)
+		return
+	}
+	tallies := call.Temp[int32](c, parts*(counts.Len()+gap))
+	call.Run(c, name, tally, parts, tallies, src, bins)
+	call.Run(c, "addTallies", addTallies, c.Parts(tallies.Len()), counts, tallies)
+}
+
+// shareOf returns a worker's tally, which it clears, and its part of src.
+func shareOf[T any](g kernels.Group, tallies []int32, src []T) (tally []int32, part []T) {
+	tally = tallies
+	if g.Count() > 1 {
+		each := len(tallies) / g.Count()
+		tally = tallies[g.ID()*each:][:each-gap]
+	}
+	clear(tally)
+	from, to := call.Share(g, len(src))
+	return tally, src[from:to]
+}
+
+func addTallies(g kernels.Group, counts, tallies []int32) {
+	from, to := call.Share(g, len(counts))
+	own := counts[from:to]
+	clear(own)
+	for ; len(tallies) > 0; tallies = tallies[len(counts)+gap:] {
+		for i, n := range tallies[from:to] {
+			own[i] += n
+		}
+	}
+}
+
+// add counts in the last bin what rounding has taken beyond it.
+func add(tally []int32, bin uint64, n int32) {
+	if bin < uint64(len(tally)) {
+		tally[bin] += n
+	} else {
+		tally[len(tally)-1] += n
+	}
+}
+
+// integerTally returns the function that counts the bits of Ts.
+func integerTally[T any]() any {
+	switch call.Size[T]() {
+	case 1:
+		return tallyBytes
+	case 2:
+		return tallyIntegers[uint16]
+	case 4:
+		return tallyIntegers[uint32]
+	}
+	return tallyIntegers[uint64]
+}
+
+// tallyBytes counts in four tables, so that equal neighbours do not wait for one another.
+func tallyBytes(g kernels.Group, tallies []int32, src []uint8, bins integerBins) {
+	tally, src := shareOf(g, tallies, src)
+	var seen [4][256]int32
+	for ; len(src) >= 4; src = src[4:] {
+		seen[0][src[0]]++
+		seen[1][src[1]]++
+		seen[2][src[2]]++
+		seen[3][src[3]]++
+	}
+	for _, v := range src {
+		seen[0][v]++
+	}
+	for v := range 256 {
+		if d := distance(bins.First, uint8(v)); d <= bins.Span {
+			add(tally, bins.bin(d), seen[0][v]+seen[1][v]+seen[2][v]+seen[3][v])
+		}
+	}
+}
+
+func tallyIntegers[U call.Bits](g kernels.Group, tallies []int32, src []U, bins integerBins) {
+	tally, src := shareOf(g, tallies, src)
+	first, span := bins.First, bins.Span
+	switch {
+	case bins.Slope == fixed{1}:
+		offset := bins.Offset[0]
+		for _, v := range src {
+			if d := distance(first, v); d <= span {
+				add(tally, offset+d, 1)
+			}
+		}
+	case !bins.Wide && bins.Slope[0] == 0 && bins.Offset == fixed{}:
+		slope := bins.Slope[1]
+		for _, v := range src {
+			if d := distance(first, v); d <= span {
+				add(tally, carry(d, slope, 0, 0), 1)
+			}
+		}
+	default:
+		for _, v := range src {
+			if d := distance(first, v); d <= span {
+				add(tally, bins.bin(d), 1)
+			}
+		}
+	}
+}
+
+func tallyFloats[F float](g kernels.Group, tallies []int32, src []F, bins floatBins[F]) {
+	tally, src := shareOf(g, tallies, src)
+	first, last, unit, origin, slope, offset := bins.First, bins.Last, bins.Unit, bins.Origin, bins.Slope, bins.Offset
+	for _, v := range src {
+		if v >= first && v <= last {
+			add(tally, uint64(int64(place(v, unit, origin, slope, offset))), 1)
+		}
+	}
+}
