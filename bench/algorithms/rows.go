@@ -65,8 +65,10 @@ func gpuRows() []row {
 	long, short := size{64 * mega}, []size{{10_000}, {mega}}
 	cube := size{4096, 4096, 4096}
 
+	add(sumIntegers, long, short, cubPasses.doing("sum", 1.05))
 	add(inclusiveScan, long, short, cubPasses.doing("scan", 1.05))
 	add(selectHalf, long, short, cubPasses.doing("select-if", 1.2).named("CUB If"), cubPasses.doing("select-flagged", 0).named("CUB Flagged"))
+	add(histogramOfBytes, size{256 * mega}, short, cubPasses.doing("histogram", 1.2))
 	add(sortKeys, long, short, cubSorts.doing("sort-keys", 1.3))
 	add(sortPairs, long, short, cubSorts.doing("sort-pairs", 1.3))
 	add(productFloat32, cube, []size{{100, 100, 100}, {1024, 1024, 1024}}, cuBLAS.doing("product-float32", 1.2))
@@ -78,6 +80,7 @@ func gpuRows() []row {
 
 	add(searchByDot, size{64, 100_000, 384, 10}, nil, pyTorch.doing("search", 0))
 	add(layerNorm, size{16384, 4096}, nil, pyTorch.doing("layer-norm", 0))
+	add(sumByKey, long, nil, cubPasses.doing("sum-by-key", 0))
 	add(productFloat64, cube, nil, cuBLAS.doing("product-float64", 0))
 	add(productFloat16, cube, nil, cuBLAS.doing("product-float16", 0))
 	add(productInt8, cube, nil, cuBLAS.doing("product-int8", 0))
@@ -101,13 +104,24 @@ func cpuRows() []row {
 	wide := size{2500, 4000}
 	cube := size{512, 512, 512}
 	return []row{
+		{sumIntegers, long, loop},
+		{sumFloats, long, loop},
+		{minimum, long, loop},
+		{positionOfMaximum, long, loop},
+		{sumRows, wide, loop},
+		{sumSegments, long, loop},
+		{sumByKey, long, loop},
 		{inclusiveScan, long, loop},
 		{sortKeys, long, []baseline{{name: slicesSort, target: 1.0 / 3}}},
 		{sortPairs, size{2_000_000}, []baseline{{name: slicesSort, target: 1.2}}},
 		{argSort, size{2_000_000}, []baseline{{name: slicesSort, target: 1.2}}},
+		{groupBy, size{4_000_000, 1000}, []baseline{{name: goMap}}},
+		{groupBy, size{4_000_000, 1_000_000}, []baseline{{name: goMap}}},
 		{selectHalf, long, loop},
 		{partition, long, loop},
 		{unique, long, loop},
+		{histogramOfBytes, long, loop},
+		{histogramOfFloats, long, loop},
 		{topK, size{10, 1_000_000, 10}, loop},
 		{softmax, wide, loop},
 		{layerNorm, wide, loop},
