@@ -1,7 +1,10 @@
 package distance
 
 import (
+	"math"
+
 	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/kernels/math32"
 	"github.com/hoist-gpu/hoist/kernels/subgroup"
 )
 
@@ -196,4 +199,33 @@ func scoreBatch[T float](g kernels.Group, dst []T, queries, vectors kernels.Read
 			}
 		}
 	}
+}
+
+// finish turns the sum over a pair's columns into its score. Only Cosine uses the sums of their squares.
+func finish[T float](metric Metric, sum, querySquares, vectorSquares T) T {
+	switch {
+	case metric == Dot:
+		return sum
+	case metric == L2:
+		return sqrt(sum)
+	case querySquares == 0 || vectorSquares == 0:
+		return 0
+	}
+	return max(-1, min(1, sum/(sqrt(querySquares)*sqrt(vectorSquares))))
+}
+
+func sqrt[T float](v T) T {
+	if single, ok := any(v).(float32); ok {
+		return T(math32.Sqrt(single))
+	}
+	return T(math.Sqrt(float64(v)))
+}
+
+// fma leaves a GPU's compiler no choice of rounding, in which two kernels might differ.
+// It asserts types, since a conversion of a float costs an instruction that rounds.
+func fma[T float](a, b, c T) T {
+	if _, ok := any(a).(float32); ok {
+		return any(math32.FMA(any(a).(float32), any(b).(float32), any(c).(float32))).(T)
+	}
+	return any(math.FMA(any(a).(float64), any(b).(float64), any(c).(float64))).(T)
 }

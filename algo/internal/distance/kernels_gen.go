@@ -76,7 +76,7 @@ func (p2 *Kernels) scoreBatchFloat64(s *queue.Stream, grid kernels.Grid, dst mem
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "ff02e5421dd3bd29afbfe7eeff23350b865935130c5eb13b953f3d289d4bd46c",
+ "image": "4e352a962faf3ac78c7d5b38c1dbf91bcb302b161aaf64aa0685d7c4be672e79",
  "kernels": {
   "scoreBatchFloat32": {
    "sizes": [
@@ -99,13 +99,13 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1233333590": "runtime error: index out of range\ngpu.go:195",
-    "1503473851": "runtime error: integer divide by zero\ngpu.go:139\ngpu.go:188",
-    "1536337541": "runtime error: integer divide by zero\ngpu.go:139\ngpu.go:142",
-    "184049932": "runtime error: slice bounds out of range\ngpu.go:26\ngpu.go:152",
-    "2314954640": "runtime error: slice bounds out of range\ngpu.go:26\ngpu.go:149",
+    "1451442637": "runtime error: index out of range\ngpu.go:198",
+    "2912834339": "runtime error: integer divide by zero\ngpu.go:142\ngpu.go:191",
     "3563745345": "runtime error: index out of range\ngpu.go:172",
-    "3580375869": "runtime error: index out of range\ngpu.go:169"
+    "3580522964": "runtime error: index out of range\ngpu.go:175",
+    "4281401059": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:152",
+    "70321858": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:155",
+    "901638630": "runtime error: integer divide by zero\ngpu.go:142\ngpu.go:145"
    }
   },
   "scoreBatchFloat64": {
@@ -129,13 +129,13 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
+    "2556235612": "runtime error: integer divide by zero\ngpu.go:142\ngpu.go:191",
+    "2825118801": "runtime error: integer divide by zero\ngpu.go:142\ngpu.go:145",
     "2833098528": "runtime error: index out of range\ngpu.go:172",
-    "2851057939": "runtime error: slice bounds out of range\ngpu.go:26\ngpu.go:152",
-    "2934798939": "runtime error: slice bounds out of range\ngpu.go:26\ngpu.go:149",
-    "3084909908": "runtime error: index out of range\ngpu.go:169",
-    "3152167479": "runtime error: index out of range\ngpu.go:195",
-    "856357576": "runtime error: integer divide by zero\ngpu.go:139\ngpu.go:188",
-    "891884290": "runtime error: integer divide by zero\ngpu.go:139\ngpu.go:142"
+    "2934058432": "runtime error: index out of range\ngpu.go:198",
+    "2950541861": "runtime error: index out of range\ngpu.go:175",
+    "4132035817": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:155",
+    "4148813436": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:152"
    }
   },
   "scoreOneFloat32": {
@@ -159,11 +159,11 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "126848402": "runtime error: slice bounds out of range\ngpu.go:26\ngpu.go:51",
-    "3016246593": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:62",
-    "3620199806": "runtime error: index out of range\ngpu.go:67",
-    "3636830330": "runtime error: index out of range\ngpu.go:74",
-    "633383410": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:56"
+    "2946030056": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:54",
+    "3033024212": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:65",
+    "3569719854": "runtime error: index out of range\ngpu.go:70",
+    "3620052711": "runtime error: index out of range\ngpu.go:77",
+    "683716267": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:59"
    }
   },
   "scoreOneFloat64": {
@@ -187,11 +187,11 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1824302303": "runtime error: slice bounds out of range\ngpu.go:26\ngpu.go:51",
-    "21781668": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:62",
-    "2604201813": "runtime error: index out of range\ngpu.go:67",
-    "2654681765": "runtime error: index out of range\ngpu.go:74",
-    "4283046631": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:56"
+    "1673392001": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:54",
+    "2587571289": "runtime error: index out of range\ngpu.go:70",
+    "2604348908": "runtime error: index out of range\ngpu.go:77",
+    "4098492822": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:59",
+    "5004049": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:65"
    }
   }
  }
@@ -203,13 +203,13 @@ ab192e0447e80536 Cosine
 423670b37aa6658c Dot
 a114e437ced52798 L2
 3e569089a6040e73 Metric
-b009d4cbec673990 addBlocks
+77b69cac6f8d25cd addBlocks
 92a75cebe7eb7b89 block
-66c419a4a0b4a3a8 block.add
+27004e3240e08260 block.add
 250997512829696b depth
-5f0731a8c77832bc finish
+2035a14beee89747 finish
 318987d04553ca41 float
-23941c73977bb5ae fma
+c377808c006f0afe fma
 1c10fb213ad2e1cc github.com/hoist-gpu/hoist/internal/workgroup.Lanes
 ed8a7dff420fa10d github.com/hoist-gpu/hoist/internal/workgroup.Tree
 b7b6da8229bdf301 github.com/hoist-gpu/hoist/internal/workgroup.Var
@@ -226,11 +226,11 @@ efea083e657e357f github.com/hoist-gpu/hoist/kernels/subgroup.Split.Size
 337fbb2f66cdada7 github.com/hoist-gpu/hoist/kernels/subgroup.values
 9a9362874f4737e3 items
 bac1b1b5ab8eb922 lanes
-66bc9c57c771f471 quads
-b95fb5775f0d3c7d scoreBatch
-b381cbb274acadec scoreOne
+371ab415d2612a66 quads
+b63f372b0611d40b scoreBatch
+6ccffaf3b2fda9df scoreOne
 efebeb0a5c4fb07c shape
-ce4125f2472e091a sqrt
+af15283091c71e75 sqrt
 fe4e70bd6ad8cf7e squadItems
 eebaee92e8d3bd44 squadTeams
 091bde34d9c69196 teamQueries

@@ -15,7 +15,7 @@ func multiplyOnCPU[Out sum, In factor](c *call.Call, y memory.Buffer[Out], a cal
 		leastSpan   = 1 << 12
 	)
 	// A worker should have at least this many rows, to read long runs of memory.
-	band := depth
+	band := 4
 	if a.ColumnMajor {
 		band = 1024
 	}
@@ -71,18 +71,26 @@ func multiplyBlock[Out sum, In factor](y []Out, a, x []In, stride int, columnMaj
 }
 
 // dotRows takes four rows at a time, whose additions do not wait for one another.
+// They are from the four quarters, since the processor fetches ahead best in long runs.
 func dotRows[Out sum, In kernels.Number](y []Out, a, x []In, stride int) {
-	row := 0
-	for ; row+4 <= len(y); row += 4 {
-		y[row], y[row+1], y[row+2], y[row+3] = dotFour[Out](a[row*stride:], x, stride)
+	n := len(y) / 4
+	for row := range n {
+		y[row], y[row+n], y[row+2*n], y[row+3*n] = dotFour[Out](a[row*stride:], x, n*stride)
 	}
-	for ; row < len(y); row++ {
-		var total Out
-		for i, v := range a[row*stride:][:len(x)] {
-			total += Out(v) * Out(x[i])
-		}
-		y[row] = total
+	// A band has four rows, so the same ones are left over with any number of workers.
+	for row := 4 * n; row < len(y); row++ {
+		y[row] = dotOne[Out](a[row*stride:][:len(x)], x)
 	}
+}
+
+func dotOne[Out sum, In kernels.Number](a, x []In) (total Out) {
+	for ; len(a) >= 4 && len(x) >= 4; a, x = a[4:], x[4:] {
+		total += Out(a[0])*Out(x[0]) + Out(a[1])*Out(x[1]) + Out(a[2])*Out(x[2]) + Out(a[3])*Out(x[3])
+	}
+	for i, v := range a {
+		total += Out(v) * Out(x[i])
+	}
+	return total
 }
 
 func dotFour[Out sum, In kernels.Number](a, x []In, stride int) (s0, s1, s2, s3 Out) {
@@ -119,8 +127,20 @@ func addFour[Out sum, In kernels.Number](y []Out, a []In, x *[4]In, stride int) 
 	}
 }
 
+// dotRowsOfHalves takes two rows at a time, which saves conversions of x.
 func dotRowsOfHalves(y []float32, a, x []kernels.Float16, stride int) {
-	for row := range y {
+	row := 0
+	for ; row+2 <= len(y); row += 2 {
+		var s0, s1 float32
+		r0, r1 := a[row*stride:][:len(x)], a[(row+1)*stride:][:len(x)]
+		for i, half := range x {
+			v := half.Float32()
+			s0 += r0[i].Float32() * v
+			s1 += r1[i].Float32() * v
+		}
+		y[row], y[row+1] = s0, s1
+	}
+	if row < len(y) {
 		var total float32
 		for i, v := range a[row*stride:][:len(x)] {
 			total += v.Float32() * x[i].Float32()

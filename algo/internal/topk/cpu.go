@@ -23,13 +23,13 @@ func bestByHeap[T kernels.Number](g kernels.Group, values []T, positions []int32
 		start := row*p.SrcStride + first
 		tile := src[start:][:min(p.Tile, p.Cols-first)]
 		k := min(p.K, len(tile))
-		h := heap[T]{values[row*p.ValueStride+number*p.K:][:k], positions[row*p.PositionStride+number*p.K:][:k], least}
-		h.selectFrom(tile)
-		for i, index := range h.indices {
+		indices := positions[row*p.PositionStride+number*p.K:][:k]
+		selectFrom(values[row*p.ValueStride+number*p.K:][:k], indices, tile, least)
+		for i, index := range indices {
 			if len(origins) > 0 {
-				h.indices[i] = origins[start+int(index)]
+				indices[i] = origins[start+int(index)]
 			} else {
-				h.indices[i] = int32(first) + index
+				indices[i] = int32(first) + index
 			}
 		}
 		number++
@@ -39,75 +39,70 @@ func bestByHeap[T kernels.Number](g kernels.Group, values []T, positions []int32
 	}
 }
 
-// heap holds the best elements so far, with the worst of them at its root.
-type heap[T kernels.Number] struct {
-	values  []T
-	indices []int32
-	least   bool
-}
-
-// selectFrom leaves the best elements of tile in order.
-func (h *heap[T]) selectFrom(tile []T) {
-	k := len(h.values)
+// selectFrom leaves the best elements of tile in order. Until the end, values and indices
+// are a heap with the worst at its root. To find the least, it holds them negated.
+func selectFrom[T kernels.Number](values []T, indices []int32, tile []T, least bool) {
+	k := len(values)
 	for i := k - 1; i >= 0; i-- {
-		h.sink(i, k, tile[i], int32(i))
+		sink(values, indices, i, negatedIf(least, tile[i]), int32(i))
 	}
 	for i := k; ; i++ {
-		i += skip(tile[i:], h.values[0], h.least)
-		if i == len(tile) {
+		// Both loops stop wherever either number is NaN.
+		if worst := values[0]; least {
+			for i < len(tile) && tile[i] >= -worst {
+				i++
+			}
+		} else {
+			for i < len(tile) && tile[i] <= worst {
+				i++
+			}
+		}
+		if i >= len(tile) {
 			break
 		}
 		if v := tile[i]; v == v {
-			h.sink(0, k, v, int32(i))
+			sink(values, indices, 0, negatedIf(least, v), int32(i))
 		}
 	}
-	for n := k - 1; n > 0; n-- {
-		v, index := h.values[n], h.indices[n]
-		h.values[n], h.indices[n] = h.values[0], h.indices[0]
-		h.sink(0, n, v, index)
+	for n := k - 1; n >= 0; n-- {
+		v, index := values[n], indices[n]
+		values[n], indices[n] = negatedIf(least, values[0]), indices[0]
+		if n > 0 {
+			sink(values[:n], indices, 0, v, index)
+		}
 	}
 }
 
-// skip counts the leading elements that are no better than worst. It stops wherever either is NaN.
-func skip[T kernels.Number](rest []T, worst T, least bool) int {
-	i := 0
-	if least {
-		for i < len(rest) && rest[i] >= worst {
-			i++
-		}
-		return i
+func negatedIf[T kernels.Number](negate bool, v T) T {
+	if negate {
+		return -v
 	}
-	for i < len(rest) && rest[i] <= worst {
-		i++
-	}
-	return i
+	return v
 }
 
-// sink puts an element in the hole at i, or as far below as it belongs among the first n.
-func (h *heap[T]) sink(i, n int, v T, index int32) {
-	values, indices, least := h.values[:n], h.indices[:n], h.least
-	for i < n/2 {
+// sink puts an element in the heap's hole at i, or as far below as it belongs.
+func sink[T kernels.Number](values []T, indices []int32, i int, v T, index int32) {
+	indices = indices[:len(values)]
+	for i < len(values)/2 {
 		child := 2*i + 1
-		if right := child + 1; right < n && behind(values[right], values[child], indices[right] > indices[child], least) {
-			child = right
+		worse := values[child]
+		if right := child + 1; right < len(values) {
+			if other := values[right]; !(other > worse) && (other < worse || losesTie(other, worse, indices[right] > indices[child])) {
+				child, worse = right, other
+			}
 		}
-		if behind(v, values[child], index > indices[child], least) {
+		if !(v > worse) && (v < worse || losesTie(v, worse, index > indices[child])) {
 			break
 		}
-		values[i], indices[i] = values[child], indices[child]
+		values[i], indices[i] = worse, indices[child]
 		i = child
 	}
 	values[i], indices[i] = v, index
 }
 
-// behind reports whether a comes after b in the result, given whether it does in the row.
-func behind[T kernels.Number](a, b T, later, least bool) bool {
-	switch {
-	case a < b:
-		return !least
-	case a > b:
-		return least
-	case (a != a) != (b != b):
+// losesTie reports whether a comes after b, if neither is greater, given whether it is later in the row.
+func losesTie[T kernels.Number](a, b T, later bool) bool {
+	if (a != a) != (b != b) {
 		return a != a
 	}
 	return later
