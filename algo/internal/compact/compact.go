@@ -29,7 +29,11 @@ func Flagged[T any](c *call.Call, dst memory.Buffer[T], count memory.Buffer[int3
 			call.Fill(c, count, 0)
 			call.Launch(c, LoadKernels, "countFlags", kernels.Groups(min(tiles, 8*c.Units)), count, bytes)
 		}
-		call.Launch(c, LoadKernels, "keepFlagged"+call.BitsName[T](), kernels.Groups(tiles),
+		kernel := "keepNarrow" + call.BitsName[T]()
+		if call.Size[T]() == 8 {
+			kernel = "keepWide"
+		}
+		call.Launch(c, LoadKernels, kernel, kernels.Groups(tiles),
 			call.AsBits(c, dst), count, call.AsBits(c, src), bytes, state, partition)
 	}
 }

@@ -74,19 +74,30 @@ func store[U any](g kernels.Group, dst []U, staged *[Tile]U, from, n uint32) {
 	}
 }
 
-// keepFlagged finds the number of all flags in count, if it partitions more than one tile.
+// With 40 registers, six groups share a compute unit, and enough of them load while others wait.
 //
-//hoist:kernel separate types=uint8,uint16,uint32,uint64
+//hoist:kernel separate registers=40 types=uint8,uint16,uint32
+func keepNarrow[U call.Bits](g kernels.Group, dst []U, count []int32, src []U, flags []uint8, state []uint64, partition bool) {
+	keepFlagged(g, dst, count, src, flags, state, partition)
+}
+
+//hoist:kernel separate
+func keepWide(g kernels.Group, dst []uint64, count []int32, src []uint64, flags []uint8, state []uint64, partition bool) {
+	keepFlagged(g, dst, count, src, flags, state, partition)
+}
+
+// keepFlagged finds the number of all flags in count, if it partitions more than one tile.
 func keepFlagged[U call.Bits](g kernels.Group, dst []U, count []int32, src []U, flags []uint8, state []uint64, partition bool) {
+	var staged [Tile]U
 	tile := chain.Ticket(g, state)
 	own := kernels.PerItem[portion[U]](g)
 	for it := range g.Items() {
 		tileFlags, tileSrc := flags[tile*Tile:], src[tile*Tile:]
-		ownFlags := load(tileFlags, it)
-		*own.Of(it) = portion[U]{load(tileSrc, it), maskOf(ownFlags)}
+		// The elements are asked for first, and arrive while the item waits for its flags.
+		own.Of(it).elements = load(tileSrc, it)
+		own.Of(it).kept = maskOf(load(tileFlags, it))
 	}
 	rank, kept := ranks(g, own)
-	var staged [Tile]U
 	for it := range g.Items() {
 		p := own.Of(it)
 		p.stage(&staged, p.kept, *rank.Of(it))

@@ -20,15 +20,15 @@ func _KernelsSource() kernels.Source {
 		Images: [][]byte{_KernelsImage},
 		// A conversion fails to compile if its kernel's signature has changed: run go generate.
 		Funcs: map[string]any{
-			"keepFlaggedUint8":  (func(kernels.Group, []uint8, []int32, []uint8, []uint8, []uint64, bool))(keepFlagged[uint8]),
-			"keepFlaggedUint16": (func(kernels.Group, []uint16, []int32, []uint16, []uint8, []uint64, bool))(keepFlagged[uint16]),
-			"keepFlaggedUint32": (func(kernels.Group, []uint32, []int32, []uint32, []uint8, []uint64, bool))(keepFlagged[uint32]),
-			"keepFlaggedUint64": (func(kernels.Group, []uint64, []int32, []uint64, []uint8, []uint64, bool))(keepFlagged[uint64]),
-			"countFlags":        (func(kernels.Group, []int32, []uint8))(countFlags),
-			"keepFirstsUint8":   (func(kernels.Group, []uint8, []int32, []int32, []uint8, []uint64, order.Order))(keepFirsts[uint8]),
-			"keepFirstsUint16":  (func(kernels.Group, []uint16, []int32, []int32, []uint16, []uint64, order.Order))(keepFirsts[uint16]),
-			"keepFirstsUint32":  (func(kernels.Group, []uint32, []int32, []int32, []uint32, []uint64, order.Order))(keepFirsts[uint32]),
-			"keepFirstsUint64":  (func(kernels.Group, []uint64, []int32, []int32, []uint64, []uint64, order.Order))(keepFirsts[uint64]),
+			"keepNarrowUint8":  (func(kernels.Group, []uint8, []int32, []uint8, []uint8, []uint64, bool))(keepNarrow[uint8]),
+			"keepNarrowUint16": (func(kernels.Group, []uint16, []int32, []uint16, []uint8, []uint64, bool))(keepNarrow[uint16]),
+			"keepNarrowUint32": (func(kernels.Group, []uint32, []int32, []uint32, []uint8, []uint64, bool))(keepNarrow[uint32]),
+			"keepWide":         (func(kernels.Group, []uint64, []int32, []uint64, []uint8, []uint64, bool))(keepWide),
+			"countFlags":       (func(kernels.Group, []int32, []uint8))(countFlags),
+			"keepFirstsUint8":  (func(kernels.Group, []uint8, []int32, []int32, []uint8, []uint64, order.Order))(keepFirsts[uint8]),
+			"keepFirstsUint16": (func(kernels.Group, []uint16, []int32, []int32, []uint16, []uint64, order.Order))(keepFirsts[uint16]),
+			"keepFirstsUint32": (func(kernels.Group, []uint32, []int32, []int32, []uint32, []uint64, order.Order))(keepFirsts[uint32]),
+			"keepFirstsUint64": (func(kernels.Group, []uint64, []int32, []int32, []uint64, []uint64, order.Order))(keepFirsts[uint64]),
 		},
 		Manifest: _KernelsManifest,
 	}
@@ -51,7 +51,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"keepFlaggedUint8", "keepFlaggedUint16", "keepFlaggedUint32", "keepFlaggedUint64", "countFlags", "keepFirstsUint8", "keepFirstsUint16", "keepFirstsUint32", "keepFirstsUint64"} {
+	for i, name := range []string{"keepNarrowUint8", "keepNarrowUint16", "keepNarrowUint32", "keepWide", "countFlags", "keepFirstsUint8", "keepFirstsUint16", "keepFirstsUint32", "keepFirstsUint64"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -60,23 +60,23 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// keepFlaggedUint8 enqueues a launch of the kernel "keepFlaggedUint8".
-func (p *Kernels) keepFlaggedUint8(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint8], count memory.Buffer[int32], src memory.Buffer[uint8], flags memory.Buffer[uint8], state memory.Buffer[uint64], partition bool) error {
+// keepNarrowUint8 enqueues a launch of the kernel "keepNarrowUint8".
+func (p *Kernels) keepNarrowUint8(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint8], count memory.Buffer[int32], src memory.Buffer[uint8], flags memory.Buffer[uint8], state memory.Buffer[uint64], partition bool) error {
 	return s.Launch(p.handles[0], grid, dst, count, src, flags, state, partition)
 }
 
-// keepFlaggedUint16 enqueues a launch of the kernel "keepFlaggedUint16".
-func (p *Kernels) keepFlaggedUint16(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint16], count memory.Buffer[int32], src memory.Buffer[uint16], flags memory.Buffer[uint8], state memory.Buffer[uint64], partition bool) error {
+// keepNarrowUint16 enqueues a launch of the kernel "keepNarrowUint16".
+func (p *Kernels) keepNarrowUint16(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint16], count memory.Buffer[int32], src memory.Buffer[uint16], flags memory.Buffer[uint8], state memory.Buffer[uint64], partition bool) error {
 	return s.Launch(p.handles[1], grid, dst, count, src, flags, state, partition)
 }
 
-// keepFlaggedUint32 enqueues a launch of the kernel "keepFlaggedUint32".
-func (p *Kernels) keepFlaggedUint32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint32], count memory.Buffer[int32], src memory.Buffer[uint32], flags memory.Buffer[uint8], state memory.Buffer[uint64], partition bool) error {
+// keepNarrowUint32 enqueues a launch of the kernel "keepNarrowUint32".
+func (p *Kernels) keepNarrowUint32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint32], count memory.Buffer[int32], src memory.Buffer[uint32], flags memory.Buffer[uint8], state memory.Buffer[uint64], partition bool) error {
 	return s.Launch(p.handles[2], grid, dst, count, src, flags, state, partition)
 }
 
-// keepFlaggedUint64 enqueues a launch of the kernel "keepFlaggedUint64".
-func (p *Kernels) keepFlaggedUint64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint64], count memory.Buffer[int32], src memory.Buffer[uint64], flags memory.Buffer[uint8], state memory.Buffer[uint64], partition bool) error {
+// keepWide enqueues a launch of the kernel "keepWide".
+func (p *Kernels) keepWide(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint64], count memory.Buffer[int32], src memory.Buffer[uint64], flags memory.Buffer[uint8], state memory.Buffer[uint64], partition bool) error {
 	return s.Launch(p.handles[3], grid, dst, count, src, flags, state, partition)
 }
 
@@ -107,7 +107,7 @@ func (p *Kernels) keepFirstsUint64(s *queue.Stream, grid kernels.Grid, dst memor
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "2d2d6716ddd120b40e3bd114911971343ccd6521f2850d9fa90a66ced87c37b7",
+ "image": "7faff6e59bab5035995398b3edd6b2514cf102ac2543dc45766e3e94f719be4f",
  "kernels": {
   "countFlags": {
    "sizes": [
@@ -124,7 +124,7 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "4234973324": "runtime error: index out of range\ngpu.go:118"
+    "2104760164": "runtime error: index out of range\ngpu.go:129"
    }
   },
   "keepFirstsUint16": {
@@ -150,19 +150,19 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1032846335": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:151",
-    "1204371208": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:151",
-    "127827908": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:139",
-    "1661365036": "runtime error: index out of range\ngpu.go:157",
-    "1752045526": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:152",
-    "216175296": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:151",
-    "3265212512": "runtime error: index out of range\ngpu.go:168\ngpu.go:163",
-    "512006023": "runtime error: index out of range\ngpu.go:170\ngpu.go:163",
-    "531112893": "runtime error: index out of range\ngpu.go:126\ngpu.go:144",
-    "664210036": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:151",
-    "669032938": "runtime error: slice bounds out of range\ngpu.go:152",
-    "685957652": "runtime error: slice bounds out of range\ngpu.go:143",
-    "805349926": "runtime error: index out of range\ngpu.go:72\ngpu.go:152"
+    "1879621178": "runtime error: index out of range\ngpu.go:168",
+    "2559536530": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:162",
+    "2565345170": "runtime error: slice bounds out of range\ngpu.go:163",
+    "2648385598": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:162",
+    "3099697702": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:162",
+    "3189972149": "runtime error: index out of range\ngpu.go:137\ngpu.go:155",
+    "3238545966": "runtime error: index out of range\ngpu.go:72\ngpu.go:163",
+    "3499597613": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:162",
+    "3912424147": "runtime error: index out of range\ngpu.go:181\ngpu.go:174",
+    "4185241566": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:163",
+    "4237255657": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:150",
+    "568367224": "runtime error: slice bounds out of range\ngpu.go:154",
+    "923628994": "runtime error: index out of range\ngpu.go:179\ngpu.go:174"
    }
   },
   "keepFirstsUint32": {
@@ -188,19 +188,19 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1090311084": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:152",
-    "1217859922": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:151",
-    "1485898964": "runtime error: slice bounds out of range\ngpu.go:152",
-    "1698753826": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:151",
-    "3190523688": "runtime error: index out of range\ngpu.go:72\ngpu.go:152",
-    "3247696054": "runtime error: slice bounds out of range\ngpu.go:143",
-    "3628420770": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:139",
-    "3992367913": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:151",
-    "4078885754": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:151",
-    "4240423317": "runtime error: index out of range\ngpu.go:170\ngpu.go:163",
-    "4280657470": "runtime error: index out of range\ngpu.go:168\ngpu.go:163",
-    "436410743": "runtime error: index out of range\ngpu.go:126\ngpu.go:144",
-    "8778478": "runtime error: index out of range\ngpu.go:157"
+    "1301895112": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:162",
+    "1368308536": "runtime error: slice bounds out of range\ngpu.go:163",
+    "1452343726": "runtime error: slice bounds out of range\ngpu.go:154",
+    "1478605072": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:162",
+    "1782789016": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:162",
+    "2038325924": "runtime error: index out of range\ngpu.go:168",
+    "2448569391": "runtime error: index out of range\ngpu.go:137\ngpu.go:155",
+    "2545042025": "runtime error: index out of range\ngpu.go:181\ngpu.go:174",
+    "3069066620": "runtime error: index out of range\ngpu.go:179\ngpu.go:174",
+    "3577793723": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:150",
+    "83138759": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:162",
+    "925398028": "runtime error: index out of range\ngpu.go:72\ngpu.go:163",
+    "972720656": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:163"
    }
   },
   "keepFirstsUint64": {
@@ -226,19 +226,19 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1683865013": "runtime error: index out of range\ngpu.go:168\ngpu.go:163",
-    "1772821281": "runtime error: slice bounds out of range\ngpu.go:143",
-    "1789745995": "runtime error: slice bounds out of range\ngpu.go:152",
-    "1877322735": "runtime error: index out of range\ngpu.go:157",
-    "2145067392": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:151",
-    "3185156117": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:139",
-    "3498041304": "runtime error: index out of range\ngpu.go:126\ngpu.go:144",
-    "3786952163": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:151",
-    "3800795887": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:151",
-    "385791533": "runtime error: index out of range\ngpu.go:72\ngpu.go:152",
-    "4061323870": "runtime error: index out of range\ngpu.go:170\ngpu.go:163",
-    "632987875": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:152",
-    "779758871": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:151"
+    "1487092360": "runtime error: index out of range\ngpu.go:137\ngpu.go:155",
+    "1841330851": "runtime error: index out of range\ngpu.go:179\ngpu.go:174",
+    "1890411709": "runtime error: slice bounds out of range\ngpu.go:154",
+    "1907336423": "runtime error: slice bounds out of range\ngpu.go:163",
+    "2247562789": "runtime error: index out of range\ngpu.go:72\ngpu.go:163",
+    "2709626341": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:162",
+    "282310398": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:162",
+    "2967341260": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:150",
+    "4102545810": "runtime error: index out of range\ngpu.go:181\ngpu.go:174",
+    "4106168209": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:162",
+    "4120011933": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:162",
+    "4276271989": "runtime error: index out of range\ngpu.go:168",
+    "750578303": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:163"
    }
   },
   "keepFirstsUint8": {
@@ -264,22 +264,22 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1134417561": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:152",
-    "1501929122": "runtime error: index out of range\ngpu.go:126\ngpu.go:144",
-    "1885477159": "runtime error: index out of range\ngpu.go:72\ngpu.go:152",
-    "1920362477": "runtime error: slice bounds out of range\ngpu.go:152",
-    "1938412411": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:139",
-    "1980825858": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:151",
-    "21741521": "runtime error: index out of range\ngpu.go:157",
-    "3356137925": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:151",
-    "3396939771": "runtime error: index out of range\ngpu.go:168\ngpu.go:163",
-    "357803156": "runtime error: index out of range\ngpu.go:170\ngpu.go:163",
-    "3916648875": "runtime error: slice bounds out of range\ngpu.go:143",
-    "4182783573": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:151",
-    "488553161": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:151"
+    "1819696763": "runtime error: slice bounds out of range\ngpu.go:154",
+    "1884102675": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:162",
+    "1939184240": "runtime error: index out of range\ngpu.go:181\ngpu.go:174",
+    "2064861048": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:162",
+    "2085829943": "runtime error: index out of range\ngpu.go:168",
+    "3021723367": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:162",
+    "3204992259": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:162",
+    "3533072625": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:163",
+    "3613719011": "runtime error: index out of range\ngpu.go:72\ngpu.go:163",
+    "3782133733": "runtime error: slice bounds out of range\ngpu.go:163",
+    "3796777653": "runtime error: index out of range\ngpu.go:179\ngpu.go:174",
+    "4002942118": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:150",
+    "4231402946": "runtime error: index out of range\ngpu.go:137\ngpu.go:155"
    }
   },
-  "keepFlaggedUint16": {
+  "keepNarrowUint16": {
    "sizes": [
     2,
     4,
@@ -302,23 +302,23 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1030307068": "runtime error: index out of range\ngpu.go:72\ngpu.go:104",
-    "1672841588": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:97",
-    "2131694654": "runtime error: slice bounds out of range\ngpu.go:104",
-    "2140740714": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:98",
-    "2156818672": "runtime error: index out of range\ngpu.go:72\ngpu.go:98",
-    "221797011": "runtime error: slice bounds out of range\ngpu.go:84",
-    "2425262389": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:97",
-    "2913338360": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:97",
-    "322315630": "runtime error: slice bounds out of range\ngpu.go:98",
-    "4135831336": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:97",
-    "4202216057": "runtime error: index out of range\ngpu.go:100",
-    "4212231131": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:81",
-    "4269326533": "runtime error: index out of range\ngpu.go:104",
-    "584707978": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:104"
+    "1052839091": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:108\ngpu.go:81",
+    "1087717246": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:115\ngpu.go:81",
+    "1714642581": "runtime error: slice bounds out of range\ngpu.go:95\ngpu.go:81",
+    "22115091": "runtime error: index out of range\ngpu.go:72\ngpu.go:109\ngpu.go:81",
+    "2694419031": "runtime error: slice bounds out of range\ngpu.go:109\ngpu.go:81",
+    "2948001483": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:92\ngpu.go:81",
+    "2969017091": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:109\ngpu.go:81",
+    "3255193082": "runtime error: slice bounds out of range\ngpu.go:115\ngpu.go:81",
+    "3256967886": "runtime error: index out of range\ngpu.go:72\ngpu.go:115\ngpu.go:81",
+    "3506924316": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:108\ngpu.go:81",
+    "3712606111": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:108\ngpu.go:81",
+    "4066830383": "runtime error: index out of range\ngpu.go:115\ngpu.go:81",
+    "775812271": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:108\ngpu.go:81",
+    "906107211": "runtime error: index out of range\ngpu.go:111\ngpu.go:81"
    }
   },
-  "keepFlaggedUint32": {
+  "keepNarrowUint32": {
    "sizes": [
     4,
     4,
@@ -341,62 +341,23 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1004716963": "runtime error: index out of range\ngpu.go:100",
-    "1071827439": "runtime error: index out of range\ngpu.go:104",
-    "1109750369": "runtime error: slice bounds out of range\ngpu.go:84",
-    "1933153028": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:98",
-    "1939869654": "runtime error: index out of range\ngpu.go:72\ngpu.go:104",
-    "2032798786": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:97",
-    "2550955830": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:97",
-    "2881112048": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:104",
-    "2902414299": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:97",
-    "3089259148": "runtime error: slice bounds out of range\ngpu.go:98",
-    "3388001082": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:97",
-    "4261180104": "runtime error: slice bounds out of range\ngpu.go:104",
-    "43699318": "runtime error: index out of range\ngpu.go:72\ngpu.go:98",
-    "448205509": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:81"
+    "1484637081": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:108\ngpu.go:81",
+    "1600570749": "runtime error: index out of range\ngpu.go:115\ngpu.go:81",
+    "1917373328": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:115\ngpu.go:81",
+    "211504532": "runtime error: index out of range\ngpu.go:72\ngpu.go:115\ngpu.go:81",
+    "2532858584": "runtime error: slice bounds out of range\ngpu.go:115\ngpu.go:81",
+    "2785235329": "runtime error: index out of range\ngpu.go:111\ngpu.go:81",
+    "3018839665": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:108\ngpu.go:81",
+    "3111073641": "runtime error: index out of range\ngpu.go:72\ngpu.go:109\ngpu.go:81",
+    "3273274425": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:108\ngpu.go:81",
+    "3466668934": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:108\ngpu.go:81",
+    "3471105223": "runtime error: slice bounds out of range\ngpu.go:95\ngpu.go:81",
+    "4101917021": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:92\ngpu.go:81",
+    "4249681805": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:109\ngpu.go:81",
+    "717575365": "runtime error: slice bounds out of range\ngpu.go:109\ngpu.go:81"
    }
   },
-  "keepFlaggedUint64": {
-   "sizes": [
-    8,
-    4,
-    8,
-    1,
-    8,
-    1
-   ],
-   "types": [
-    "[]uint64",
-    "[]int32",
-    "[]uint64",
-    "[]uint8",
-    "[]uint64",
-    "bool"
-   ],
-   "group": [
-    256,
-    1,
-    1
-   ],
-   "checks": {
-    "1510238441": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:97",
-    "1701957150": "runtime error: index out of range\ngpu.go:100",
-    "1769067626": "runtime error: index out of range\ngpu.go:104",
-    "2165808232": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:97",
-    "2194919633": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:97",
-    "2276237769": "runtime error: slice bounds out of range\ngpu.go:98",
-    "229221156": "runtime error: slice bounds out of range\ngpu.go:84",
-    "2378234948": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:81",
-    "3733963307": "runtime error: index out of range\ngpu.go:72\ngpu.go:104",
-    "3746718273": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:98",
-    "3934471615": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:104",
-    "568686429": "runtime error: index out of range\ngpu.go:72\ngpu.go:98",
-    "585500913": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:97",
-    "699579319": "runtime error: slice bounds out of range\ngpu.go:104"
-   }
-  },
-  "keepFlaggedUint8": {
+  "keepNarrowUint8": {
    "sizes": [
     1,
     4,
@@ -419,20 +380,59 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "138598115": "runtime error: index out of range\ngpu.go:72\ngpu.go:104",
-    "1610326409": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:97",
-    "1711912044": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:81",
-    "219797033": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:97",
-    "2345732796": "runtime error: slice bounds out of range\ngpu.go:84",
-    "2414356854": "runtime error: index out of range\ngpu.go:100",
-    "2481467330": "runtime error: index out of range\ngpu.go:104",
-    "2513656081": "runtime error: slice bounds out of range\ngpu.go:98",
-    "3133991973": "runtime error: index out of range\ngpu.go:72\ngpu.go:98",
-    "3421949913": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:98",
-    "363272112": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:97",
-    "3905212751": "runtime error: slice bounds out of range\ngpu.go:104",
-    "4183382753": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:97",
-    "464980615": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:104"
+    "1165309178": "runtime error: index out of range\ngpu.go:115\ngpu.go:81",
+    "2167412747": "runtime error: index out of range\ngpu.go:72\ngpu.go:115\ngpu.go:81",
+    "2468120754": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:108\ngpu.go:81",
+    "2790129494": "runtime error: index out of range\ngpu.go:72\ngpu.go:109\ngpu.go:81",
+    "3221732437": "runtime error: slice bounds out of range\ngpu.go:115\ngpu.go:81",
+    "3473513888": "runtime error: slice bounds out of range\ngpu.go:95\ngpu.go:81",
+    "3484320432": "runtime error: slice bounds out of range\ngpu.go:109\ngpu.go:81",
+    "3833289385": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:115\ngpu.go:81",
+    "3926712124": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:109\ngpu.go:81",
+    "4121375738": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:108\ngpu.go:81",
+    "609881150": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:108\ngpu.go:81",
+    "855927214": "runtime error: index out of range\ngpu.go:111\ngpu.go:81",
+    "863712982": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:92\ngpu.go:81",
+    "969755433": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:108\ngpu.go:81"
+   }
+  },
+  "keepWide": {
+   "sizes": [
+    8,
+    4,
+    8,
+    1,
+    8,
+    1
+   ],
+   "types": [
+    "[]uint64",
+    "[]int32",
+    "[]uint64",
+    "[]uint8",
+    "[]uint64",
+    "bool"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "1107222327": "runtime error: index out of range\ngpu.go:111\ngpu.go:86",
+    "1316449791": "runtime error: index out of range\ngpu.go:72\ngpu.go:109\ngpu.go:86",
+    "1501636103": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:108\ngpu.go:86",
+    "1576749955": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:108\ngpu.go:86",
+    "1617837850": "runtime error: index out of range\ngpu.go:72\ngpu.go:115\ngpu.go:86",
+    "2213749504": "runtime error: slice bounds out of range\ngpu.go:115\ngpu.go:86",
+    "253438437": "runtime error: slice bounds out of range\ngpu.go:109\ngpu.go:86",
+    "2553562005": "runtime error: slice bounds out of range\ngpu.go:95\ngpu.go:86",
+    "2864565227": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:108\ngpu.go:86",
+    "2880896652": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:108\ngpu.go:86",
+    "3583703673": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:109\ngpu.go:86",
+    "4162427243": "runtime error: index out of range\ngpu.go:115\ngpu.go:86",
+    "503300748": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:115\ngpu.go:86",
+    "851843679": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:92\ngpu.go:86"
    }
   }
  }
@@ -441,9 +441,9 @@ const _KernelsManifest = `{
 // _KernelsFingerprint sums up the source that the image was compiled from. Only the test uses it.
 const _KernelsFingerprint = `hoist fingerprint 1
 d5239aa557f34397 Tile
-8cc6dbbdf510183d countFlags
-c571adf7ede51244 endRuns
-34b0b904343aca04 firstsOf
+3628c89b5ce01129 countFlags
+24a2193e6d173388 endRuns
+1250bd98e888e43e firstsOf
 57a215218ea713dc github.com/hoist-gpu/hoist/algo/internal/call.Addend
 1ff055468fb05920 github.com/hoist-gpu/hoist/algo/internal/call.Bits
 441469970febf4dd github.com/hoist-gpu/hoist/algo/internal/call.BitsOf
@@ -462,8 +462,10 @@ bc1f47e221dba3a6 github.com/hoist-gpu/hoist/algo/internal/order.FloatKey
 b8f469e77841ba8b github.com/hoist-gpu/hoist/algo/internal/order.IsFloat
 bd2ee65e4ca9223e github.com/hoist-gpu/hoist/algo/internal/order.Key
 c4ec929673253280 github.com/hoist-gpu/hoist/algo/internal/order.Order
-8e3b9b98075bc5b7 keepFirsts
-3511e3a7f7af3139 keepFlagged
+b4596287df48747b keepFirsts
+c8523c556cf72f25 keepFlagged
+3527a020e655298e keepNarrow
+0cfd381768220db0 keepWide
 241ca038344f9a90 load
 1d14742db094e260 maskOf
 b5506dafbc2a9dbd portion
@@ -471,4 +473,4 @@ bcfa4e818b2d0d40 portion.stage
 4bd9856cb83ddf8c ranks
 0ec44bbed7913ab0 share
 432678a1f390c8aa store
-2c94ea77a72159cc the directives`
+3801099278b80d35 the directives`

@@ -24,10 +24,10 @@ func TestKernelsBindingsAreCurrent(t *testing.T) {
 // The line directive makes the compiler say what to do.
 var _ = []any{
 //line kernels_gen.go is stale, so run go generate:1
-	(func(kernels.Group, []uint8, []int32, []uint8, []uint8, []uint64, bool))(keepFlagged[uint8]),
-	(func(kernels.Group, []uint16, []int32, []uint16, []uint8, []uint64, bool))(keepFlagged[uint16]),
-	(func(kernels.Group, []uint32, []int32, []uint32, []uint8, []uint64, bool))(keepFlagged[uint32]),
-	(func(kernels.Group, []uint64, []int32, []uint64, []uint8, []uint64, bool))(keepFlagged[uint64]),
+	(func(kernels.Group, []uint8, []int32, []uint8, []uint8, []uint64, bool))(keepNarrow[uint8]),
+	(func(kernels.Group, []uint16, []int32, []uint16, []uint8, []uint64, bool))(keepNarrow[uint16]),
+	(func(kernels.Group, []uint32, []int32, []uint32, []uint8, []uint64, bool))(keepNarrow[uint32]),
+	(func(kernels.Group, []uint64, []int32, []uint64, []uint8, []uint64, bool))(keepWide),
 	(func(kernels.Group, []int32, []uint8))(countFlags),
 	(func(kernels.Group, []uint8, []int32, []int32, []uint8, []uint64, order.Order))(keepFirsts[uint8]),
 	(func(kernels.Group, []uint16, []int32, []int32, []uint16, []uint64, order.Order))(keepFirsts[uint16]),

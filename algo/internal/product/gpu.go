@@ -12,7 +12,7 @@ const (
 	// mostPanels is as many as a grid's second axis takes of both factors.
 	mostPanels = 1<<15 - 1
 	// leastLayer is the least depth that is worth a group of its own.
-	leastLayer = 4 * packDepth
+	leastLayer = packDepth
 )
 
 // gpuKernels says how a GPU multiplies one pair of types.

@@ -172,7 +172,7 @@ type KernelsFactorInt8 struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "9dfe12a8e159561afe33f7671a3bbc9d91e872de66e482c2142b4052bf495da8",
+ "image": "7b5e862ec8dd0d06f69c9e17fbadacb3661a8e23651b1d17facfc65f6631dabd",
  "kernels": {
   "addLayersFloat32": {
    "sizes": [
@@ -196,9 +196,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1097851760": "runtime error: index out of range\nmultiply.go:152",
-    "1198664569": "runtime error: index out of range\nmultiply.go:146",
-    "2030188571": "runtime error: integer divide by zero\nmultiply.go:146"
+    "1114629379": "runtime error: index out of range\nmultiply.go:153",
+    "1181886950": "runtime error: index out of range\nmultiply.go:147",
+    "2013410952": "runtime error: integer divide by zero\nmultiply.go:147"
    }
   },
   "addLayersFloat64": {
@@ -223,9 +223,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2462668948": "runtime error: integer divide by zero\nmultiply.go:146",
-    "2694145035": "runtime error: index out of range\nmultiply.go:152",
-    "2727553178": "runtime error: index out of range\nmultiply.go:146"
+    "2479446567": "runtime error: integer divide by zero\nmultiply.go:147",
+    "2677367416": "runtime error: index out of range\nmultiply.go:153",
+    "2744330797": "runtime error: index out of range\nmultiply.go:147"
    }
   },
   "addLayersInt32": {
@@ -250,9 +250,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1607619459": "runtime error: index out of range\nmultiply.go:152",
-    "1641027602": "runtime error: index out of range\nmultiply.go:146",
-    "2927832572": "runtime error: integer divide by zero\nmultiply.go:146"
+    "1590841840": "runtime error: index out of range\nmultiply.go:153",
+    "1657805221": "runtime error: index out of range\nmultiply.go:147",
+    "2944610191": "runtime error: integer divide by zero\nmultiply.go:147"
    }
   },
   "multiplyFloat32": {
@@ -277,9 +277,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2791035631": "runtime error: index out of range\nmultiply.go:116\nmultiply.go:82\nmultiply.go:127",
-    "3912154132": "runtime error: slice bounds out of range\nmultiply.go:35\nmultiply.go:127",
-    "4042866301": "runtime error: slice bounds out of range\nmultiply.go:36\nmultiply.go:127"
+    "3761155561": "runtime error: slice bounds out of range\nmultiply.go:35\nmultiply.go:128",
+    "3791202016": "runtime error: slice bounds out of range\nmultiply.go:36\nmultiply.go:128",
+    "635336987": "runtime error: index out of range\nmultiply.go:117\nmultiply.go:82\nmultiply.go:128"
    }
   },
   "multiplyFloat64": {
@@ -304,9 +304,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1330709008": "runtime error: index out of range\nmultiply.go:116\nmultiply.go:82\nmultiply.go:132",
-    "2874405737": "runtime error: slice bounds out of range\nmultiply.go:35\nmultiply.go:132",
-    "482796184": "runtime error: slice bounds out of range\nmultiply.go:36\nmultiply.go:132"
+    "1388682638": "runtime error: index out of range\nmultiply.go:117\nmultiply.go:82\nmultiply.go:133",
+    "2857628118": "runtime error: slice bounds out of range\nmultiply.go:35\nmultiply.go:133",
+    "499573803": "runtime error: slice bounds out of range\nmultiply.go:36\nmultiply.go:133"
    }
   },
   "multiplyInt32": {
@@ -331,9 +331,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2708491891": "runtime error: index out of range\nmultiply.go:116\nmultiply.go:82\nmultiply.go:137",
-    "2937106054": "runtime error: slice bounds out of range\nmultiply.go:35\nmultiply.go:137",
-    "3269278411": "runtime error: slice bounds out of range\nmultiply.go:36\nmultiply.go:137"
+    "2322251967": "runtime error: index out of range\nmultiply.go:117\nmultiply.go:82\nmultiply.go:138",
+    "3121659863": "runtime error: slice bounds out of range\nmultiply.go:35\nmultiply.go:138",
+    "3218945554": "runtime error: slice bounds out of range\nmultiply.go:36\nmultiply.go:138"
    }
   },
   "packBytes": {
@@ -363,10 +363,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1248832153": "runtime error: slice bounds out of range\npack.go:16\npack.go:74",
-    "2341694976": "runtime error: index out of range\npack.go:41\npack.go:74",
-    "3629046721": "runtime error: index out of range\npack.go:35\npack.go:74",
-    "479888033": "runtime error: index out of range\npack.go:54\npack.go:77\npack.go:32\npack.go:74"
+    "1064559697": "runtime error: index out of range\npack.go:93\npack.go:59\npack.go:97",
+    "197568809": "runtime error: slice bounds out of range\npack.go:42\npack.go:97",
+    "3647020306": "runtime error: the slice is shorter than the array that it is converted to\npack.go:42\npack.go:97"
    }
   },
   "packFloatsFloat32": {
@@ -396,10 +395,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1330361506": "runtime error: index out of range\npack.go:41\npack.go:62",
-    "3245644038": "runtime error: index out of range\npack.go:54\npack.go:32\npack.go:62",
-    "3827399679": "runtime error: index out of range\npack.go:35\npack.go:62",
-    "4107992417": "runtime error: slice bounds out of range\npack.go:16\npack.go:62"
+    "242667226": "runtime error: slice bounds out of range\npack.go:42\npack.go:80",
+    "2973275729": "runtime error: the slice is shorter than the array that it is converted to\npack.go:42\npack.go:80",
+    "3967127093": "runtime error: index out of range\npack.go:74\npack.go:59\npack.go:80"
    }
   },
   "packFloatsFloat64": {
@@ -429,10 +427,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1214411299": "runtime error: index out of range\npack.go:54\npack.go:32\npack.go:62",
-    "3159023609": "runtime error: index out of range\npack.go:41\npack.go:62",
-    "561707304": "runtime error: slice bounds out of range\npack.go:16\npack.go:62",
-    "871057360": "runtime error: index out of range\npack.go:35\npack.go:62"
+    "1165963491": "runtime error: slice bounds out of range\npack.go:42\npack.go:80",
+    "1375205140": "runtime error: the slice is shorter than the array that it is converted to\npack.go:42\npack.go:80",
+    "261877392": "runtime error: index out of range\npack.go:74\npack.go:59\npack.go:80"
    }
   },
   "packHalves": {
@@ -462,10 +459,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1424075736": "runtime error: index out of range\npack.go:41\npack.go:67",
-    "1781798257": "runtime error: slice bounds out of range\npack.go:16\npack.go:67",
-    "2876252480": "runtime error: index out of range\npack.go:54\npack.go:67\npack.go:32\npack.go:67",
-    "899701689": "runtime error: index out of range\npack.go:35\npack.go:67"
+    "2884839166": "runtime error: slice bounds out of range\npack.go:42\npack.go:85",
+    "3402744665": "runtime error: the slice is shorter than the array that it is converted to\npack.go:42\npack.go:85",
+    "3769110001": "runtime error: index out of range\npack.go:74\npack.go:59\npack.go:85"
    }
   }
  }
@@ -474,26 +470,31 @@ const _KernelsManifest = `{
 // _KernelsFingerprint sums up the source that the image was compiled from. Only the test uses it.
 const _KernelsFingerprint = `hoist fingerprint 1
 f89f2a03353a3e26 Square
-7292627ec23cb732 addLayers
-56e57712651c70bb addProduct
+26bd9aaed5da2b4e addLayers
+cab15c48f73a6f29 addProduct
 a46cee5d74db85ab block
 8328d75fc2c471f7 block.add
 b103a154bfd20b4d corner
 674db9e24a55fc01 factor
-6108c351b7abcf55 factor.at
 98be26378f0472f1 foursDeep
 9a9362874f4737e3 items
 2b8507da650e5593 mostFetched
 4a3adc53f3a1ad64 multiply
-4c223ec27eb6f74d multiplyFloat32
-16938c3945a7a46f multiplyFloat64
-a5b0b4bc0dba7e1d multiplyInt32
-7a8f19226d51684a pack
-675e4545a77149ee packBytes
+f232bff1c0e4dbd5 multiplyFloat32
+db9177352e6602ea multiplyFloat64
+6c7495b954934251 multiplyInt32
+d361b90baf14aeeb pack
+2bae7c2e26c60d85 packBytes
 4b330940fbf795ff packDepth
-98044334d12cdb33 packFloats
-350fa9d7a042f3ec packHalves
-99bb2d26603f61e8 store
+31d7264a9412dd3a packFloats
+56445be907f7e32d packHalves
+8ba3b8a391a211ca packShare
+aab7a475180804cf readOne
+58e57af34194d2de route
+db71a49cf3a573fc route.inside
+ef9247cadb5b5022 routeOf
+baa7d218d2acf1a6 store
 b5c0fbe219866bd2 sum
 fefd835b706b54a5 target
-e921ebb716cbfcc2 the directives`
+e921ebb716cbfcc2 the directives
+e5b3ecf8f129839e unchanged`

@@ -95,17 +95,18 @@ func (b *block[T]) add(left, right [2][4]T, add func(sum, a, b T) T) {
 }
 
 // store passes the sums through the group's memory, so that neighbouring items store neighbouring elements.
-// It moves one number at a time, since a wide store would tie the sums to registers that collide with the factors'.
+// It keeps an item's neighbours apart there. Otherwise NVIDIA's driver stores them four at a time, which ties the
+// sums to registers in the same banks as the factors', and makes the whole kernel a fifth slower.
 func store[T sum](g kernels.Group, dst target[T], sums kernels.ItemVar[block[T]]) {
 	column, row, layer := g.ID3()
 	const lines = Square / 8
-	var staged [lines][Square]T
+	var staged [lines][4][foursDeep]T
 	//hoist:unroll
 	for i := range 8 {
 		for it := range g.Items() {
 			x, y := corner(it)
 			for j, v := range sums.Of(it)[i] {
-				staged[y/8*4+y%4][(x+j/4*8)*4+j%4] = v
+				staged[y/8*4+y%4][j%4][x+j/4*8] = v
 			}
 		}
 		for it := range g.Items() {
@@ -113,7 +114,7 @@ func store[T sum](g kernels.Group, dst target[T], sums kernels.ItemVar[block[T]]
 			//hoist:unroll 1
 			for line := it.Local() / Square; line < lines; line += items / Square {
 				if r := row*Square + line/4*32 + i/4*16 + line%4*4 + i%4; r < dst.Rows && col < dst.Cols {
-					dst.Data[(layer*dst.Rows+r)*dst.Stride+col] = staged[line][it.Local()%Square]
+					dst.Data[(layer*dst.Rows+r)*dst.Stride+col] = staged[line][it.Local()%4][it.Local()%Square/4]
 				}
 			}
 		}

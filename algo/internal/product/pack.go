@@ -3,79 +3,96 @@ package product
 import "github.com/hoist-gpu/hoist/kernels"
 
 // A GPU first copies both factors into panels, which have one layout whatever the
-// factors' strides, transposes, alignments and edges are. A panel is Square rows of
-// the left factor or columns of the right one, its lines. It has the first word of each
-// line, then the second, and so on, with zeros beyond the factor's ends.
+// factors' strides, transposes, alignments and edges are. A panel is Square lines of a
+// factor. It has the first word of each line, then the second, and so on, with zeros
+// beyond the factor's ends.
 
-// packDepth is the number of words of each line that a group packs.
-const packDepth = 32
+const (
+	// packDepth is the number of words of each line that a group packs.
+	packDepth = 32
+	packShare = packDepth * Square / items
+)
 
-// pack fills the panels of both factors, which are depth words deep. A word is made by word from the element at a line and depth.
-func pack[W, In any](g kernels.Group, panels []W, left, right factor[In], depth int, word func(f *factor[In], line, k int) W) {
+// route is the words that an item packs: from a line and a depth within the group's part, in equal jumps.
+type route struct{ line, k, lineJump, kJump int }
+
+// routeOf has neighbouring items read neighbouring elements.
+func routeOf(it kernels.Item, depthStep int) route {
+	if depthStep == 1 {
+		return route{line: it.Local() / packDepth, k: it.Local() % packDepth, lineJump: items / packDepth}
+	}
+	return route{line: it.Local() % Square, k: it.Local() / Square, kJump: items / Square}
+}
+
+// inside returns how many of the route's words lie within so many lines and words of depth.
+func (r route) inside(lines, depth int) int {
+	switch {
+	case r.line >= lines || r.k >= depth:
+		return 0
+	case r.kJump == 0:
+		return int(uint32(min(lines, Square)-r.line-1)/(items/packDepth)) + 1
+	}
+	return int(uint32(min(depth, packDepth)-r.k-1)/(items/Square)) + 1
+}
+
+// pack fills the panels of both factors, which are depth words deep. A word has perWord elements. read gets the
+// position of the first, and how many the line has from there on. What it returns is converted once all have been read.
+func pack[T sum, E, R any](g kernels.Group, panels []T, left, right factor[E], depth, perWord int, read func(f *factor[E], at, rest int) R, convert func(R) T) {
 	slab, panel, _ := g.ID3()
-	panels = panels[(panel*depth+slab*packDepth)*Square:]
+	packed := (*[packDepth * Square]T)(panels[(panel*depth+slab*packDepth)*Square:])
 	f := left
 	if leftPanels := (left.Lines + Square - 1) / Square; panel >= leftPanels {
 		f = right
 		panel -= leftPanels
 	}
+	line, k := panel*Square, slab*packDepth*perWord
 	// The padding puts the words of a line in different banks.
-	var staged [packDepth][Square + 1]W
+	var staged [packDepth][Square + 1]T
 	for it := range g.Items() {
-		// Neighbouring items read neighbouring elements.
-		line, k, lineJump, kJump := it.Local()%Square, it.Local()/Square, 0, items/Square
-		if f.DepthStep == 1 {
-			line, k, lineJump, kJump = it.Local()/packDepth, it.Local()%packDepth, items/packDepth, 0
-		}
-		var words [packDepth * Square / items]W
+		r := routeOf(it, f.DepthStep)
+		inside := r.inside(f.Lines-line, (f.Depth-k+perWord-1)/perWord)
+		first := (line+r.line)*f.LineStep + (k+r.k*perWord)*f.DepthStep
+		jump := r.lineJump*f.LineStep + r.kJump*perWord*f.DepthStep
+		var words [packShare]R
 		for i := range words {
-			words[i] = word(&f, panel*Square+line+i*lineJump, slab*packDepth+k+i*kJump)
+			if i < inside {
+				words[i] = read(&f, first+i*jump, f.Depth-k-(r.k+i*r.kJump)*perWord)
+			}
 		}
-		for i, w := range words {
-			staged[(k+i*kJump)%packDepth][(line+i*lineJump)%Square] = w
+		for i, word := range words {
+			staged[uint32(r.k+i*r.kJump)%packDepth][uint32(r.line+i*r.lineJump)%Square] = convert(word)
 		}
 	}
 	for it := range g.Items() {
-		for i := range packDepth * Square / items {
+		for i := range packShare {
 			at := i*items + it.Local()
-			panels[at] = staged[at/Square][at%Square]
+			packed[at] = staged[at/Square][at%Square]
 		}
 	}
 }
 
-// at returns an element, or zero beyond the factor's ends.
-func (f *factor[In]) at(line, k int) (v In) {
-	// With no branch between them, an item's loads are all on their way at once.
-	inside := line < f.Lines && k < f.Depth
-	i := line*f.LineStep + k*f.DepthStep
-	if !inside {
-		i = 0
-	}
-	if loaded := f.Data[i]; inside {
-		v = loaded
-	}
-	return v
-}
+func readOne[E any](f *factor[E], at, _ int) E { return f.Data[at] }
+
+func unchanged[T any](v T) T { return v }
 
 //hoist:kernel separate group=256 types=float32,float64
 func packFloats[T float32 | float64](g kernels.Group, panels []T, left, right factor[T], depth int) {
-	pack(g, panels, left, right, depth, (*factor[T]).at)
+	pack(g, panels, left, right, depth, 1, readOne[T], unchanged[T])
 }
 
 //hoist:kernel separate group=256
 func packHalves(g kernels.Group, panels []float32, left, right factor[kernels.Float16], depth int) {
-	pack(g, panels, left, right, depth, func(f *factor[kernels.Float16], line, k int) float32 { return f.at(line, k).Float32() })
+	pack(g, panels, left, right, depth, 1, readOne[kernels.Float16], kernels.Float16.Float32)
 }
 
-// packBytes puts four elements of a line in each word.
-//
 //hoist:kernel separate group=256
 func packBytes(g kernels.Group, panels []int32, left, right factor[int8], depth int) {
-	pack(g, panels, left, right, depth, func(f *factor[int8], line, k int) (word int32) {
+	readFour := func(f *factor[int8], at, rest int) (word int32) {
 		//hoist:unroll 1
-		for i := range 4 {
-			word |= int32(uint8(f.at(line, 4*k+i))) << (8 * i)
+		for i := range min(4, rest) {
+			word |= int32(uint8(f.Data[at+i*f.DepthStep])) << (8 * i % 32)
 		}
 		return word
-	})
+	}
+	pack(g, panels, left, right, depth, 4, readFour, unchanged[int32])
 }

@@ -134,7 +134,7 @@ type KernelsPass struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "03ed7ec5b1e4316edaea8b3fa618c47cada02cc37adaa963b4684994d2cd4111",
+ "image": "0729017bf3f1b6e434f05c869006dab43b1563c159c53401241ad61935f70fd7",
  "kernels": {
   "countDigitsUint32": {
    "sizes": [
@@ -197,15 +197,15 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1027084187": "runtime error: index out of range\npass.go:59\npass.go:48",
-    "2583722079": "runtime error: index out of range\nlookback.go:33\npass.go:99\npass.go:48",
-    "3062911791": "runtime error: index out of range\npass.go:107\npass.go:117\npass.go:48",
-    "3356898534": "runtime error: index out of range\nlookback.go:18\npass.go:75\npass.go:48",
-    "3671640969": "runtime error: slice bounds out of range\npass.go:61\npass.go:48",
-    "3782217164": "runtime error: index out of range\nlookback.go:27\npass.go:75\npass.go:48",
-    "3874697393": "runtime error: index out of range\npass.go:107\npass.go:115\npass.go:48",
-    "67621545": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:99\npass.go:48",
-    "770820956": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:99\npass.go:48"
+    "1505548180": "runtime error: index out of range\nlookback.go:27\npass.go:76\npass.go:49",
+    "1577461226": "runtime error: index out of range\nlookback.go:18\npass.go:76\npass.go:49",
+    "1627443262": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:100\npass.go:49",
+    "2339912260": "runtime error: index out of range\npass.go:108\npass.go:118\npass.go:49",
+    "3213679559": "runtime error: index out of range\nlookback.go:33\npass.go:100\npass.go:49",
+    "586068714": "runtime error: index out of range\npass.go:108\npass.go:116\npass.go:49",
+    "631773300": "runtime error: index out of range\npass.go:60\npass.go:49",
+    "643171541": "runtime error: slice bounds out of range\npass.go:62\npass.go:49",
+    "957357837": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:100\npass.go:49"
    }
   },
   "moveKeysUint64": {
@@ -229,15 +229,15 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1649227435": "runtime error: index out of range\nlookback.go:18\npass.go:75\npass.go:48",
-    "2055987383": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:99\npass.go:48",
-    "2157848700": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:99\npass.go:48",
-    "2323870262": "runtime error: index out of range\npass.go:107\npass.go:117\npass.go:48",
-    "2371773468": "runtime error: index out of range\npass.go:59\npass.go:48",
-    "2955507296": "runtime error: index out of range\npass.go:107\npass.go:115\npass.go:48",
-    "3558334686": "runtime error: index out of range\nlookback.go:33\npass.go:99\npass.go:48",
-    "4289705904": "runtime error: slice bounds out of range\npass.go:61\npass.go:48",
-    "722901577": "runtime error: index out of range\nlookback.go:27\npass.go:75\npass.go:48"
+    "1540017775": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:100\npass.go:49",
+    "2111670921": "runtime error: index out of range\npass.go:108\npass.go:118\npass.go:49",
+    "2263416831": "runtime error: index out of range\npass.go:60\npass.go:49",
+    "2390037982": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:100\npass.go:49",
+    "3210004117": "runtime error: index out of range\nlookback.go:27\npass.go:76\npass.go:49",
+    "3394515891": "runtime error: index out of range\nlookback.go:18\npass.go:76\npass.go:49",
+    "393614548": "runtime error: index out of range\nlookback.go:33\npass.go:100\npass.go:49",
+    "534855080": "runtime error: slice bounds out of range\npass.go:62\npass.go:49",
+    "968636639": "runtime error: index out of range\npass.go:108\npass.go:116\npass.go:49"
    }
   },
   "movePairsUint32Uint32": {
@@ -265,18 +265,18 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1619763575": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:99\npass.go:55",
-    "167815614": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:99\npass.go:55",
-    "2065304087": "runtime error: slice bounds out of range\npass.go:61\npass.go:55",
-    "2535622317": "runtime error: index out of range\nlookback.go:33\npass.go:99\npass.go:55",
-    "2648863003": "runtime error: index out of range\npass.go:109\npass.go:117\npass.go:55",
-    "3168642681": "runtime error: index out of range\npass.go:109\npass.go:115\npass.go:55",
-    "3598393679": "runtime error: index out of range\npass.go:107\npass.go:115\npass.go:55",
-    "363226376": "runtime error: index out of range\nlookback.go:18\npass.go:75\npass.go:55",
-    "3684678894": "runtime error: index out of range\nlookback.go:27\npass.go:75\npass.go:55",
-    "544913277": "runtime error: index out of range\npass.go:107\npass.go:117\npass.go:55",
-    "606658241": "runtime error: index out of range\npass.go:59\npass.go:55",
-    "745303569": "runtime error: slice bounds out of range\npass.go:144\npass.go:81\npass.go:55"
+    "1223889724": "runtime error: index out of range\npass.go:108\npass.go:118\npass.go:56",
+    "1394739212": "runtime error: index out of range\nlookback.go:27\npass.go:76\npass.go:56",
+    "1860692556": "runtime error: slice bounds out of range\npass.go:145\npass.go:82\npass.go:56",
+    "2153286461": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:100\npass.go:56",
+    "2452474390": "runtime error: index out of range\npass.go:108\npass.go:116\npass.go:56",
+    "2484164115": "runtime error: index out of range\nlookback.go:33\npass.go:100\npass.go:56",
+    "3610461917": "runtime error: index out of range\npass.go:110\npass.go:116\npass.go:56",
+    "3661703839": "runtime error: index out of range\npass.go:110\npass.go:118\npass.go:56",
+    "3743214764": "runtime error: index out of range\npass.go:60\npass.go:56",
+    "3860112406": "runtime error: index out of range\nlookback.go:18\npass.go:76\npass.go:56",
+    "518353346": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:100\npass.go:56",
+    "845461141": "runtime error: slice bounds out of range\npass.go:62\npass.go:56"
    }
   },
   "movePairsUint32Uint64": {
@@ -304,18 +304,18 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1031479594": "runtime error: slice bounds out of range\npass.go:61\npass.go:55",
-    "1031802263": "runtime error: index out of range\nlookback.go:27\npass.go:75\npass.go:55",
-    "1331469845": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:99\npass.go:55",
-    "1724090960": "runtime error: index out of range\nlookback.go:33\npass.go:99\npass.go:55",
-    "2299144986": "runtime error: index out of range\npass.go:107\npass.go:115\npass.go:55",
-    "2947081926": "runtime error: index out of range\npass.go:109\npass.go:117\npass.go:55",
-    "3145199006": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:99\npass.go:55",
-    "3309582353": "runtime error: index out of range\nlookback.go:18\npass.go:75\npass.go:55",
-    "3402190704": "runtime error: slice bounds out of range\npass.go:144\npass.go:81\npass.go:55",
-    "3468750334": "runtime error: index out of range\npass.go:59\npass.go:55",
-    "3657720276": "runtime error: index out of range\npass.go:109\npass.go:115\npass.go:55",
-    "3680719064": "runtime error: index out of range\npass.go:107\npass.go:117\npass.go:55"
+    "1656674859": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:100\npass.go:56",
+    "171365062": "runtime error: index out of range\npass.go:110\npass.go:118\npass.go:56",
+    "1971822370": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:100\npass.go:56",
+    "2026592859": "runtime error: index out of range\npass.go:108\npass.go:116\npass.go:56",
+    "2266243880": "runtime error: slice bounds out of range\npass.go:62\npass.go:56",
+    "2441665863": "runtime error: index out of range\nlookback.go:18\npass.go:76\npass.go:56",
+    "2485351289": "runtime error: slice bounds out of range\npass.go:145\npass.go:82\npass.go:56",
+    "3793345489": "runtime error: index out of range\npass.go:108\npass.go:118\npass.go:56",
+    "38090188": "runtime error: index out of range\nlookback.go:33\npass.go:100\npass.go:56",
+    "4106926613": "runtime error: index out of range\nlookback.go:27\npass.go:76\npass.go:56",
+    "909107003": "runtime error: index out of range\npass.go:60\npass.go:56",
+    "963883500": "runtime error: index out of range\npass.go:110\npass.go:116\npass.go:56"
    }
   },
   "movePairsUint64Uint32": {
@@ -343,18 +343,18 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1681697225": "runtime error: index out of range\nlookback.go:18\npass.go:75\npass.go:55",
-    "2691175218": "runtime error: index out of range\npass.go:107\npass.go:115\npass.go:55",
-    "272624530": "runtime error: slice bounds out of range\npass.go:61\npass.go:55",
-    "2730293392": "runtime error: index out of range\npass.go:107\npass.go:117\npass.go:55",
-    "3228060287": "runtime error: index out of range\nlookback.go:27\npass.go:75\npass.go:55",
-    "4080820525": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:99\npass.go:55",
-    "420315576": "runtime error: index out of range\nlookback.go:33\npass.go:99\npass.go:55",
-    "4240739816": "runtime error: slice bounds out of range\npass.go:144\npass.go:81\npass.go:55",
-    "60555142": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:99\npass.go:55",
-    "820134236": "runtime error: index out of range\npass.go:109\npass.go:115\npass.go:55",
-    "902284822": "runtime error: index out of range\npass.go:59\npass.go:55",
-    "910473358": "runtime error: index out of range\npass.go:109\npass.go:117\npass.go:55"
+    "1044108314": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:100\npass.go:56",
+    "1442888745": "runtime error: index out of range\npass.go:108\npass.go:118\npass.go:56",
+    "1555651857": "runtime error: slice bounds out of range\npass.go:145\npass.go:82\npass.go:56",
+    "2168323246": "runtime error: index out of range\npass.go:110\npass.go:118\npass.go:56",
+    "281300371": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:100\npass.go:56",
+    "3096967120": "runtime error: slice bounds out of range\npass.go:62\npass.go:56",
+    "3242142783": "runtime error: index out of range\nlookback.go:18\npass.go:76\npass.go:56",
+    "3316874269": "runtime error: index out of range\nlookback.go:27\npass.go:76\npass.go:56",
+    "3626299684": "runtime error: index out of range\nlookback.go:33\npass.go:100\npass.go:56",
+    "3854148131": "runtime error: index out of range\npass.go:108\npass.go:116\npass.go:56",
+    "4192124483": "runtime error: index out of range\npass.go:60\npass.go:56",
+    "4235893508": "runtime error: index out of range\npass.go:110\npass.go:116\npass.go:56"
    }
   },
   "movePairsUint64Uint64": {
@@ -382,18 +382,18 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1748669585": "runtime error: index out of range\npass.go:107\npass.go:117\npass.go:55",
-    "2409303205": "runtime error: index out of range\npass.go:109\npass.go:115\npass.go:55",
-    "2865559161": "runtime error: index out of range\nlookback.go:33\npass.go:99\npass.go:55",
-    "2876553149": "runtime error: slice bounds out of range\npass.go:144\npass.go:81\npass.go:55",
-    "3517846996": "runtime error: index out of range\nlookback.go:18\npass.go:75\npass.go:55",
-    "3899208642": "runtime error: index out of range\nlookback.go:27\npass.go:75\npass.go:55",
-    "417511741": "runtime error: index out of range\npass.go:59\npass.go:55",
-    "4209219866": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:99\npass.go:55",
-    "4875091": "runtime error: index out of range\npass.go:107\npass.go:115\npass.go:55",
-    "655052851": "runtime error: slice bounds out of range\npass.go:61\npass.go:55",
-    "864273495": "runtime error: index out of range\npass.go:109\npass.go:117\npass.go:55",
-    "993712867": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:99\npass.go:55"
+    "100552514": "runtime error: index out of range\nlookback.go:18\npass.go:76\npass.go:56",
+    "1144063256": "runtime error: index out of range\npass.go:60\npass.go:56",
+    "1233043464": "runtime error: slice bounds out of range\npass.go:145\npass.go:82\npass.go:56",
+    "1487027234": "runtime error: index out of range\npass.go:108\npass.go:116\npass.go:56",
+    "2774401329": "runtime error: slice bounds out of range\npass.go:62\npass.go:56",
+    "2956331219": "runtime error: index out of range\npass.go:110\npass.go:118\npass.go:56",
+    "3029770849": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:100\npass.go:56",
+    "33985177": "runtime error: index out of range\npass.go:110\npass.go:116\npass.go:56",
+    "3704692032": "runtime error: index out of range\nlookback.go:27\npass.go:76\npass.go:56",
+    "4066244288": "runtime error: index out of range\npass.go:108\npass.go:118\npass.go:56",
+    "850560678": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:100\npass.go:56",
+    "98431159": "runtime error: index out of range\nlookback.go:33\npass.go:100\npass.go:56"
    }
   },
   "resizeUint16Uint32": {
@@ -478,9 +478,9 @@ cacc96e4140597fe announce
 093d99edb80e1ce9 countShare
 66be3676abe67135 digitBits
 20db1a089f7d74fa digitValues
-428142b744e7d304 digitsOf
+9e9df8e2724b9a6a digitsOf
 a939e3de24d4da52 final
-61956d96d997b555 firstOf
+dbb93ef982986700 firstOf
 1ff055468fb05920 github.com/hoist-gpu/hoist/algo/internal/call.Bits
 441469970febf4dd github.com/hoist-gpu/hoist/algo/internal/call.BitsOf
 bc1f47e221dba3a6 github.com/hoist-gpu/hoist/algo/internal/order.FloatKey
@@ -503,22 +503,22 @@ efea083e657e357f github.com/hoist-gpu/hoist/kernels/subgroup.Split.Size
 337fbb2f66cdada7 github.com/hoist-gpu/hoist/kernels/subgroup.values
 74d61ebd13d51a74 items
 4b99cd09d94ea208 lanes
-a915bc6249bdb5e1 load
-91934e1e5ad00a34 loadValues
+6c825c017252ab9d load
+dd031d9d27bf08ea loadValues
 fc91417cc2473060 lookBack
 e972dd00b27520e3 mostRounds
-db8746bf8cc0d5c2 moveKeys
-e56b47ac157757da movePairs
-649f9cd75c7f30a6 moveTile
+626f8944cdcd8d26 moveKeys
+f44a9baab3f61340 movePairs
+dd5ea3fa35ed7f01 moveTile
 5bc8883a7673568f packedDigits
-42e760a4b85f0147 packedDigits.add
-4654a64175e6ad5d packedDigits.at
+ccb37e29dd4d20b5 packedDigits.add
+6b2f95aa106f94c1 packedDigits.at
 d762a71fc8804c4c pass
-8a1e647baebcf33d peersOf
-e47c897379167aeb placeDigits
+71d70f13cf83ceca peersOf
+9f1d8935b7e99031 placeDigits
 68b012577ba7f6ae resize
-8010b3a67f371854 rounds
-b0e827c5f84615b4 takePlaces
+1fa14a9542527079 rounds
+0cda492695a80da6 takePlaces
 60a6dc6e511142ac teams
-647392ce07c38a60 the directives
+d9cf93064626b697 the directives
 606de4b8d7aad3dd window`

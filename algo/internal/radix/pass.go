@@ -23,16 +23,17 @@ const (
 )
 
 // rounds returns how many keys an item takes, if a key and its value have so many bits together.
+// They are as many as fit 48 KiB of the group's memory, or else the item's registers.
 func rounds(bits int) int {
 	switch bits {
 	case 32:
-		return 24
+		return 32
 	case 64:
-		return 16
+		return 18
 	case 96:
 		return 12
 	}
-	return 8
+	return 9
 }
 
 // pass is what a launch needs to know, beside the keys and values.
@@ -50,7 +51,7 @@ func moveKeys[K call.Bits](g kernels.Group, dst, src []K, p pass) {
 
 // movePairs takes each key's position for its value, if srcValues is empty.
 //
-//hoist:kernel separate group=256 registers=64 types=(uint32,uint32),(uint32,uint64),(uint64,uint32),(uint64,uint64)
+//hoist:kernel separate group=256 registers=80 types=(uint32,uint32),(uint32,uint64),(uint64,uint32),(uint64,uint64)
 func movePairs[K, V call.Bits](g kernels.Group, dst, src []K, dstValues, srcValues []V, p pass) {
 	moveTile(g, dst, src, dstValues, srcValues, p, rounds(call.BitsOf[K]()+call.BitsOf[V]()), true)
 }

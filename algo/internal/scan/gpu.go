@@ -14,8 +14,19 @@ const (
 	Tile = rows * rowLength
 )
 
-//hoist:kernel separate types=uint8,uint16,uint32,uint64,float32,float64
-func scanTiles[T call.Addend](g kernels.Group, dst, src []T, state []uint64, inclusive bool) {
+// With 64 registers, four groups share a compute unit, and enough of them load while others wait.
+//
+//hoist:kernel separate registers=64 types=uint8,uint16,uint32,float32
+func scanNarrow[T call.Addend](g kernels.Group, dst, src []T, state []uint64, inclusive bool) {
+	scanTile(g, dst, src, state, inclusive)
+}
+
+//hoist:kernel separate registers=128 types=uint64,float64
+func scanWide[T call.Addend](g kernels.Group, dst, src []T, state []uint64, inclusive bool) {
+	scanTile(g, dst, src, state, inclusive)
+}
+
+func scanTile[T call.Addend](g kernels.Group, dst, src []T, state []uint64, inclusive bool) {
 	tile := chain.Ticket(g, state)
 	own, sums := kernels.PerItem[[rows][4]T](g), kernels.PerItem[[rows]T](g)
 	for it := range g.Items() {

@@ -19,12 +19,12 @@ func _KernelsSource() kernels.Source {
 		Images: [][]byte{_KernelsImage},
 		// A conversion fails to compile if its kernel's signature has changed: run go generate.
 		Funcs: map[string]any{
-			"scanTilesUint8":   (func(kernels.Group, []uint8, []uint8, []uint64, bool))(scanTiles[uint8]),
-			"scanTilesUint16":  (func(kernels.Group, []uint16, []uint16, []uint64, bool))(scanTiles[uint16]),
-			"scanTilesUint32":  (func(kernels.Group, []uint32, []uint32, []uint64, bool))(scanTiles[uint32]),
-			"scanTilesUint64":  (func(kernels.Group, []uint64, []uint64, []uint64, bool))(scanTiles[uint64]),
-			"scanTilesFloat32": (func(kernels.Group, []float32, []float32, []uint64, bool))(scanTiles[float32]),
-			"scanTilesFloat64": (func(kernels.Group, []float64, []float64, []uint64, bool))(scanTiles[float64]),
+			"scanNarrowUint8":   (func(kernels.Group, []uint8, []uint8, []uint64, bool))(scanNarrow[uint8]),
+			"scanNarrowUint16":  (func(kernels.Group, []uint16, []uint16, []uint64, bool))(scanNarrow[uint16]),
+			"scanNarrowUint32":  (func(kernels.Group, []uint32, []uint32, []uint64, bool))(scanNarrow[uint32]),
+			"scanNarrowFloat32": (func(kernels.Group, []float32, []float32, []uint64, bool))(scanNarrow[float32]),
+			"scanWideUint64":    (func(kernels.Group, []uint64, []uint64, []uint64, bool))(scanWide[uint64]),
+			"scanWideFloat64":   (func(kernels.Group, []float64, []float64, []uint64, bool))(scanWide[float64]),
 		},
 		Manifest: _KernelsManifest,
 	}
@@ -47,7 +47,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"scanTilesUint8", "scanTilesUint16", "scanTilesUint32", "scanTilesUint64", "scanTilesFloat32", "scanTilesFloat64"} {
+	for i, name := range []string{"scanNarrowUint8", "scanNarrowUint16", "scanNarrowUint32", "scanNarrowFloat32", "scanWideUint64", "scanWideFloat64"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -56,41 +56,41 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// scanTilesUint8 enqueues a launch of the kernel "scanTilesUint8".
-func (p *Kernels) scanTilesUint8(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint8], src memory.Buffer[uint8], state memory.Buffer[uint64], inclusive bool) error {
+// scanNarrowUint8 enqueues a launch of the kernel "scanNarrowUint8".
+func (p *Kernels) scanNarrowUint8(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint8], src memory.Buffer[uint8], state memory.Buffer[uint64], inclusive bool) error {
 	return s.Launch(p.handles[0], grid, dst, src, state, inclusive)
 }
 
-// scanTilesUint16 enqueues a launch of the kernel "scanTilesUint16".
-func (p *Kernels) scanTilesUint16(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint16], src memory.Buffer[uint16], state memory.Buffer[uint64], inclusive bool) error {
+// scanNarrowUint16 enqueues a launch of the kernel "scanNarrowUint16".
+func (p *Kernels) scanNarrowUint16(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint16], src memory.Buffer[uint16], state memory.Buffer[uint64], inclusive bool) error {
 	return s.Launch(p.handles[1], grid, dst, src, state, inclusive)
 }
 
-// scanTilesUint32 enqueues a launch of the kernel "scanTilesUint32".
-func (p *Kernels) scanTilesUint32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint32], src memory.Buffer[uint32], state memory.Buffer[uint64], inclusive bool) error {
+// scanNarrowUint32 enqueues a launch of the kernel "scanNarrowUint32".
+func (p *Kernels) scanNarrowUint32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint32], src memory.Buffer[uint32], state memory.Buffer[uint64], inclusive bool) error {
 	return s.Launch(p.handles[2], grid, dst, src, state, inclusive)
 }
 
-// scanTilesUint64 enqueues a launch of the kernel "scanTilesUint64".
-func (p *Kernels) scanTilesUint64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint64], src memory.Buffer[uint64], state memory.Buffer[uint64], inclusive bool) error {
+// scanNarrowFloat32 enqueues a launch of the kernel "scanNarrowFloat32".
+func (p *Kernels) scanNarrowFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], src memory.Buffer[float32], state memory.Buffer[uint64], inclusive bool) error {
 	return s.Launch(p.handles[3], grid, dst, src, state, inclusive)
 }
 
-// scanTilesFloat32 enqueues a launch of the kernel "scanTilesFloat32".
-func (p *Kernels) scanTilesFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], src memory.Buffer[float32], state memory.Buffer[uint64], inclusive bool) error {
+// scanWideUint64 enqueues a launch of the kernel "scanWideUint64".
+func (p *Kernels) scanWideUint64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint64], src memory.Buffer[uint64], state memory.Buffer[uint64], inclusive bool) error {
 	return s.Launch(p.handles[4], grid, dst, src, state, inclusive)
 }
 
-// scanTilesFloat64 enqueues a launch of the kernel "scanTilesFloat64".
-func (p *Kernels) scanTilesFloat64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float64], src memory.Buffer[float64], state memory.Buffer[uint64], inclusive bool) error {
+// scanWideFloat64 enqueues a launch of the kernel "scanWideFloat64".
+func (p *Kernels) scanWideFloat64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float64], src memory.Buffer[float64], state memory.Buffer[uint64], inclusive bool) error {
 	return s.Launch(p.handles[5], grid, dst, src, state, inclusive)
 }
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "bddcba4b065003cb87a68b8b8cbd5588b3bcf8be7bd1c44c61517366412aa1a4",
+ "image": "29dd6f1d070baaa087230e1a3ff45796e26e4d431e919e92b9cbab4ac6ee29ae",
  "kernels": {
-  "scanTilesFloat32": {
+  "scanNarrowFloat32": {
    "sizes": [
     4,
     4,
@@ -109,44 +109,16 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1219450609": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:39",
-    "1639144121": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39",
-    "2563105945": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:39",
-    "2584052209": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:19",
-    "2867398248": "runtime error: slice bounds out of range\ngpu.go:44",
-    "526291708": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39",
-    "551792636": "runtime error: slice bounds out of range\ngpu.go:22"
+    "1294383971": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:50\ngpu.go:21",
+    "1312533805": "runtime error: slice bounds out of range\ngpu.go:55\ngpu.go:21",
+    "1352109255": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:30\ngpu.go:21",
+    "1412254147": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:21",
+    "1723787862": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:21",
+    "3587484875": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:50\ngpu.go:21",
+    "689305165": "runtime error: slice bounds out of range\ngpu.go:33\ngpu.go:21"
    }
   },
-  "scanTilesFloat64": {
-   "sizes": [
-    8,
-    8,
-    8,
-    1
-   ],
-   "types": [
-    "[]float64",
-    "[]float64",
-    "[]uint64",
-    "bool"
-   ],
-   "group": [
-    256,
-    1,
-    1
-   ],
-   "checks": {
-    "289750692": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:19",
-    "3136963361": "runtime error: slice bounds out of range\ngpu.go:44",
-    "3333684614": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39",
-    "3381607935": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39",
-    "3627103922": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:39",
-    "888468225": "runtime error: slice bounds out of range\ngpu.go:22",
-    "91097098": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:39"
-   }
-  },
-  "scanTilesUint16": {
+  "scanNarrowUint16": {
    "sizes": [
     2,
     2,
@@ -165,16 +137,16 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1039218088": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39",
-    "2138981613": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:39",
-    "2383193448": "runtime error: slice bounds out of range\ngpu.go:22",
-    "2415762948": "runtime error: slice bounds out of range\ngpu.go:44",
-    "3089759557": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:19",
-    "3354065909": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:39",
-    "3639730461": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39"
+    "1447788759": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:21",
+    "1640576243": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:30\ngpu.go:21",
+    "2916567175": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:50\ngpu.go:21",
+    "3446062754": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:21",
+    "3741248865": "runtime error: slice bounds out of range\ngpu.go:55\ngpu.go:21",
+    "4033112497": "runtime error: slice bounds out of range\ngpu.go:33\ngpu.go:21",
+    "606200575": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:50\ngpu.go:21"
    }
   },
-  "scanTilesUint32": {
+  "scanNarrowUint32": {
    "sizes": [
     4,
     4,
@@ -193,44 +165,16 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1360393595": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:39",
-    "2421353574": "runtime error: slice bounds out of range\ngpu.go:22",
-    "2523005026": "runtime error: slice bounds out of range\ngpu.go:44",
-    "3071565094": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39",
-    "3102674559": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:19",
-    "3809946915": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39",
-    "3926098415": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:39"
+    "1122619277": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:21",
+    "138800464": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:21",
+    "1390361161": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:50\ngpu.go:21",
+    "196884869": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:30\ngpu.go:21",
+    "2452749563": "runtime error: slice bounds out of range\ngpu.go:55\ngpu.go:21",
+    "2602267947": "runtime error: slice bounds out of range\ngpu.go:33\ngpu.go:21",
+    "3781802645": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:50\ngpu.go:21"
    }
   },
-  "scanTilesUint64": {
-   "sizes": [
-    8,
-    8,
-    8,
-    1
-   ],
-   "types": [
-    "[]uint64",
-    "[]uint64",
-    "[]uint64",
-    "bool"
-   ],
-   "group": [
-    256,
-    1,
-    1
-   ],
-   "checks": {
-    "1189473677": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39",
-    "1538053366": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:19",
-    "3631444612": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:39",
-    "3815659672": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:39",
-    "699689943": "runtime error: slice bounds out of range\ngpu.go:44",
-    "800649847": "runtime error: slice bounds out of range\ngpu.go:22",
-    "834671444": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39"
-   }
-  },
-  "scanTilesUint8": {
+  "scanNarrowUint8": {
    "sizes": [
     1,
     1,
@@ -249,13 +193,69 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "157635065": "runtime error: slice bounds out of range\ngpu.go:22",
-    "2327020092": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:19",
-    "2406130201": "runtime error: slice bounds out of range\ngpu.go:44",
-    "2880504050": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:39",
-    "3004869358": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39",
-    "3912714266": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:39",
-    "840062423": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:39"
+    "1327557140": "runtime error: slice bounds out of range\ngpu.go:55\ngpu.go:21",
+    "2867898721": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:21",
+    "2993850364": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:50\ngpu.go:21",
+    "3995412866": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:30\ngpu.go:21",
+    "4138863904": "runtime error: slice bounds out of range\ngpu.go:33\ngpu.go:21",
+    "414278088": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:21",
+    "76943924": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:50\ngpu.go:21"
+   }
+  },
+  "scanWideFloat64": {
+   "sizes": [
+    8,
+    8,
+    8,
+    1
+   ],
+   "types": [
+    "[]float64",
+    "[]float64",
+    "[]uint64",
+    "bool"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "1087034500": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:26",
+    "2073767865": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:50\ngpu.go:26",
+    "2704198461": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:26",
+    "2819139989": "runtime error: slice bounds out of range\ngpu.go:33\ngpu.go:26",
+    "3185753395": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:30\ngpu.go:26",
+    "3927246833": "runtime error: slice bounds out of range\ngpu.go:55\ngpu.go:26",
+    "4019753073": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:50\ngpu.go:26"
+   }
+  },
+  "scanWideUint64": {
+   "sizes": [
+    8,
+    8,
+    8,
+    1
+   ],
+   "types": [
+    "[]uint64",
+    "[]uint64",
+    "[]uint64",
+    "bool"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "1056620979": "runtime error: slice bounds out of range\ngpu.go:33\ngpu.go:26",
+    "1189971467": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:50\ngpu.go:26",
+    "1250308415": "runtime error: slice bounds out of range\ngpu.go:55\ngpu.go:26",
+    "1780172991": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:50\ngpu.go:26",
+    "2332007990": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:26",
+    "2333676431": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:26",
+    "655931801": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:30\ngpu.go:26"
    }
   }
  }
@@ -264,7 +264,7 @@ const _KernelsManifest = `{
 // _KernelsFingerprint sums up the source that the image was compiled from. Only the test uses it.
 const _KernelsFingerprint = `hoist fingerprint 1
 c5a64228879194ce Tile
-c6d418c3fea011c5 addRows
+edc10e4768eaaaa6 addRows
 57a215218ea713dc github.com/hoist-gpu/hoist/algo/internal/call.Addend
 1ff055468fb05920 github.com/hoist-gpu/hoist/algo/internal/call.Bits
 b889c560fe1124c2 github.com/hoist-gpu/hoist/algo/internal/chain.Before
@@ -277,10 +277,12 @@ ace150e9794df491 github.com/hoist-gpu/hoist/algo/internal/chain.Ticket
 b181f84987c0b5cc github.com/hoist-gpu/hoist/algo/internal/chain.ready
 3ee711edadebe717 github.com/hoist-gpu/hoist/algo/internal/chain.toBits
 262a01f183310cb6 github.com/hoist-gpu/hoist/algo/internal/chain.wordsOf
-8d835e303107456f load
+9f281dbfe921fa92 load
 1470e65fe536241b rowLength
 55392afefab62f55 rows
-8a37447eade4f9b7 running
-8fb37c48933e2ed0 scanTiles
-3977faff247ac2bd store
-d17243287f130e45 the directives`
+6e8fb58f5ea929c9 running
+6341f1502ba35cb7 scanNarrow
+fb624c87a971c9c9 scanTile
+18d8cf238f508b47 scanWide
+e4af2a73bdfe31e7 store
+b80a3c592c1a4441 the directives`

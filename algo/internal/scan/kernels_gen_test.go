@@ -23,10 +23,10 @@ func TestKernelsBindingsAreCurrent(t *testing.T) {
 // The line directive makes the compiler say what to do.
 var _ = []any{
 //line kernels_gen.go is stale, so run go generate:1
-	(func(kernels.Group, []uint8, []uint8, []uint64, bool))(scanTiles[uint8]),
-	(func(kernels.Group, []uint16, []uint16, []uint64, bool))(scanTiles[uint16]),
-	(func(kernels.Group, []uint32, []uint32, []uint64, bool))(scanTiles[uint32]),
-	(func(kernels.Group, []uint64, []uint64, []uint64, bool))(scanTiles[uint64]),
-	(func(kernels.Group, []float32, []float32, []uint64, bool))(scanTiles[float32]),
-	(func(kernels.Group, []float64, []float64, []uint64, bool))(scanTiles[float64]),
+	(func(kernels.Group, []uint8, []uint8, []uint64, bool))(scanNarrow[uint8]),
+	(func(kernels.Group, []uint16, []uint16, []uint64, bool))(scanNarrow[uint16]),
+	(func(kernels.Group, []uint32, []uint32, []uint64, bool))(scanNarrow[uint32]),
+	(func(kernels.Group, []float32, []float32, []uint64, bool))(scanNarrow[float32]),
+	(func(kernels.Group, []uint64, []uint64, []uint64, bool))(scanWide[uint64]),
+	(func(kernels.Group, []float64, []float64, []uint64, bool))(scanWide[float64]),
 }

@@ -20,7 +20,11 @@ func Sums[T kernels.Number](c *call.Call, dst, src memory.Buffer[T], inclusive b
 	default:
 		tiles := call.Ceil(src.Len(), Tile)
 		state := chain.State(c, tiles, call.Size[T]())
-		call.Launch(c, LoadKernels, "scanTiles"+call.AddendName[T](), kernels.Groups(tiles),
+		kernel := "scanNarrow"
+		if call.Size[T]() == 8 {
+			kernel = "scanWide"
+		}
+		call.Launch(c, LoadKernels, kernel+call.AddendName[T](), kernels.Groups(tiles),
 			call.AsAddends(c, dst), call.AsAddends(c, src), state, inclusive)
 	}
 }
