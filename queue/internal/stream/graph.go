@@ -17,6 +17,8 @@ import (
 type Graph struct {
 	dev    *device.Device
 	closed atomic.Bool
+	// turns is set, while the graph is recorded, if its replays must not overlap.
+	turns *turns
 
 	mu     sync.RWMutex // guards what follows
 	series series

@@ -95,6 +95,9 @@ func (r *recorder) add(c *command, buffers []pool.Ref) error {
 	if isLaunch {
 		g.series.setLaunch(i, c.launch)
 		g.launches = append(g.launches, i)
+		if c.kernel.OfLibrary() && g.turns == nil {
+			g.turns = new(turns)
+		}
 	}
 	return nil
 }

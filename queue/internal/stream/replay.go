@@ -49,6 +49,9 @@ func (h *Handle) Replay(g *Graph) error {
 	default:
 		err = g.blocks.Use(&d.access)
 	}
+	if err == nil && g.turns != nil {
+		g.turns.take(&d.access)
+	}
 	err = h.submitAndUnlock(&c, err)
 	g.mu.RUnlock()
 	return h.afterSubmit(&c, err)
