@@ -233,3 +233,14 @@ func TestEachEngineHasProgramsOfItsOwn(t *testing.T) {
 		require.NoError(t, eng.Close())
 	}
 }
+
+// The CPU's forms run nowhere else, so as a user's program they would draw every job to the CPU.
+func TestCallsDoNotChangeWhereJobsArePlaced(t *testing.T) {
+	rig.NeedGPU(t)
+	r := rig.Start(t)
+	checkSort(rig.StartOn(t, rig.Host), []int32{2, 1})
+	q := rig.Must(queue.NewJobQueue([]devices.Device{rig.Target, rig.Host}, queue.JobQueueOptions{}))(t)
+	defer q.Close()
+	future := rig.Must(queue.Submit(r.Ctx, q, queue.JobOptions{}, func(j *queue.Job) (devices.Device, error) { return j.Device(), nil }))(t)
+	assert.Equal(t, rig.Target.String(), rig.Must(future.Wait(r.Ctx))(t).String())
+}

@@ -75,3 +75,15 @@ func AtomicFloat32(g kernels.Group, a []contest[float32]) { a[0].run(g) }
 
 //hoist:kernel group=64 unchecked
 func AtomicFloat64(g kernels.Group, a []contest[float64]) { a[0].run(g) }
+
+// Unordered has many items store one value to each element, and load it again.
+//
+//hoist:kernel group=64
+func Unordered(g kernels.Group, floats, seen []float32, wide []int64) {
+	for i := range g.Indices(len(seen)) {
+		at := i % len(floats)
+		kernels.AtomicStore(&floats[at], float32(at)+0.5)
+		kernels.AtomicStore(&wide[at], int64(at)<<40)
+		seen[i] = kernels.AtomicLoad(&floats[at]) + float32(kernels.AtomicLoad(&wide[at])>>40)
+	}
+}

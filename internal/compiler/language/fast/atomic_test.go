@@ -3,6 +3,7 @@ package fast
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -90,4 +91,12 @@ func TestAtomicsOnFloat64KeepSubnormalsNaNAndSigns(t *testing.T) {
 	a, check := enter(r, floatEdges[float64](math.SmallestNonzeroFloat64, 0x1p-1022, math.MaxFloat64))
 	r.OK(prog.AtomicFloat64(r.Stream, kernels.Over(trialCount), a))
 	check()
+}
+
+func TestAtomicLoadsAndStoresOfOneElementDoNotRace(t *testing.T) {
+	r := rig.Start(t)
+	floats, seen, wide := rig.Upload(r, make([]float32, 2)), rig.Upload(r, make([]float32, 200)), rig.Upload(r, make([]int64, 2))
+	r.OK(prog.Unordered(r.Stream, kernels.Over(200), floats.Buffer, seen.Buffer, wide.Buffer))
+	assert.Equal(t, slices.Repeat([]float32{0.5, 2.5}, 100), seen.Contents(r))
+	assert.Equal(t, []int64{0, 1 << 40}, wide.Contents(r))
 }

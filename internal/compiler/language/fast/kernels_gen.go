@@ -23,6 +23,7 @@ func _KernelsSource() kernels.Source {
 			"AtomicUnsigned":      (func(kernels.Group, []contest[uint32], []contest[uint64], []contest[uint], []contest[uintptr]))(AtomicUnsigned),
 			"AtomicFloat32":       (func(kernels.Group, []contest[float32]))(AtomicFloat32),
 			"AtomicFloat64":       (func(kernels.Group, []contest[float64]))(AtomicFloat64),
+			"Unordered":           (func(kernels.Group, []float32, []float32, []int64))(Unordered),
 			"Collect":             (func(kernels.Group, int, []sample, []scanned))(Collect),
 			"Collect256":          (func(kernels.Group, int, []sample, []scanned))(Collect256),
 			"Collect100":          (func(kernels.Group, int, []sample, []scanned))(Collect100),
@@ -80,7 +81,7 @@ func _KernelsSource() kernels.Source {
 // Kernels is a loaded program, with a method for each kernel and global.
 type Kernels struct {
 	*kernels.Program
-	handles [53]*kernels.Kernel
+	handles [54]*kernels.Kernel
 }
 
 // LoadKernels loads the program. Each edit may first change its source, to set options for example.
@@ -94,7 +95,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"AtomicSigned", "AtomicUnsigned", "AtomicFloat32", "AtomicFloat64", "Collect", "Collect256", "Collect100", "Collect5x7x3", "Repeat32", "Repeat512", "RepeatFloat64", "SumOfWholeParts", "RelayVertices", "RelayRays", "RelayQuads", "ShiftBytes", "ShiftFloat16", "ShiftFloat32", "ShiftFloat64", "Slide", "Fail", "Fail64", "Approximate", "Unroll", "Rotate", "Locate", "LocateInRow", "LocateInBlock", "Visit", "Mirror", "Scatter", "Widen", "Narrow", "Dot", "Carry", "Chain", "DivideFloat32", "DivideFloat64", "Keep", "Alternate", "Accumulate", "Count", "BroadcastAgain", "ShareAcrossShuffles", "ExchangeInPlace", "ExchangeFromMemory", "Exchange", "Exchange256", "Exchange64By4", "Exchange100", "Exchange5x7x3By16", "ScanInOnePass", "HandOver"} {
+	for i, name := range []string{"AtomicSigned", "AtomicUnsigned", "AtomicFloat32", "AtomicFloat64", "Unordered", "Collect", "Collect256", "Collect100", "Collect5x7x3", "Repeat32", "Repeat512", "RepeatFloat64", "SumOfWholeParts", "RelayVertices", "RelayRays", "RelayQuads", "ShiftBytes", "ShiftFloat16", "ShiftFloat32", "ShiftFloat64", "Slide", "Fail", "Fail64", "Approximate", "Unroll", "Rotate", "Locate", "LocateInRow", "LocateInBlock", "Visit", "Mirror", "Scatter", "Widen", "Narrow", "Dot", "Carry", "Chain", "DivideFloat32", "DivideFloat64", "Keep", "Alternate", "Accumulate", "Count", "BroadcastAgain", "ShareAcrossShuffles", "ExchangeInPlace", "ExchangeFromMemory", "Exchange", "Exchange256", "Exchange64By4", "Exchange100", "Exchange5x7x3By16", "ScanInOnePass", "HandOver"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -123,254 +124,259 @@ func (p *Kernels) AtomicFloat64(s *queue.Stream, grid kernels.Grid, a memory.Buf
 	return s.Launch(p.handles[3], grid, a)
 }
 
+// Unordered enqueues a launch of the kernel "Unordered".
+func (p *Kernels) Unordered(s *queue.Stream, grid kernels.Grid, floats memory.Buffer[float32], seen memory.Buffer[float32], wide memory.Buffer[int64]) error {
+	return s.Launch(p.handles[4], grid, floats, seen, wide)
+}
+
 // Collect enqueues a launch of the kernel "Collect".
 func (p *Kernels) Collect(s *queue.Stream, grid kernels.Grid, rank int, in memory.Buffer[sample], out memory.Buffer[scanned]) error {
-	return s.Launch(p.handles[4], grid, rank, in, out)
+	return s.Launch(p.handles[5], grid, rank, in, out)
 }
 
 // Collect256 enqueues a launch of the kernel "Collect256".
 func (p *Kernels) Collect256(s *queue.Stream, grid kernels.Grid, rank int, in memory.Buffer[sample], out memory.Buffer[scanned]) error {
-	return s.Launch(p.handles[5], grid, rank, in, out)
+	return s.Launch(p.handles[6], grid, rank, in, out)
 }
 
 // Collect100 enqueues a launch of the kernel "Collect100".
 func (p *Kernels) Collect100(s *queue.Stream, grid kernels.Grid, rank int, in memory.Buffer[sample], out memory.Buffer[scanned]) error {
-	return s.Launch(p.handles[6], grid, rank, in, out)
+	return s.Launch(p.handles[7], grid, rank, in, out)
 }
 
 // Collect5x7x3 enqueues a launch of the kernel "Collect5x7x3".
 func (p *Kernels) Collect5x7x3(s *queue.Stream, grid kernels.Grid, rank int, in memory.Buffer[sample], out memory.Buffer[scanned]) error {
-	return s.Launch(p.handles[7], grid, rank, in, out)
+	return s.Launch(p.handles[8], grid, rank, in, out)
 }
 
 // Repeat32 enqueues a launch of the kernel "Repeat32".
 func (p *Kernels) Repeat32(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32]) error {
-	return s.Launch(p.handles[8], grid, x)
+	return s.Launch(p.handles[9], grid, x)
 }
 
 // Repeat512 enqueues a launch of the kernel "Repeat512".
 func (p *Kernels) Repeat512(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32]) error {
-	return s.Launch(p.handles[9], grid, x)
+	return s.Launch(p.handles[10], grid, x)
 }
 
 // RepeatFloat64 enqueues a launch of the kernel "RepeatFloat64".
 func (p *Kernels) RepeatFloat64(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float64]) error {
-	return s.Launch(p.handles[10], grid, x)
+	return s.Launch(p.handles[11], grid, x)
 }
 
 // SumOfWholeParts enqueues a launch of the kernel "SumOfWholeParts".
 func (p *Kernels) SumOfWholeParts(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], sums memory.Buffer[int64]) error {
-	return s.Launch(p.handles[11], grid, x, sums)
+	return s.Launch(p.handles[12], grid, x, sums)
 }
 
 // RelayVertices enqueues a launch of the kernel "RelayVertices".
 func (p *Kernels) RelayVertices(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[vertex], src memory.Buffer[vertex], local kernels.LocalMemory[vertex]) error {
-	return s.Launch(p.handles[12], grid, dst, src, local)
+	return s.Launch(p.handles[13], grid, dst, src, local)
 }
 
 // RelayRays enqueues a launch of the kernel "RelayRays".
 func (p *Kernels) RelayRays(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[ray], src memory.Buffer[ray], local kernels.LocalMemory[ray]) error {
-	return s.Launch(p.handles[13], grid, dst, src, local)
+	return s.Launch(p.handles[14], grid, dst, src, local)
 }
 
 // RelayQuads enqueues a launch of the kernel "RelayQuads".
 func (p *Kernels) RelayQuads(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[[4]float32], src memory.Buffer[[4]float32], local kernels.LocalMemory[[4]float32]) error {
-	return s.Launch(p.handles[14], grid, dst, src, local)
+	return s.Launch(p.handles[15], grid, dst, src, local)
 }
 
 // ShiftBytes enqueues a launch of the kernel "ShiftBytes".
 func (p *Kernels) ShiftBytes(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[byte], src memory.Buffer[byte], local kernels.LocalMemory[byte]) error {
-	return s.Launch(p.handles[15], grid, offset, dst, src, local)
+	return s.Launch(p.handles[16], grid, offset, dst, src, local)
 }
 
 // ShiftFloat16 enqueues a launch of the kernel "ShiftFloat16".
 func (p *Kernels) ShiftFloat16(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[kernels.Float16], src memory.Buffer[kernels.Float16], local kernels.LocalMemory[kernels.Float16]) error {
-	return s.Launch(p.handles[16], grid, offset, dst, src, local)
+	return s.Launch(p.handles[17], grid, offset, dst, src, local)
 }
 
 // ShiftFloat32 enqueues a launch of the kernel "ShiftFloat32".
 func (p *Kernels) ShiftFloat32(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[float32], src memory.Buffer[float32], local kernels.LocalMemory[float32]) error {
-	return s.Launch(p.handles[17], grid, offset, dst, src, local)
+	return s.Launch(p.handles[18], grid, offset, dst, src, local)
 }
 
 // ShiftFloat64 enqueues a launch of the kernel "ShiftFloat64".
 func (p *Kernels) ShiftFloat64(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[float64], src memory.Buffer[float64], local kernels.LocalMemory[float64]) error {
-	return s.Launch(p.handles[18], grid, offset, dst, src, local)
+	return s.Launch(p.handles[19], grid, offset, dst, src, local)
 }
 
 // Slide enqueues a launch of the kernel "Slide".
 func (p *Kernels) Slide(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[19], grid, x)
+	return s.Launch(p.handles[20], grid, x)
 }
 
 // Fail enqueues a launch of the kernel "Fail".
 func (p *Kernels) Fail(s *queue.Stream, grid kernels.Grid, where int, x memory.Buffer[int32], finished memory.Buffer[int32]) error {
-	return s.Launch(p.handles[20], grid, where, x, finished)
+	return s.Launch(p.handles[21], grid, where, x, finished)
 }
 
 // Fail64 enqueues a launch of the kernel "Fail64".
 func (p *Kernels) Fail64(s *queue.Stream, grid kernels.Grid, where int, x memory.Buffer[int32], finished memory.Buffer[int32]) error {
-	return s.Launch(p.handles[21], grid, where, x, finished)
+	return s.Launch(p.handles[22], grid, where, x, finished)
 }
 
 // Approximate enqueues a launch of the kernel "Approximate".
 func (p *Kernels) Approximate(s *queue.Stream, grid kernels.Grid, function int, in memory.Buffer[[2]float32], out memory.Buffer[float32]) error {
-	return s.Launch(p.handles[22], grid, function, in, out)
+	return s.Launch(p.handles[23], grid, function, in, out)
 }
 
 // Unroll enqueues a launch of the kernel "Unroll".
 func (p *Kernels) Unroll(s *queue.Stream, grid kernels.Grid, cases memory.Buffer[[3]int], x memory.Buffer[int32], out memory.Buffer[[6]uint32]) error {
-	return s.Launch(p.handles[23], grid, cases, x, out)
+	return s.Launch(p.handles[24], grid, cases, x, out)
 }
 
 // Rotate enqueues a launch of the kernel "Rotate".
 func (p *Kernels) Rotate(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[24], grid, rounds, x)
+	return s.Launch(p.handles[25], grid, rounds, x)
 }
 
 // Locate enqueues a launch of the kernel "Locate".
 func (p *Kernels) Locate(s *queue.Stream, grid kernels.Grid, out memory.Buffer[position]) error {
-	return s.Launch(p.handles[25], grid, out)
+	return s.Launch(p.handles[26], grid, out)
 }
 
 // LocateInRow enqueues a launch of the kernel "LocateInRow".
 func (p *Kernels) LocateInRow(s *queue.Stream, grid kernels.Grid, out memory.Buffer[position]) error {
-	return s.Launch(p.handles[26], grid, out)
+	return s.Launch(p.handles[27], grid, out)
 }
 
 // LocateInBlock enqueues a launch of the kernel "LocateInBlock".
 func (p *Kernels) LocateInBlock(s *queue.Stream, grid kernels.Grid, out memory.Buffer[position]) error {
-	return s.Launch(p.handles[27], grid, out)
+	return s.Launch(p.handles[28], grid, out)
 }
 
 // Visit enqueues a launch of the kernel "Visit".
 func (p *Kernels) Visit(s *queue.Stream, grid kernels.Grid, n int, visits memory.Buffer[visit]) error {
-	return s.Launch(p.handles[28], grid, n, visits)
+	return s.Launch(p.handles[29], grid, n, visits)
 }
 
 // Mirror enqueues a launch of the kernel "Mirror".
 func (p *Kernels) Mirror(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], tile kernels.LocalMemory[int32]) error {
-	return s.Launch(p.handles[29], grid, x, tile)
+	return s.Launch(p.handles[30], grid, x, tile)
 }
 
 // Scatter enqueues a launch of the kernel "Scatter".
 func (p *Kernels) Scatter(s *queue.Stream, grid kernels.Grid, sums memory.Buffer[int32], keys memory.Buffer[uint8], values memory.Buffer[weighted], extra memory.Buffer[int32]) error {
-	return s.Launch(p.handles[30], grid, sums, keys, values, extra)
+	return s.Launch(p.handles[31], grid, sums, keys, values, extra)
 }
 
 // Widen enqueues a launch of the kernel "Widen".
 func (p *Kernels) Widen(s *queue.Stream, grid kernels.Grid, out memory.Buffer[[2]float32]) error {
-	return s.Launch(p.handles[31], grid, out)
+	return s.Launch(p.handles[32], grid, out)
 }
 
 // Narrow enqueues a launch of the kernel "Narrow".
 func (p *Kernels) Narrow(s *queue.Stream, grid kernels.Grid, brain bool, x memory.Buffer[float32], out memory.Buffer[uint16]) error {
-	return s.Launch(p.handles[32], grid, brain, x, out)
+	return s.Launch(p.handles[33], grid, brain, x, out)
 }
 
 // Dot enqueues a launch of the kernel "Dot".
 func (p *Kernels) Dot(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[3]uint32], out memory.Buffer[[2]uint32]) error {
-	return s.Launch(p.handles[33], grid, in, out)
+	return s.Launch(p.handles[34], grid, in, out)
 }
 
 // Carry enqueues a launch of the kernel "Carry".
 func (p *Kernels) Carry(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[3]uint64], wide memory.Buffer[carried[uint64]], narrow memory.Buffer[carried[uint32]]) error {
-	return s.Launch(p.handles[34], grid, in, wide, narrow)
+	return s.Launch(p.handles[35], grid, in, wide, narrow)
 }
 
 // Chain enqueues a launch of the kernel "Chain".
 func (p *Kernels) Chain(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[2][4]uint64], out memory.Buffer[[2][5]uint64]) error {
-	return s.Launch(p.handles[35], grid, in, out)
+	return s.Launch(p.handles[36], grid, in, out)
 }
 
 // DivideFloat32 enqueues a launch of the kernel "DivideFloat32".
 func (p *Kernels) DivideFloat32(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], out memory.Buffer[[8]float32]) error {
-	return s.Launch(p.handles[36], grid, x, out)
+	return s.Launch(p.handles[37], grid, x, out)
 }
 
 // DivideFloat64 enqueues a launch of the kernel "DivideFloat64".
 func (p *Kernels) DivideFloat64(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float64], out memory.Buffer[[8]float64]) error {
-	return s.Launch(p.handles[37], grid, x, out)
+	return s.Launch(p.handles[38], grid, x, out)
 }
 
 // Keep enqueues a launch of the kernel "Keep".
 func (p *Kernels) Keep(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32], out memory.Buffer[kept]) error {
-	return s.Launch(p.handles[38], grid, rounds, x, out)
+	return s.Launch(p.handles[39], grid, rounds, x, out)
 }
 
 // Alternate enqueues a launch of the kernel "Alternate".
 func (p *Kernels) Alternate(s *queue.Stream, grid kernels.Grid, rounds int, out memory.Buffer[int32]) error {
-	return s.Launch(p.handles[39], grid, rounds, out)
+	return s.Launch(p.handles[40], grid, rounds, out)
 }
 
 // Accumulate enqueues a launch of the kernel "Accumulate".
 func (p *Kernels) Accumulate(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], out memory.Buffer[float32]) error {
-	return s.Launch(p.handles[40], grid, x, out)
+	return s.Launch(p.handles[41], grid, x, out)
 }
 
 // Count enqueues a launch of the kernel "Count".
 func (p *Kernels) Count(s *queue.Stream, grid kernels.Grid, digits memory.Buffer[uint8], out memory.Buffer[[10]int16]) error {
-	return s.Launch(p.handles[41], grid, digits, out)
+	return s.Launch(p.handles[42], grid, digits, out)
 }
 
 // BroadcastAgain enqueues a launch of the kernel "BroadcastAgain".
 func (p *Kernels) BroadcastAgain(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[42], grid, rounds, x)
+	return s.Launch(p.handles[43], grid, rounds, x)
 }
 
 // ShareAcrossShuffles enqueues a launch of the kernel "ShareAcrossShuffles".
 func (p *Kernels) ShareAcrossShuffles(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
-	return s.Launch(p.handles[43], grid, x)
+	return s.Launch(p.handles[44], grid, x)
 }
 
 // ExchangeInPlace enqueues a launch of the kernel "ExchangeInPlace".
 func (p *Kernels) ExchangeInPlace(s *queue.Stream, grid kernels.Grid, lanes memory.Buffer[int], keys memory.Buffer[uint32]) error {
-	return s.Launch(p.handles[44], grid, lanes, keys)
+	return s.Launch(p.handles[45], grid, lanes, keys)
 }
 
 // ExchangeFromMemory enqueues a launch of the kernel "ExchangeFromMemory".
 func (p *Kernels) ExchangeFromMemory(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], out memory.Buffer[[2]int32]) error {
-	return s.Launch(p.handles[45], grid, x, out)
+	return s.Launch(p.handles[46], grid, x, out)
 }
 
 // Exchange enqueues a launch of the kernel "Exchange".
 func (p *Kernels) Exchange(s *queue.Stream, grid kernels.Grid, size int, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[46], grid, size, lane, in, out)
+	return s.Launch(p.handles[47], grid, size, lane, in, out)
 }
 
 // Exchange256 enqueues a launch of the kernel "Exchange256".
 func (p *Kernels) Exchange256(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[47], grid, lane, in, out)
+	return s.Launch(p.handles[48], grid, lane, in, out)
 }
 
 // Exchange64By4 enqueues a launch of the kernel "Exchange64By4".
 func (p *Kernels) Exchange64By4(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[48], grid, lane, in, out)
+	return s.Launch(p.handles[49], grid, lane, in, out)
 }
 
 // Exchange100 enqueues a launch of the kernel "Exchange100".
 func (p *Kernels) Exchange100(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[49], grid, lane, in, out)
+	return s.Launch(p.handles[50], grid, lane, in, out)
 }
 
 // Exchange5x7x3By16 enqueues a launch of the kernel "Exchange5x7x3By16".
 func (p *Kernels) Exchange5x7x3By16(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
-	return s.Launch(p.handles[50], grid, lane, in, out)
+	return s.Launch(p.handles[51], grid, lane, in, out)
 }
 
 // ScanInOnePass enqueues a launch of the kernel "ScanInOnePass".
 func (p *Kernels) ScanInOnePass(s *queue.Stream, grid kernels.Grid, failing int, x memory.Buffer[uint32], tickets memory.Buffer[uint32], tiles memory.Buffer[tile]) error {
-	return s.Launch(p.handles[51], grid, failing, x, tickets, tiles)
+	return s.Launch(p.handles[52], grid, failing, x, tickets, tiles)
 }
 
 // HandOver enqueues a launch of the kernel "HandOver".
 func (p *Kernels) HandOver(s *queue.Stream, grid kernels.Grid, release bool, acquire bool, boxes memory.Buffer[mailbox]) error {
-	return s.Launch(p.handles[52], grid, release, acquire, boxes)
+	return s.Launch(p.handles[53], grid, release, acquire, boxes)
 }
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "b09c1a4037cb00d6a7e58e2bb9234d3525ec91bf4239de807ad72737323ec411",
+ "image": "f274ffc91bc781148098111b41ca2b3123f0f39a71aca007eaec40c086068587",
  "kernels": {
   "Accumulate": {
    "sizes": [
@@ -1186,6 +1192,28 @@ const _KernelsManifest = `{
     "3233171521": "runtime error: index out of range\ncollective.go:127"
    }
   },
+  "Unordered": {
+   "sizes": [
+    4,
+    4,
+    8
+   ],
+   "types": [
+    "[]float32",
+    "[]float32",
+    "[]int64"
+   ],
+   "group": [
+    64,
+    1,
+    1
+   ],
+   "checks": {
+    "2660442619": "runtime error: integer divide by zero\natomic.go:84",
+    "449323659": "runtime error: index out of range\natomic.go:86",
+    "466101278": "runtime error: index out of range\natomic.go:85"
+   }
+  },
   "Unroll": {
    "sizes": [
     24,
@@ -1278,6 +1306,7 @@ c9ec01a65f295847 ShiftFloat16
 5ecbb5dfba7d5f3e ShiftFloat64
 af2a82ef02bbfa69 Slide
 813cb8e714b0e131 SumOfWholeParts
+6e58f81a1dbf4963 Unordered
 2b322f169a5f9e45 Unroll
 4ecfb5c0f0e22873 Visit
 f5e8137921400651 Widen
@@ -1434,7 +1463,7 @@ a7d263517cd09ef5 store
 b4f254912a874537 summed
 88976f7d662b51e3 tally
 835a4e8e60a45f08 tally.add
-26ac43cd2023870f the directives
+25129737825f8a9b the directives
 f5564cfacb8c1446 tile
 865d829772747971 tileItems
 695ecd16672cc374 totals

@@ -27,6 +27,7 @@ var _ = []any{
 	(func(kernels.Group, []contest[uint32], []contest[uint64], []contest[uint], []contest[uintptr]))(AtomicUnsigned),
 	(func(kernels.Group, []contest[float32]))(AtomicFloat32),
 	(func(kernels.Group, []contest[float64]))(AtomicFloat64),
+	(func(kernels.Group, []float32, []float32, []int64))(Unordered),
 	(func(kernels.Group, int, []sample, []scanned))(Collect),
 	(func(kernels.Group, int, []sample, []scanned))(Collect256),
 	(func(kernels.Group, int, []sample, []scanned))(Collect100),

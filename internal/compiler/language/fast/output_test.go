@@ -30,6 +30,7 @@ func TestTheKernelsUseTheFastInstructions(t *testing.T) {
 		"Collect256":   {"shfl.sync"},
 		"Exchange256":  {"shfl.sync", "vote.sync.ballot", "match.any.sync"},
 		"HandOver":     {"st.release", "ld.acquire"},
+		"Unordered":    {"st.relaxed", "ld.relaxed"},
 		"RelayQuads":   {"ld.global.v4", "st.global.v4", "ld.shared.v4", "st.shared.v4"},
 		"ShiftBytes":   {"ld.global.v4", "st.global.v4", "ld.shared.v4", "st.shared.v4"},
 		"ShiftFloat16": {"ld.global.v4", "st.global.v4", "ld.shared.v4", "st.shared.v4"},
