@@ -90,50 +90,55 @@ func Greatest[T kernels.Number](first T, x []T) T {
 
 // Position returns the ArgMin or ArgMax of x, which is not empty.
 func Position[T kernels.Number](k Kind, x []T) int {
+	var at int
 	if k == ArgMin {
-		return FirstLeast(x)
+		at = FirstLeast(x)
+	} else {
+		at = FirstGreatest(x)
 	}
-	return FirstGreatest(x)
+	if IsFloatZero(x[at]) {
+		return BestZero(k, x, at)
+	}
+	return at
 }
 
-// FirstLeast returns the first position of the minimum of x, which is not empty.
+// FirstLeast is the ArgMin of x, except that it takes the two zeros as equal. That keeps it small enough to be inlined.
 func FirstLeast[T kernels.Number](x []T) (at int) {
 	best := x[0]
 	for i, v := range x {
-		if T(1)/2 == 0 {
-			if v < best {
-				best, at = v, i
-			}
-			continue
-		}
-		switch {
-		case v > best:
-		case v != v:
-			return i
-		case v < best || v == 0 && math.Float64bits(float64(v)) > math.Float64bits(float64(best)):
+		if !(v >= best) {
 			best, at = v, i
+			if v != v {
+				break
+			}
 		}
 	}
 	return at
 }
 
-// FirstGreatest returns the first position of the maximum of x, which is not empty.
+// FirstGreatest is [FirstLeast] for ArgMax.
 func FirstGreatest[T kernels.Number](x []T) (at int) {
 	best := x[0]
 	for i, v := range x {
-		if T(1)/2 == 0 {
-			if v > best {
-				best, at = v, i
-			}
-			continue
-		}
-		switch {
-		case v < best:
-		case v != v:
-			return i
-		case v > best || v == 0 && math.Float64bits(float64(v)) < math.Float64bits(float64(best)):
+		if !(v <= best) {
 			best, at = v, i
+			if v != v {
+				break
+			}
 		}
 	}
 	return at
+}
+
+// IsFloatZero reports whether v is a zero that has a sign, so that its position needs [BestZero].
+func IsFloatZero[T kernels.Number](v T) bool { return T(1)/2 != 0 && v == 0 }
+
+// BestZero returns the ArgMin or ArgMax of x, given that it is a zero, and where the first zero is.
+func BestZero[T kernels.Number](k Kind, x []T, first int) int {
+	for i, v := range x[first:] {
+		if v == 0 && math.Signbit(float64(v)) == (k == ArgMin) {
+			return first + i
+		}
+	}
+	return first
 }

@@ -90,6 +90,7 @@ func tallyBytes(g kernels.Group, tallies []int32, src []uint8, bins integerBins)
 func tallyIntegers[U call.Bits](g kernels.Group, tallies []int32, src []U, bins integerBins) {
 	tally, src := shareOf(g, tallies, src)
 	first, span := bins.First, bins.Span
+	// These are forms of bins.bin, which is too large to be inlined.
 	switch {
 	case bins.Slope == fixed{1}:
 		offset := bins.Offset[0]
@@ -105,10 +106,17 @@ func tallyIntegers[U call.Bits](g kernels.Group, tallies []int32, src []U, bins 
 				add(tally, carry(d, slope, 0, 0), 1)
 			}
 		}
+	case !bins.Wide:
+		for _, v := range src {
+			if d := distance(first, v); d <= span {
+				add(tally, bins.withCarry(d, 0), 1)
+			}
+		}
 	default:
 		for _, v := range src {
 			if d := distance(first, v); d <= span {
-				add(tally, bins.bin(d), 1)
+				carried := carry(d, bins.Slope[2], bins.Offset[2], carry(d, bins.Slope[3], bins.Offset[3], 0))
+				add(tally, bins.withCarry(d, carried), 1)
 			}
 		}
 	}
@@ -117,9 +125,17 @@ func tallyIntegers[U call.Bits](g kernels.Group, tallies []int32, src []U, bins 
 func tallyFloats[F float](g kernels.Group, tallies []int32, src []F, bins floatBins[F]) {
 	tally, src := shareOf(g, tallies, src)
 	first, last, unit, origin, slope, offset := bins.First, bins.Last, bins.Unit, bins.Origin, bins.Slope, bins.Offset
+	if unit == 1 {
+		for _, v := range src {
+			if v >= first && v <= last {
+				add(tally, uint64(int64(place(v, origin, slope, offset))), 1)
+			}
+		}
+		return
+	}
 	for _, v := range src {
 		if v >= first && v <= last {
-			add(tally, uint64(int64(place(v, unit, origin, slope, offset))), 1)
+			add(tally, uint64(int64(place(F(v*unit), origin, slope, offset))), 1)
 		}
 	}
 }

@@ -9,11 +9,14 @@ import (
 
 type float interface{ float32 | float64 }
 
+// ordinary is the greatest exponent, up or down, of a range whose width and slope cannot overflow a float32.
+const ordinary = 60
+
 // floatBins is a kernel's argument.
 type floatBins[F float] struct {
 	// First and Last are the least and the greatest F in the range.
 	First, Last F
-	// Unit is a power of two that brings them near 1, so that nothing overflows. Origin is First times that.
+	// Unit is a power of two that brings them near 1 if they are not ordinary. Origin is First times that.
 	Unit, Origin F
 	// Slope is rounded up, so that a value on an edge falls in the bin that starts there.
 	Slope F
@@ -21,10 +24,10 @@ type floatBins[F float] struct {
 	Offset F
 }
 
-// place returns where a value in the range lies among the bins. Rounding may take it to the end of the last, or just beyond.
-// The conversions forbid fusing, so that every device rounds alike.
-func place[F float](v, unit, origin, slope, offset F) F {
-	return F((F(v*unit)-origin)*slope) + offset
+// place returns where a value in the range, times Unit, lies among the bins. Rounding may take it to
+// the end of the last, or just beyond. The conversion forbids fusing, so that every device rounds alike.
+func place[F float](v, origin, slope, offset F) F {
+	return F((v-origin)*slope) + offset
 }
 
 // newFloatBins also reports whether any F is in the range.
@@ -46,8 +49,10 @@ func newFloatBins[F float](bins int, low, high float64) (b floatBins[F], reachab
 	if b.First > b.Last {
 		return b, false
 	}
-	_, exponent := math.Frexp(float64(max(-b.First, b.Last)))
-	b.Unit = F(math.Ldexp(1, max(-exponents, min(-exponent, exponents))))
+	b.Unit = 1
+	if _, exponent := math.Frexp(float64(max(-b.First, b.Last))); exponent < -ordinary || exponent > ordinary {
+		b.Unit = F(math.Ldexp(1, max(-exponents, min(-exponent, exponents))))
+	}
 	b.Origin = b.First * b.Unit
 
 	slope := new(big.Rat).Quo(big.NewRat(int64(bins), 1), difference(high, low))

@@ -64,7 +64,7 @@ func countIntegers[U call.Bits](g kernels.Group, counts []int32, src kernels.Rea
 //hoist:kernel separate group=256 types=float32,float64
 func countFloats[F float](g kernels.Group, counts []int32, src kernels.ReadOnly[F], bins floatBins[F], alone bool) {
 	count(g, counts, src, alone, func(v F) (uint32, bool) {
-		return uint32(place(v, bins.Unit, bins.Origin, bins.Slope, bins.Offset)), v >= bins.First && v <= bins.Last
+		return uint32(place(F(v*bins.Unit), bins.Origin, bins.Slope, bins.Offset)), v >= bins.First && v <= bins.Last
 	})
 }
 

@@ -33,15 +33,20 @@ func (b *integerBins) bin(d uint64) uint64 {
 	if b.Wide {
 		carried = carry(d, b.Slope[2], b.Offset[2], carry(d, b.Slope[3], b.Offset[3], 0))
 	}
+	return b.withCarry(d, carried)
+}
+
+// withCarry returns the bin, given what the last two words pass on to the first two.
+func (b *integerBins) withCarry(d, carried uint64) uint64 {
 	return d*b.Slope[0] + b.Offset[0] + carry(d, b.Slope[1], b.Offset[1], carried)
 }
 
 // carry returns the upper word of x×y + a + b.
 func carry(x, y, a, b uint64) uint64 {
 	upper, lower := bits.Mul64(x, y)
-	lower, first := bits.Add64(lower, a, 0)
-	_, second := bits.Add64(lower, b, 0)
-	return upper + first + second
+	lower, a = bits.Add64(lower, a, 0)
+	_, b = bits.Add64(lower, b, 0)
+	return upper + a + b
 }
 
 // newIntegerBins also reports whether any integer of that many bits is in the range.
@@ -65,12 +70,12 @@ func newIntegerBins(size int, signed bool, bins int, low, high float64) (b integ
 		offset, slope = atMostOneEdge(offset, slope)
 	}
 	// One word is enough if (Span+1) × (high-low) is at most 2⁶⁴.
-	b.Wide = low != math.Floor(low) || high != math.Floor(high) || high-low > 0x1p32
 	words := 1
-	if b.Wide {
+	if low != math.Floor(low) || high != math.Floor(high) || high-low > 0x1p32 {
 		words = 3
 	}
 	b.Offset, b.Slope = roundedUp(offset, words), roundedUp(slope, words)
+	b.Wide = b.Offset[2]|b.Offset[3]|b.Slope[2]|b.Slope[3] != 0
 	return b, true
 }
 

@@ -245,10 +245,10 @@ const _KernelsFingerprint = `hoist fingerprint 1
 b3b38b491f41ce7e Counters
 9349c31f09d00f05 Tile
 b9e99d4b73607bbe banks
-f3629c02bbb41968 carry
+34baef4f6c6210db carry
 6ed7e99c9956afe4 count
 623a701577e8c4a0 countBytes
-0525135c81cd5911 countFloats
+366bec70d0cb61cf countFloats
 51357472e8214d2c countIntegers
 051ba16864f3fd37 distance
 93c509d71d9130d2 each
@@ -257,9 +257,10 @@ f3629c02bbb41968 carry
 a1a74e3a0fab10f2 floatBins
 1ff055468fb05920 github.com/hoist-gpu/hoist/algo/internal/call.Bits
 2cff284330dbf4de integerBins
-fd84ecbe4a3c0af7 integerBins.bin
+0526f0f0607a177a integerBins.bin
+22d8af10114f50fb integerBins.withCarry
 9a9362874f4737e3 items
 5dda0b9fe1909f55 loads
-f9b65583a7625a2c place
+55ef4cb178fbe150 place
 b02c5f3ffcf8e913 sumOfCopies
 c0afa588b6dcb95b the directives`

@@ -6,8 +6,8 @@ import (
 	"github.com/hoist-gpu/hoist/kernels"
 )
 
-// short is the length of the longest row for which a call costs more than it gains.
-const short = 32
+// short is the length of the longest row that gains little from fold.Value, and is left to a loop with no calls.
+const short = 256
 
 func reducePieces[T kernels.Number](g kernels.Group, values []T, positions []int32, src []T, origins []int32, s shape, kind fold.Kind) {
 	cols, stride, pieces := int(s.Cols), int(s.Stride), int(s.Pieces)
@@ -59,13 +59,17 @@ func valuesOfShortRows[T kernels.Number](dst, src []T, cols, stride int, kind fo
 }
 
 func positionsInShortRows[T kernels.Number](dst []int32, src []T, cols, stride int, kind fold.Kind) {
-	if kind == fold.ArgMin {
-		for i := range dst {
-			dst[i] = int32(fold.FirstLeast(src[i*stride:][:cols]))
-		}
-		return
-	}
 	for i := range dst {
-		dst[i] = int32(fold.FirstGreatest(src[i*stride:][:cols]))
+		row := src[i*stride:][:cols]
+		var at int
+		if kind == fold.ArgMin {
+			at = fold.FirstLeast(row)
+		} else {
+			at = fold.FirstGreatest(row)
+		}
+		if fold.IsFloatZero(row[at]) {
+			at = fold.BestZero(kind, row, at)
+		}
+		dst[i] = int32(at)
 	}
 }

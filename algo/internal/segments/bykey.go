@@ -103,17 +103,36 @@ func leading[K kernels.Number](keys []K, key K) int {
 }
 
 // writeRuns returns the number of runs in keys, which is not empty.
+// Each kind has a loop of its own, since choosing for each element takes half as long again.
 func writeRuns[K, T kernels.Number](dstKeys []K, dst []T, keys []K, values []T, kind fold.Kind, identity T) (n int) {
 	dst, values = dst[:len(keys)], values[:len(keys)]
 	dstKeys = dstKeys[:len(keys)]
 	key, result := keys[0], identity
-	for i, k := range keys {
-		if differ(k, key) {
-			dstKeys[n], dst[n] = key, result
-			n++
-			key, result = k, identity
+	switch kind {
+	case fold.Sum:
+		for i, k := range keys {
+			if differ(k, key) {
+				dstKeys[n], dst[n] = key, result
+				key, result, n = k, identity, n+1
+			}
+			result += values[i]
 		}
-		result = fold.Combine(kind, result, values[i])
+	case fold.Min:
+		for i, k := range keys {
+			if differ(k, key) {
+				dstKeys[n], dst[n] = key, result
+				key, result, n = k, identity, n+1
+			}
+			result = min(result, values[i])
+		}
+	default:
+		for i, k := range keys {
+			if differ(k, key) {
+				dstKeys[n], dst[n] = key, result
+				key, result, n = k, identity, n+1
+			}
+			result = max(result, values[i])
+		}
 	}
 	dstKeys[n], dst[n] = key, result
 	return n + 1

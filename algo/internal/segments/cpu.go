@@ -71,10 +71,7 @@ func reduceShares[T kernels.Number](g kernels.Group, values, carriedValues []T, 
 }
 
 func segmentOf[T any](src []T, from, to int32) []T {
-	if uint(to) > uint(len(src)) || uint(from) > uint(to) {
-		check(int(from), int(to), len(src))
-		return nil
-	}
+	check(int(from), int(to), len(src))
 	return src[from:to]
 }
 
@@ -102,14 +99,19 @@ func valuesOfWhole[T kernels.Number](dst, src []T, offsets []int32, kind fold.Ki
 func positionsInWhole[T kernels.Number](dst []int32, src []T, offsets []int32, kind fold.Kind) {
 	from := offsets[0]
 	for i, to := range offsets[1:][:len(dst)] {
-		switch x := segmentOf(src, from, to); {
-		case len(x) == 0:
-			dst[i] = -1
-		case kind == fold.ArgMin:
-			dst[i] = from + int32(fold.FirstLeast(x))
-		default:
-			dst[i] = from + int32(fold.FirstGreatest(x))
+		at := -1
+		if x := segmentOf(src, from, to); len(x) > 0 {
+			if kind == fold.ArgMin {
+				at = fold.FirstLeast(x)
+			} else {
+				at = fold.FirstGreatest(x)
+			}
+			if fold.IsFloatZero(x[at]) {
+				at = fold.BestZero(kind, x, at)
+			}
+			at += int(from)
 		}
+		dst[i] = int32(at)
 		from = to
 	}
 }

@@ -87,31 +87,26 @@ func classOf(length int) int {
 	return 3
 }
 
+// teamOf has no switch, with which Intel's CPU runtime gets the kernel's shuffles wrong.
 func teamOf(class int) fold.Team {
-	switch class {
-	case 0:
-		return 0
-	case 1:
-		return 3
-	case 2:
-		return fold.SubGroup
-	}
-	return fold.Whole
+	const teams = 3<<4 | fold.SubGroup<<8 | fold.Whole<<12
+	return teams >> (4 * class) & 15
 }
-
-// census has 16 bits for the number of a batch's segments in each class.
-type census uint64
-
-func (c census) of(class int) int { return int(c >> (16 * class & 63) & 0xffff) }
-
-// starts returns for each class the total of those before it.
-func (c census) starts() census { return c<<16 + c<<32 + c<<48 }
 
 // task is the part of a segment that lies in a group's share.
 type task struct{ segment, from, to int32 }
 
-// reduceShare takes the segments of the group's share in batches. It sorts each
-// batch by class, and gives each segment to a team of the size that suits it.
+// batch lists some segments by class. A list's order varies from run to run, and no result depends on it.
+// Tiny segments are the most numerous, so they are not counted: the first list has a place for each item, which may be vacant.
+type batch struct {
+	tasks [classes][fold.Items]task
+	sizes [classes]int32
+}
+
+// vacant is the segment of a task that is none.
+const vacant = -1
+
+// reduceShare takes the segments of the group's share in batches, and gives each to a team of the size that suits it.
 func reduceShare[T, P any, O fold.Op[T, P], R table[P]](g kernels.Group, op O, dst, carried R, owners []int32, src []T, offsets, count []int32) {
 	segments := len(offsets) - 1
 	if len(count) > 0 {
@@ -132,12 +127,12 @@ func reduceShare[T, P any, O fold.Op[T, P], R table[P]](g kernels.Group, op O, d
 			owners[g.ID()] = p.owner(first, low)
 		}
 	}
-	var tasks [fold.Items]task
-	for batch := max(0, first-1); batch < last; batch += fold.Items {
-		all := sortBatch(g, &tasks, p, batch, last, low, low+share)
+	var b batch
+	for next := max(0, first-1); next < last; next += fold.Items {
+		b.list(g, p, next, last, low, low+share)
 		//hoist:unroll 1
 		for class := range classes {
-			reduceTasks(g, op, src, &tasks, all.starts().of(class), all.of(class), teamOf(class), func(segment int, result P) {
+			reduceTasks(g, op, src, &b.tasks[class], int(b.sizes[class]), teamOf(class), func(segment int, result P) {
 				if segment < first {
 					carried.store(g.ID(), result)
 				} else {
@@ -148,40 +143,38 @@ func reduceShare[T, P any, O fold.Op[T, P], R table[P]](g kernels.Group, op O, d
 	}
 }
 
-// sortBatch lists by class the segments from first on, up to last or one for each item.
-func sortBatch(g kernels.Group, tasks *[fold.Items]task, p path, first, last int, low, high int64) census {
-	own, earlier := kernels.PerItem[task](g), kernels.PerItem[census](g)
+// list takes the segments from first on, up to last or one for each item.
+func (b *batch) list(g kernels.Group, p path, first, last int, low, high int64) {
+	b.sizes = [classes]int32{fold.Items}
 	for it := range g.Items() {
+		b.tasks[0][it.Local()] = task{segment: vacant}
 		if segment := first + it.Local(); segment < last {
 			from, to := p.within(segment, low, high)
-			*own.Of(it) = task{int32(segment), int32(from), int32(to)}
-			*earlier.Of(it) = 1 << (16 * classOf(to-from))
+			class, place := classOf(to-from), int32(it.Local())
+			if class > 0 {
+				place = kernels.AtomicAdd(&b.sizes[class], 1)
+			}
+			b.tasks[class][uint8(place)] = task{int32(segment), int32(from), int32(to)}
 		}
 	}
-	all := kernels.ExclusiveScan(g, earlier)
-	for it := range g.Items() {
-		if t := *own.Of(it); first+it.Local() < last {
-			tasks[uint8((all.starts() + *earlier.Of(it)).of(classOf(int(t.to-t.from))))] = t
-		}
-	}
-	return all
 }
 
-// reduceTasks does the n tasks from start on, with teams of one size.
-func reduceTasks[T, P any, O fold.Op[T, P]](g kernels.Group, op O, src []T, tasks *[fold.Items]task, start, n int, team fold.Team, store func(segment int, result P)) {
+// reduceTasks does the first n tasks, with teams of one size.
+func reduceTasks[T, P any, O fold.Op[T, P]](g kernels.Group, op O, src []T, tasks *[fold.Items]task, n int, team fold.Team, store func(segment int, result P)) {
 	//hoist:unroll 1
 	for done := 0; done < n; done += team.PerGroup() {
 		parts := kernels.PerItem[P](g)
 		for it := range g.Items() {
 			if own, lane := team.Of(it); done+own < n {
-				t := tasks[uint8(start+done+own)]
+				t := tasks[uint8(done+own)]
 				*parts.Of(it) = fold.Stretch(op, src, int(t.from), int(t.to), 0, lane, team)
 			}
 		}
 		fold.Join(g, op, parts, team)
 		for it := range g.Items() {
-			if own, lane := team.Of(it); lane == 0 && done+own < n {
-				store(int(tasks[uint8(start+done+own)].segment), *parts.Of(it))
+			own, lane := team.Of(it)
+			if segment := tasks[uint8(done+own)].segment; lane == 0 && done+own < n && segment != vacant {
+				store(int(segment), *parts.Of(it))
 			}
 		}
 	}

@@ -113,7 +113,7 @@ func (p *Kernels) chooseInSegmentsUint64(s *queue.Stream, grid kernels.Grid, val
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "63c3d919a4bb344025345a33d0be248d95d6252f36c08cf6f9a54cfd46cf8721",
+ "image": "7ff2680bd37913d0892a7cc52ed361abaef9a8e84f6c47108241d080faa6fc9b",
  "kernels": {
   "chooseInSegmentsUint16": {
    "sizes": [
@@ -146,31 +146,31 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "120239284": "runtime error: index out of range\npath.go:22\ngpu.go:120\ngpu.go:28",
-    "1260775387": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "1706144823": "runtime error: index out of range\ngpu.go:192\ngpu.go:25",
-    "1735005037": "runtime error: index out of range\ngpu.go:62\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "2326944855": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "2475399180": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "261169514": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:126\ngpu.go:28",
-    "2753632855": "runtime error: index out of range\ngpu.go:52\ngpu.go:207\ngpu.go:25",
-    "2759420952": "runtime error: integer divide by zero\ngpu.go:121\ngpu.go:28",
-    "2773623390": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "2954216843": "runtime error: index out of range\ngpu.go:62\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "2992767347": "runtime error: index out of range\ngpu.go:54\ngpu.go:201\ngpu.go:25",
-    "3080646613": "runtime error: index out of range\ngpu.go:52\ngpu.go:201\ngpu.go:25",
-    "3131258661": "runtime error: index out of range\ngpu.go:64\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "3181385993": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:132\ngpu.go:28",
-    "3309513867": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:120\ngpu.go:28",
-    "3315593091": "runtime error: index out of range\ngpu.go:64\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "3715115925": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "3944239017": "runtime error: index out of range\ngpu.go:54\ngpu.go:207\ngpu.go:25",
-    "3955147671": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "4199372905": "runtime error: index out of range\npath.go:61\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "567760772": "runtime error: index out of range\ngpu.go:64\ngpu.go:207\ngpu.go:25",
-    "692654258": "runtime error: index out of range\ngpu.go:62\ngpu.go:207\ngpu.go:25",
-    "722376574": "runtime error: index out of range\ngpu.go:132\ngpu.go:28",
-    "734503618": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:28"
+    "1133377144": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:28",
+    "1137835182": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:28",
+    "1233632849": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "1258392495": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:28",
+    "1371452025": "runtime error: index out of range\ngpu.go:64\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "142332116": "runtime error: index out of range\ngpu.go:54\ngpu.go:200\ngpu.go:25",
+    "1517532843": "runtime error: index out of range\ngpu.go:62\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "1617412372": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:28",
+    "1719234447": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "1825142358": "runtime error: index out of range\ngpu.go:52\ngpu.go:200\ngpu.go:25",
+    "1827618292": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "2085639375": "runtime error: index out of range\ngpu.go:64\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "2224513629": "runtime error: index out of range\ngpu.go:62\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "2685663424": "runtime error: index out of range\ngpu.go:127\ngpu.go:28",
+    "287056236": "runtime error: index out of range\ngpu.go:54\ngpu.go:194\ngpu.go:25",
+    "3106238218": "runtime error: index out of range\ngpu.go:52\ngpu.go:194\ngpu.go:25",
+    "3185971815": "runtime error: index out of range\ngpu.go:185\ngpu.go:25",
+    "3488951893": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:28",
+    "3699801950": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "3736551867": "runtime error: index out of range\ngpu.go:62\ngpu.go:200\ngpu.go:25",
+    "3905177295": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "3991408947": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:28",
+    "553432439": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:28",
+    "763381017": "runtime error: index out of range\ngpu.go:64\ngpu.go:200\ngpu.go:25",
+    "913006666": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:28"
    }
   },
   "chooseInSegmentsUint32": {
@@ -204,31 +204,31 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1018522283": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:132\ngpu.go:28",
-    "160847338": "runtime error: index out of range\npath.go:22\ngpu.go:120\ngpu.go:28",
-    "184273945": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "1920687050": "runtime error: integer divide by zero\ngpu.go:121\ngpu.go:28",
-    "1955404515": "runtime error: index out of range\ngpu.go:54\ngpu.go:207\ngpu.go:25",
-    "206340127": "runtime error: index out of range\ngpu.go:52\ngpu.go:201\ngpu.go:25",
-    "2126164690": "runtime error: index out of range\ngpu.go:64\ngpu.go:207\ngpu.go:25",
-    "2155023929": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "2170944419": "runtime error: index out of range\ngpu.go:62\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "2228809493": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:120\ngpu.go:28",
-    "229343275": "runtime error: index out of range\ngpu.go:64\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "2615375002": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "2721937861": "runtime error: index out of range\ngpu.go:62\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "3009968876": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "3019581087": "runtime error: index out of range\npath.go:61\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "3311214045": "runtime error: index out of range\ngpu.go:52\ngpu.go:207\ngpu.go:25",
-    "3946613028": "runtime error: index out of range\ngpu.go:62\ngpu.go:207\ngpu.go:25",
-    "4031754777": "runtime error: index out of range\ngpu.go:54\ngpu.go:201\ngpu.go:25",
-    "4046855701": "runtime error: index out of range\ngpu.go:192\ngpu.go:25",
-    "4139105956": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "4238489741": "runtime error: index out of range\ngpu.go:64\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "4272133712": "runtime error: index out of range\ngpu.go:132\ngpu.go:28",
-    "65866173": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "720245419": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "784893788": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:126\ngpu.go:28"
+    "1019005082": "runtime error: index out of range\ngpu.go:54\ngpu.go:200\ngpu.go:25",
+    "1048969172": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "1121161632": "runtime error: index out of range\ngpu.go:52\ngpu.go:194\ngpu.go:25",
+    "1175793611": "runtime error: index out of range\ngpu.go:64\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "1244627440": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:28",
+    "1251824294": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "1267272408": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:28",
+    "1608114705": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:28",
+    "1775178249": "runtime error: index out of range\ngpu.go:185\ngpu.go:25",
+    "1834506501": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "1898355792": "runtime error: index out of range\ngpu.go:52\ngpu.go:200\ngpu.go:25",
+    "2203739665": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:28",
+    "2432061594": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:28",
+    "3055646027": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:28",
+    "3297870998": "runtime error: index out of range\ngpu.go:54\ngpu.go:194\ngpu.go:25",
+    "3441837181": "runtime error: index out of range\ngpu.go:64\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "3475903513": "runtime error: index out of range\ngpu.go:62\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "3535188841": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "358105482": "runtime error: index out of range\ngpu.go:127\ngpu.go:28",
+    "3781995483": "runtime error: index out of range\ngpu.go:64\ngpu.go:200\ngpu.go:25",
+    "3855711405": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:28",
+    "4290209171": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "706943890": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:28",
+    "739297465": "runtime error: index out of range\ngpu.go:62\ngpu.go:200\ngpu.go:25",
+    "746742767": "runtime error: index out of range\ngpu.go:62\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:28"
    }
   },
   "chooseInSegmentsUint64": {
@@ -262,31 +262,31 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1418180844": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:120\ngpu.go:28",
-    "1505654132": "runtime error: index out of range\ngpu.go:62\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "1563864213": "runtime error: index out of range\ngpu.go:62\ngpu.go:207\ngpu.go:25",
-    "1711709796": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "1735340618": "runtime error: index out of range\ngpu.go:54\ngpu.go:207\ngpu.go:25",
-    "2078726253": "runtime error: index out of range\ngpu.go:132\ngpu.go:28",
-    "2099968178": "runtime error: index out of range\ngpu.go:64\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "2334878162": "runtime error: index out of range\ngpu.go:52\ngpu.go:201\ngpu.go:25",
-    "2435182205": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "2471169523": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "2476551864": "runtime error: index out of range\ngpu.go:64\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "252195121": "runtime error: index out of range\npath.go:22\ngpu.go:120\ngpu.go:28",
-    "2710703796": "runtime error: index out of range\ngpu.go:192\ngpu.go:25",
-    "2975272073": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "3460642006": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:132\ngpu.go:28",
-    "3473418679": "runtime error: integer divide by zero\ngpu.go:121\ngpu.go:28",
-    "3508817698": "runtime error: index out of range\npath.go:61\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "3516953234": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "3897284749": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:126\ngpu.go:28",
-    "3922824027": "runtime error: index out of range\ngpu.go:64\ngpu.go:207\ngpu.go:25",
-    "4060768692": "runtime error: index out of range\ngpu.go:54\ngpu.go:201\ngpu.go:25",
-    "4238574918": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "482253918": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "880481916": "runtime error: index out of range\ngpu.go:52\ngpu.go:207\ngpu.go:25",
-    "890763190": "runtime error: index out of range\ngpu.go:62\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:28"
+    "1155931113": "runtime error: index out of range\ngpu.go:52\ngpu.go:194\ngpu.go:25",
+    "1198455265": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:28",
+    "120737287": "runtime error: index out of range\ngpu.go:54\ngpu.go:194\ngpu.go:25",
+    "1328522339": "runtime error: index out of range\ngpu.go:127\ngpu.go:28",
+    "1344016633": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:28",
+    "1901337385": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "2070383976": "runtime error: index out of range\ngpu.go:185\ngpu.go:25",
+    "2159538416": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:28",
+    "2260296440": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:28",
+    "2266993234": "runtime error: index out of range\ngpu.go:64\ngpu.go:200\ngpu.go:25",
+    "2292884198": "runtime error: index out of range\ngpu.go:62\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "2557692755": "runtime error: index out of range\ngpu.go:54\ngpu.go:200\ngpu.go:25",
+    "261444013": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:28",
+    "2643263638": "runtime error: index out of range\ngpu.go:64\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "2838656666": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "2993108968": "runtime error: index out of range\ngpu.go:62\ngpu.go:200\ngpu.go:25",
+    "310367793": "runtime error: index out of range\ngpu.go:52\ngpu.go:200\ngpu.go:25",
+    "3249006940": "runtime error: index out of range\ngpu.go:62\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "3368438428": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "3499848393": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:28",
+    "3828089995": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "3976537504": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:28",
+    "3996062668": "runtime error: index out of range\ngpu.go:64\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "467048178": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "999906282": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:28"
    }
   },
   "chooseInSegmentsUint8": {
@@ -320,31 +320,31 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1332874678": "runtime error: index out of range\ngpu.go:62\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "1579801724": "runtime error: index out of range\ngpu.go:52\ngpu.go:207\ngpu.go:25",
-    "1947765620": "runtime error: index out of range\ngpu.go:62\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "2106084166": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "2263184021": "runtime error: index out of range\ngpu.go:62\ngpu.go:207\ngpu.go:25",
-    "2270763734": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:132\ngpu.go:28",
-    "228302572": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:120\ngpu.go:28",
-    "2318939426": "runtime error: index out of range\npath.go:61\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "2434660426": "runtime error: index out of range\ngpu.go:54\ngpu.go:207\ngpu.go:25",
-    "2499669613": "runtime error: index out of range\ngpu.go:132\ngpu.go:28",
-    "2542079666": "runtime error: index out of range\ngpu.go:64\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "2707406477": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:126\ngpu.go:28",
-    "2905203505": "runtime error: index out of range\npath.go:22\ngpu.go:120\ngpu.go:28",
-    "2918663352": "runtime error: index out of range\ngpu.go:64\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:28",
-    "3034197970": "runtime error: index out of range\ngpu.go:52\ngpu.go:201\ngpu.go:25",
-    "3131647156": "runtime error: index out of range\ngpu.go:192\ngpu.go:25",
-    "327176539": "runtime error: index out of range\ngpu.go:64\ngpu.go:207\ngpu.go:25",
-    "338678771": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "3884442770": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "4010464356": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "4026179511": "runtime error: integer divide by zero\ngpu.go:121\ngpu.go:28",
-    "438969469": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:28",
-    "465121204": "runtime error: index out of range\ngpu.go:54\ngpu.go:201\ngpu.go:25",
-    "550699657": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:28",
-    "849743454": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:178\ngpu.go:140\ngpu.go:28"
+    "1009687601": "runtime error: index out of range\ngpu.go:52\ngpu.go:200\ngpu.go:25",
+    "1070418168": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:28",
+    "1372225692": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "143206860": "runtime error: index out of range\ngpu.go:64\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "1695599243": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "1711506169": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:28",
+    "1749465699": "runtime error: index out of range\ngpu.go:127\ngpu.go:28",
+    "1855250921": "runtime error: index out of range\ngpu.go:52\ngpu.go:194\ngpu.go:25",
+    "2309970121": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:28",
+    "2491327336": "runtime error: index out of range\ngpu.go:185\ngpu.go:25",
+    "2629524722": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "2734995686": "runtime error: index out of range\ngpu.go:62\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "2786659232": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:28",
+    "2870301162": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:28",
+    "2966313042": "runtime error: index out of range\ngpu.go:64\ngpu.go:200\ngpu.go:25",
+    "3085375126": "runtime error: index out of range\ngpu.go:64\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "3206146202": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "3257012563": "runtime error: index out of range\ngpu.go:54\ngpu.go:200\ngpu.go:25",
+    "3691118428": "runtime error: index out of range\ngpu.go:62\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:28",
+    "3692428776": "runtime error: index out of range\ngpu.go:62\ngpu.go:200\ngpu.go:25",
+    "3851463649": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:28",
+    "4200091945": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:28",
+    "814204845": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:28",
+    "820057095": "runtime error: index out of range\ngpu.go:54\ngpu.go:194\ngpu.go:25",
+    "969660144": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:28"
    }
   },
   "sumSegmentsFloat32": {
@@ -372,25 +372,25 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1562516161": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "1577057741": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "1702254373": "runtime error: index out of range\npath.go:61\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "1865034310": "runtime error: index out of range\npath.go:22\ngpu.go:120\ngpu.go:16",
-    "2265529275": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "2496084350": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "2625524224": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "2990839853": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:132\ngpu.go:16",
-    "3137919526": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:126\ngpu.go:16",
-    "3582625369": "runtime error: index out of range\ngpu.go:40\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "3841226083": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:120\ngpu.go:16",
-    "39114398": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "4148285535": "runtime error: index out of range\ngpu.go:192\ngpu.go:13",
-    "4175610554": "runtime error: index out of range\ngpu.go:39\ngpu.go:207\ngpu.go:13",
-    "417845787": "runtime error: index out of range\ngpu.go:40\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "4198975137": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "610716040": "runtime error: integer divide by zero\ngpu.go:121\ngpu.go:16",
-    "839535390": "runtime error: index out of range\ngpu.go:132\ngpu.go:16",
-    "866979584": "runtime error: index out of range\ngpu.go:39\ngpu.go:201\ngpu.go:13"
+    "1019122089": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "1277584179": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:16",
+    "1324972501": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "1737384917": "runtime error: index out of range\ngpu.go:40\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "2078401868": "runtime error: index out of range\ngpu.go:127\ngpu.go:16",
+    "2507022708": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "2950802889": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "3017411847": "runtime error: index out of range\ngpu.go:39\ngpu.go:200\ngpu.go:13",
+    "3142842839": "runtime error: index out of range\ngpu.go:185\ngpu.go:13",
+    "3370422870": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "3371658167": "runtime error: index out of range\ngpu.go:40\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "3399965871": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "3737559847": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:16",
+    "3781383302": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "3783132878": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:16",
+    "3798199898": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:16",
+    "4010149262": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "4283832667": "runtime error: index out of range\ngpu.go:39\ngpu.go:194\ngpu.go:13",
+    "44077115": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:16"
    }
   },
   "sumSegmentsFloat64": {
@@ -418,25 +418,25 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1131835363": "runtime error: index out of range\ngpu.go:39\ngpu.go:207\ngpu.go:13",
-    "1237026461": "runtime error: index out of range\npath.go:22\ngpu.go:120\ngpu.go:16",
-    "1441467226": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "153086283": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "1667855572": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:132\ngpu.go:16",
-    "1712148756": "runtime error: index out of range\npath.go:61\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "1807851174": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "2311745548": "runtime error: index out of range\ngpu.go:40\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "2553143501": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "2633558583": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "2959272568": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "3472579229": "runtime error: index out of range\ngpu.go:39\ngpu.go:201\ngpu.go:13",
-    "3707781519": "runtime error: index out of range\ngpu.go:132\ngpu.go:16",
-    "374930851": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:126\ngpu.go:16",
-    "422838554": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "549287794": "runtime error: index out of range\ngpu.go:40\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "784329169": "runtime error: integer divide by zero\ngpu.go:121\ngpu.go:16",
-    "786188926": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:120\ngpu.go:16",
-    "89154354": "runtime error: index out of range\ngpu.go:192\ngpu.go:13"
+    "1250727676": "runtime error: index out of range\ngpu.go:40\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "1256948186": "runtime error: index out of range\ngpu.go:185\ngpu.go:13",
+    "1280134962": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:16",
+    "1291901757": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "1322214126": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:16",
+    "1713477474": "runtime error: index out of range\ngpu.go:40\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "1791303778": "runtime error: index out of range\ngpu.go:39\ngpu.go:194\ngpu.go:13",
+    "2043303777": "runtime error: index out of range\ngpu.go:127\ngpu.go:16",
+    "2323618834": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "233223335": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:16",
+    "2563525852": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "2583579096": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "2776819857": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:16",
+    "2842591186": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "3699177023": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "3919936715": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "617149989": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "770759454": "runtime error: index out of range\ngpu.go:39\ngpu.go:200\ngpu.go:13",
+    "90924642": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:16"
    }
   },
   "sumSegmentsUint16": {
@@ -464,25 +464,25 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1332601106": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:126\ngpu.go:16",
-    "1413869821": "runtime error: index out of range\ngpu.go:40\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "1419533516": "runtime error: index out of range\ngpu.go:39\ngpu.go:201\ngpu.go:13",
-    "1550654284": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "1622282825": "runtime error: index out of range\npath.go:61\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "1663236879": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "1866919903": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:120\ngpu.go:16",
-    "1997986474": "runtime error: index out of range\npath.go:22\ngpu.go:120\ngpu.go:16",
-    "2374011774": "runtime error: index out of range\ngpu.go:39\ngpu.go:207\ngpu.go:13",
-    "2417984049": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:132\ngpu.go:16",
-    "2850988545": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "2854149332": "runtime error: integer divide by zero\ngpu.go:121\ngpu.go:16",
-    "358095045": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "3646196197": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "3688782474": "runtime error: index out of range\ngpu.go:132\ngpu.go:16",
-    "4088067063": "runtime error: index out of range\ngpu.go:40\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "475502643": "runtime error: index out of range\ngpu.go:192\ngpu.go:13",
-    "546230522": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "975238290": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16"
+    "1193995808": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "1208566642": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "1277218402": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:16",
+    "1548236745": "runtime error: index out of range\ngpu.go:40\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "1692694583": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:16",
+    "1737957229": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "1833653354": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "1852898787": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:16",
+    "254739439": "runtime error: index out of range\ngpu.go:39\ngpu.go:194\ngpu.go:13",
+    "3211443871": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:16",
+    "3357936457": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "3588057523": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "3836269187": "runtime error: index out of range\ngpu.go:185\ngpu.go:13",
+    "3839169542": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:16",
+    "3911809586": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "406863683": "runtime error: index out of range\ngpu.go:39\ngpu.go:200\ngpu.go:13",
+    "4144981456": "runtime error: index out of range\ngpu.go:127\ngpu.go:16",
+    "537685901": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "708753091": "runtime error: index out of range\ngpu.go:40\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:16"
    }
   },
   "sumSegmentsUint32": {
@@ -510,25 +510,25 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "102765267": "runtime error: index out of range\npath.go:61\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "1262083501": "runtime error: index out of range\ngpu.go:40\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "1529478236": "runtime error: index out of range\npath.go:22\ngpu.go:120\ngpu.go:16",
-    "1882765375": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:132\ngpu.go:16",
-    "1943941864": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:126\ngpu.go:16",
-    "1998998248": "runtime error: index out of range\ngpu.go:132\ngpu.go:16",
-    "2099199538": "runtime error: integer divide by zero\ngpu.go:121\ngpu.go:16",
-    "2141043024": "runtime error: index out of range\ngpu.go:39\ngpu.go:207\ngpu.go:13",
-    "2283119407": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "2432802628": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "269611693": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "2831012071": "runtime error: index out of range\ngpu.go:40\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "2871344915": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "333587082": "runtime error: index out of range\ngpu.go:39\ngpu.go:201\ngpu.go:13",
-    "3542621446": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "3847102781": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:120\ngpu.go:16",
-    "4216483672": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "851120981": "runtime error: index out of range\ngpu.go:192\ngpu.go:13",
-    "854419991": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:178\ngpu.go:140\ngpu.go:16"
+    "1069381294": "runtime error: index out of range\ngpu.go:127\ngpu.go:16",
+    "1215758377": "runtime error: index out of range\ngpu.go:185\ngpu.go:13",
+    "1415984657": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:16",
+    "1493490113": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:16",
+    "1921210289": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:16",
+    "2069720892": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "2257604905": "runtime error: index out of range\ngpu.go:39\ngpu.go:200\ngpu.go:13",
+    "2533745739": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "2612882471": "runtime error: index out of range\ngpu.go:40\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "2917286533": "runtime error: index out of range\ngpu.go:40\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "3299338273": "runtime error: index out of range\ngpu.go:39\ngpu.go:194\ngpu.go:13",
+    "3433498416": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:16",
+    "3665237924": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "3737840804": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:16",
+    "385129733": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "3943638395": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "658422942": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "776383844": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "794548563": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16"
    }
   },
   "sumSegmentsUint64": {
@@ -556,25 +556,25 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1130105720": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "1207703782": "runtime error: index out of range\npath.go:61\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "1381531576": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "1423189745": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "1768951130": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:132\ngpu.go:16",
-    "2109534266": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "2244243737": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:126\ngpu.go:16",
-    "2322222948": "runtime error: index out of range\ngpu.go:192\ngpu.go:13",
-    "2464785688": "runtime error: index out of range\ngpu.go:40\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "2554212687": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "2916155212": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:120\ngpu.go:16",
-    "2965431397": "runtime error: index out of range\ngpu.go:132\ngpu.go:16",
-    "3002163876": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "3353309029": "runtime error: index out of range\ngpu.go:39\ngpu.go:207\ngpu.go:13",
-    "3506369439": "runtime error: integer divide by zero\ngpu.go:121\ngpu.go:16",
-    "3635613334": "runtime error: index out of range\ngpu.go:40\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "3642832905": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "443162091": "runtime error: index out of range\ngpu.go:39\ngpu.go:201\ngpu.go:13",
-    "54522175": "runtime error: index out of range\npath.go:22\ngpu.go:120\ngpu.go:16"
+    "1115486963": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "144337834": "runtime error: index out of range\ngpu.go:40\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "1791615584": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:16",
+    "1827501096": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "1828640292": "runtime error: index out of range\ngpu.go:39\ngpu.go:194\ngpu.go:13",
+    "2216687383": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:16",
+    "2389073533": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "2394131796": "runtime error: index out of range\ngpu.go:39\ngpu.go:200\ngpu.go:13",
+    "2412040980": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:16",
+    "248631813": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:16",
+    "2744706593": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "2989378000": "runtime error: index out of range\ngpu.go:185\ngpu.go:13",
+    "3271376800": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:16",
+    "3365286511": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "3811029530": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "3822687858": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "4172059220": "runtime error: index out of range\ngpu.go:40\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "48533855": "runtime error: index out of range\ngpu.go:127\ngpu.go:16",
+    "734359004": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16"
    }
   },
   "sumSegmentsUint8": {
@@ -602,25 +602,25 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1321329210": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "1803737652": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:132\ngpu.go:16",
-    "1995218179": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:126\ngpu.go:16",
-    "2170261114": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "2381738557": "runtime error: index out of range\ngpu.go:39\ngpu.go:201\ngpu.go:13",
-    "2711598257": "runtime error: integer divide by zero\ngpu.go:121\ngpu.go:16",
-    "2821667823": "runtime error: index out of range\ngpu.go:132\ngpu.go:16",
-    "3149189309": "runtime error: index out of range\npath.go:22\ngpu.go:120\ngpu.go:16",
-    "3320809106": "runtime error: index out of range\ngpu.go:40\ngpu.go:144\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "3561870423": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "3671162668": "runtime error: index out of range\ngpu.go:40\ngpu.go:142\ngpu.go:184\ngpu.go:140\ngpu.go:16",
-    "3909123014": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "3914844638": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:120\ngpu.go:16",
-    "4281953042": "runtime error: index out of range\ngpu.go:192\ngpu.go:13",
-    "466646516": "runtime error: index out of range\npath.go:61\ngpu.go:156\ngpu.go:137\ngpu.go:16",
-    "504259331": "runtime error: index out of range\ngpu.go:39\ngpu.go:207\ngpu.go:13",
-    "604497067": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "605893848": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:178\ngpu.go:140\ngpu.go:16",
-    "953989165": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:178\ngpu.go:140\ngpu.go:16"
+    "1069507205": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "1094610625": "runtime error: index out of range\ngpu.go:127\ngpu.go:16",
+    "1205670978": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:16",
+    "1223296817": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:16",
+    "1240872882": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "1281405703": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:16",
+    "1729076798": "runtime error: index out of range\ngpu.go:39\ngpu.go:200\ngpu.go:13",
+    "2007854354": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:16",
+    "2442142722": "runtime error: index out of range\ngpu.go:40\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "2558236959": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "2593756290": "runtime error: index out of range\ngpu.go:39\ngpu.go:194\ngpu.go:13",
+    "2612917547": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "2692791354": "runtime error: index out of range\ngpu.go:185\ngpu.go:13",
+    "2754098364": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "2836796828": "runtime error: index out of range\ngpu.go:40\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:16",
+    "2920737885": "an offset is out of range: it is negative, or beyond the end of src\npath.go:70\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16",
+    "3034482802": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:16",
+    "3299936846": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:16",
+    "3620305784": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16"
    }
   }
  }
@@ -631,9 +631,8 @@ const _KernelsFingerprint = `hoist fingerprint 1
 fa64df66b5cd91e3 Medium
 4e57c981bbb88920 Small
 6ddd928b145bd8a1 Tiny
-620f53bcc93c66e7 census
-be76e4df5a3cc51b census.of
-24db48a47b18aabf census.starts
+5f3c4b5e710a4c25 batch
+c5f907aa8caac5e0 batch.list
 3b56fde0bf36acf7 check
 33e90fb981d583da choices
 c4cb22377e15991c choices.load
@@ -685,7 +684,7 @@ db2d098ccdcdc81e github.com/hoist-gpu/hoist/kernels/subgroup.Split
 efea083e657e357f github.com/hoist-gpu/hoist/kernels/subgroup.Split.Size
 91c4516d9656e77e github.com/hoist-gpu/hoist/kernels/subgroup.runs
 337fbb2f66cdada7 github.com/hoist-gpu/hoist/kernels/subgroup.values
-08107f07cbc1e84a joinCarries
+497810633a0b5ead joinCarries
 b1754ebda083bad7 longest
 3d58e2e8b2fdaa54 newPath
 6158b7a32f1da83f path
@@ -693,15 +692,15 @@ b1754ebda083bad7 longest
 7d9a52d5ad012d5b path.owner
 049e50f9f1a2cbfd path.start
 35a818471b25728c path.within
-869c9b157c3f0dda reduceShare
-eaa8d43773e94d89 reduceTasks
-0acb2c19314af1a2 sortBatch
+ca46ad6c0c41be54 reduceShare
+70756453a7d169a0 reduceTasks
 024582d12c5fd8ec sumSegments
 2bff7c416d7bd396 sums
 9be6a288e55d32e1 sums.load
 a711caafdb2170ec sums.store
 e45fb035f6e9e106 table
 1ac44de2903516d7 task
-446f7f29274ff95c teamOf
+24086cc9195ffbdf teamOf
 ba9ea16da063e146 the directives
+f0ae44e827c0b05b vacant
 b7053ed60e35c191 weight`
