@@ -25,8 +25,8 @@ func Softmax[T Float](s *queue.Stream, dst, src Matrix[T]) error {
 // dst and src are as for [Softmax]. scale and shift have Cols elements, and epsilon is neither negative nor NaN.
 //
 // A mean that is large beside the spread costs no accuracy. A row that has a NaN or an infinity becomes
-// all NaN, as does one of equal values if epsilon is 0. The result is unspecified for a row whose
-// sum, or sum of squared distances from the mean, is beyond the range of T.
+// all NaN. The result is unspecified for a row whose variance and epsilon are both 0, and for one
+// whose sum, or sum of squared distances from the mean, is beyond the range of T.
 func LayerNorm[T Float](s *queue.Stream, dst, src Matrix[T], scale, shift memory.Buffer[T], epsilon T) error {
 	c := call.Begin(s, "LayerNorm")
 	to, from := rowsToNormalize(c, dst, src)

@@ -68,7 +68,7 @@ func measureOf[T float](src []T) measure[float64] {
 		total += x
 	}
 	n := float64(len(src))
-	pivot := total / T(n)
+	pivot := total * T(1/n)
 	var sum, squares float64
 	for _, x := range src {
 		d := float64(x - pivot)

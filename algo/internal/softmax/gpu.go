@@ -6,19 +6,9 @@ import (
 	"github.com/hoist-gpu/hoist/kernels/math32"
 )
 
-// The limit on registers lets six groups share a unit, which hides each one's waits for memory.
-//
-//hoist:kernel separate registers=40
-func softmaxPiecesFloat32(g kernels.Group, dst, src []float32, measures []measure[float32], p team.Plan, pass team.Pass) {
-	softmaxPieces(g, dst, src, measures, p, pass)
-}
-
-//hoist:kernel separate
-func softmaxPiecesFloat64(g kernels.Group, dst, src []float64, measures []measure[float64], p team.Plan, pass team.Pass) {
-	softmaxPieces(g, dst, src, measures, p, pass)
-}
-
 // softmaxPieces leaves a measure for each piece if that is its whole pass. To rewrite, it takes the first of each row.
+//
+//hoist:kernel separate types=float32,float64
 func softmaxPieces[T float](g kernels.Group, dst, src []T, measures []measure[T], p team.Plan, pass team.Pass) {
 	piece, held := kernels.PerItem[team.Piece](g), kernels.PerItem[team.Held[T]](g)
 	top, total := kernels.PerItem[T](g), kernels.PerItem[T](g)

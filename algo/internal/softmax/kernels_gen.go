@@ -20,8 +20,8 @@ func _KernelsSource() kernels.Source {
 		Images: [][]byte{_KernelsImage},
 		// A conversion fails to compile if its kernel's signature has changed: run go generate.
 		Funcs: map[string]any{
-			"softmaxPiecesFloat32": (func(kernels.Group, []float32, []float32, []measure[float32], team.Plan, team.Pass))(softmaxPiecesFloat32),
-			"softmaxPiecesFloat64": (func(kernels.Group, []float64, []float64, []measure[float64], team.Plan, team.Pass))(softmaxPiecesFloat64),
+			"softmaxPiecesFloat32": (func(kernels.Group, []float32, []float32, []measure[float32], team.Plan, team.Pass))(softmaxPieces[float32]),
+			"softmaxPiecesFloat64": (func(kernels.Group, []float64, []float64, []measure[float64], team.Plan, team.Pass))(softmaxPieces[float64]),
 			"softmaxMergeFloat32":  (func(kernels.Group, []measure[float32], team.Plan, team.Team))(softmaxMerge[float32]),
 			"softmaxMergeFloat64":  (func(kernels.Group, []measure[float64], team.Plan, team.Team))(softmaxMerge[float64]),
 		},
@@ -77,7 +77,7 @@ func (p2 *Kernels) softmaxMergeFloat64(s *queue.Stream, grid kernels.Grid, measu
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "c101459dd82eee561809a820689a2322291ff3dd0d8938247f771c3d909396d1",
+ "image": "8311454e3f2b46421d0dab1328fbfe78bf79c56ed16d74ebcf7c546f54383f37",
  "kernels": {
   "softmaxMergeFloat32": {
    "sizes": [
@@ -96,9 +96,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2934495440": "runtime error: index out of range\ngpu.go:110",
-    "2984975392": "runtime error: index out of range\ngpu.go:103",
-    "88023210": "runtime error: index out of range\ngpu.go:97"
+    "20912734": "runtime error: index out of range\ngpu.go:93",
+    "3035308249": "runtime error: index out of range\ngpu.go:100",
+    "4114401507": "runtime error: index out of range\ngpu.go:87"
    }
   },
   "softmaxMergeFloat64": {
@@ -118,9 +118,9 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2542729165": "runtime error: index out of range\ngpu.go:97",
-    "353918249": "runtime error: index out of range\ngpu.go:103",
-    "404398201": "runtime error: index out of range\ngpu.go:110"
+    "2475618689": "runtime error: index out of range\ngpu.go:93",
+    "2542876260": "runtime error: index out of range\ngpu.go:87",
+    "303585392": "runtime error: index out of range\ngpu.go:100"
    }
   },
   "softmaxPiecesFloat32": {
@@ -144,12 +144,12 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2371745522": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:50\ngpu.go:13",
-    "2983366282": "runtime error: index out of range\ngpu.go:43\ngpu.go:13",
-    "3622938465": "runtime error: index out of range\ngpu.go:33\ngpu.go:13",
-    "3949384953": "runtime error: integer divide by zero\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:69\ngpu.go:26\ngpu.go:13",
-    "4123667172": "runtime error: index out of range\ngpu.go:52\ngpu.go:13",
-    "4259531749": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:28\ngpu.go:13"
+    "182194861": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:40",
+    "2271222567": "runtime error: index out of range\ngpu.go:33",
+    "4016242038": "runtime error: index out of range\ngpu.go:23",
+    "4107215896": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:18",
+    "4167534799": "runtime error: index out of range\ngpu.go:42",
+    "4272005808": "runtime error: integer divide by zero\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:69\ngpu.go:16"
    }
   },
   "softmaxPiecesFloat64": {
@@ -173,12 +173,12 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1047434283": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:28\ngpu.go:18",
-    "1416647745": "runtime error: integer divide by zero\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:69\ngpu.go:26\ngpu.go:18",
-    "2396091975": "runtime error: index out of range\ngpu.go:33\ngpu.go:18",
-    "2454068080": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:50\ngpu.go:18",
-    "2512039610": "runtime error: index out of range\ngpu.go:52\ngpu.go:18",
-    "4240154808": "runtime error: index out of range\ngpu.go:43\ngpu.go:18"
+    "1845666833": "runtime error: integer divide by zero\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:69\ngpu.go:16",
+    "249800766": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:40",
+    "3022525373": "runtime error: index out of range\ngpu.go:23",
+    "3022672468": "runtime error: index out of range\ngpu.go:33",
+    "589476428": "runtime error: index out of range\ngpu.go:42",
+    "81583291": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:18"
    }
   }
  }
@@ -189,7 +189,7 @@ const _KernelsFingerprint = `hoist fingerprint 1
 d8b66b80a95775bc exp
 0c338b81eb787087 exp32
 4147121585a23108 exp64
-6568617954912c7b exponentiate
+8d88a65f93b0f9fc exponentiate
 318987d04553ca41 float
 9b39cad767708371 github.com/hoist-gpu/hoist/algo/internal/team.Held
 1933ea150518e5c1 github.com/hoist-gpu/hoist/algo/internal/team.In
@@ -233,12 +233,10 @@ efea083e657e357f github.com/hoist-gpu/hoist/kernels/subgroup.Split.Size
 91c4516d9656e77e github.com/hoist-gpu/hoist/kernels/subgroup.runs
 337fbb2f66cdada7 github.com/hoist-gpu/hoist/kernels/subgroup.values
 16ab4f11d8b64fee greater
-3e099ecb0bd6d7f5 greatest
+a70c4263a48c1005 greatest
 616b10b179c427a0 lowest
 e808fde5a6d837b3 measure
-9b7865efdd79c1c8 softmaxMerge
-388ba5d146714cf1 softmaxPieces
-80f040437c62a644 softmaxPiecesFloat32
-3fe159ebd8c31280 softmaxPiecesFloat64
-e69bc8170d166033 storeScaled
-9ff7e74a4d859a4b the directives`
+3481a9afe04090dc softmaxMerge
+a398ea6ff350bbfb softmaxPieces
+b8bd57f34af4b911 storeScaled
+38cf3dae0cb0af25 the directives`

@@ -24,8 +24,8 @@ func TestKernelsBindingsAreCurrent(t *testing.T) {
 // The line directive makes the compiler say what to do.
 var _ = []any{
 //line kernels_gen.go is stale, so run go generate:1
-	(func(kernels.Group, []float32, []float32, []measure[float32], team.Plan, team.Pass))(softmaxPiecesFloat32),
-	(func(kernels.Group, []float64, []float64, []measure[float64], team.Plan, team.Pass))(softmaxPiecesFloat64),
+	(func(kernels.Group, []float32, []float32, []measure[float32], team.Plan, team.Pass))(softmaxPieces[float32]),
+	(func(kernels.Group, []float64, []float64, []measure[float64], team.Plan, team.Pass))(softmaxPieces[float64]),
 	(func(kernels.Group, []measure[float32], team.Plan, team.Team))(softmaxMerge[float32]),
 	(func(kernels.Group, []measure[float64], team.Plan, team.Team))(softmaxMerge[float64]),
 }
