@@ -53,9 +53,27 @@ func Nearest[T Float](s *queue.Stream, scores Matrix[T], positions Matrix[int32]
 	if best.Cols > v.Rows {
 		c.Refuse("scores has %d columns, and there are only %d vectors to choose from", best.Cols, v.Rows)
 	}
-	if !c.OK() || best.Rows == 0 || best.Cols == 0 {
-		return c.End()
+	switch {
+	case !c.OK() || best.Rows == 0 || best.Cols == 0:
+	case q.Rows == 1 && topk.SuitsBlocks(c, v.Rows, best.Cols):
+		nearestByBlocks(c, best, where, q, v, metric)
+	default:
+		nearestInBatches(c, best, where, q, v, metric)
 	}
+	return c.End()
+}
+
+// The two packages agree on the size of a block, or else this does not compile.
+var _ [distance.Block]struct{} = [topk.Block]struct{}{}
+
+func nearestByBlocks[T Float](c *call.Call, best call.Matrix[T], where call.Matrix[int32], q, v call.Matrix[T], metric Metric) {
+	all := call.Matrix[T]{Data: call.Temp[T](c, v.Rows), Rows: 1, Cols: v.Rows, Stride: v.Rows}
+	bests := call.Temp[T](c, call.Ceil(v.Rows, topk.Block))
+	distance.ScoresAndBests(c, all, q, v, distance.Metric(metric), bests)
+	topk.SelectByBlocks(c, best.Data, where.Data, all.Data, bests, metric == L2)
+}
+
+func nearestInBatches[T Float](c *call.Call, best call.Matrix[T], where call.Matrix[int32], q, v call.Matrix[T], metric Metric) {
 	const budget = 256 << 20
 	batch := min(q.Rows, max(1, budget/(call.Size[T]()+topk.BytesPerElement[T](best.Cols))/v.Rows))
 	all := call.Matrix[T]{Data: call.Temp[T](c, batch*v.Rows), Rows: batch, Cols: v.Rows, Stride: v.Rows}
@@ -65,7 +83,6 @@ func Nearest[T Float](s *queue.Stream, scores Matrix[T], positions Matrix[int32]
 		distance.Scores(c, all, someRows(c, q, first, all.Rows), v, distance.Metric(metric))
 		selector.Select(someRows(c, best, first, all.Rows), someRows(c, where, first, all.Rows), all)
 	}
-	return c.End()
 }
 
 // checkSearch checks that the metric can compare the queries with the vectors.

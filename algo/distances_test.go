@@ -188,3 +188,45 @@ func TestASearchRefusesWrongShapesMetricsAndOverlaps(t *testing.T) {
 	refused(r, algo.Nearest(r.Stream, dst, positions, matrix(1, 4), vectors, algo.L2), "scores is 2 by 3, and must be 1 by 3")
 	refused(r, algo.Nearest(r.Stream, matrix(2, 2), positions, queries, vectors, algo.L2), "positions is 2 by 3, and must be 2 by 2")
 }
+
+// On a GPU, a lone query for a few of many vectors takes a way of its own.
+func loneQueries[T algo.Float](t *testing.T) {
+	r := rig.Start(t)
+	query := algo.NewMatrix(rig.Upload(r, []T{1}).Buffer, 1, 1)
+	check := func(data []T, metric algo.Metric, ks ...int) {
+		vectors := algo.NewMatrix(rig.Upload(r, data).Buffer, len(data), 1)
+		all := distancesOf(r, query, vectors, metric)
+		for _, k := range ks {
+			checkNearest(r, query, vectors, metric, all, k)
+		}
+	}
+	const n = topk.Tile + 1
+	check(generate[T](extreme, n), algo.L2, 16)
+	check(generate[T](sorted, n), algo.Dot, 10)
+	mostlyNaN := filled(n, T(math.NaN()))
+	mostlyNaN[40], mostlyNaN[n-1] = 2, -1
+	check(mostlyNaN, algo.Dot, 5)
+	if !quick() {
+		return
+	}
+	const most = 6144 * topk.Block
+	for _, length := range []int{n, 70_001, most, most + 1} {
+		for _, p := range patterns {
+			check(generate[T](p, length), algo.Metric(1+length%3), 1, 16, 17)
+		}
+	}
+	// The best blocks are all in the same few sets.
+	periodic := generate[T](random, most)
+	for i := range periodic {
+		periodic[i] -= T(i % topk.Tile / 256 * 100)
+	}
+	check(periodic, algo.Dot, 16)
+}
+
+func TestALoneQueryFindsTheSameAsAnyOther(t *testing.T) {
+	t.Run("float32", loneQueries[float32])
+	t.Run("float64", func(t *testing.T) {
+		rig.NeedFloat64(t)
+		loneQueries[float64](t)
+	})
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/kernels"
+	"github.com/hoist-gpu/hoist/memory"
 )
 
 // Metric has the values of algo.Metric.
@@ -32,16 +33,26 @@ type shape struct {
 
 // Scores enqueues setting each element of dst to the metric of a query and a vector. Their shapes fit one another.
 func Scores[T ~float32 | ~float64](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric) {
+	scores(c, dst, queries, vectors, metric, nil)
+}
+
+// ScoresAndBests is [Scores] for one query on a GPU. It also sets each of bests to the nearest score
+// of a [Block] of vectors, which is NaN only if all are.
+func ScoresAndBests[T ~float32 | ~float64](c *call.Call, dst, query, vectors call.Matrix[T], metric Metric, bests memory.Buffer[T]) {
+	scores(c, dst, query, vectors, metric, call.AsAddends(c, bests))
+}
+
+func scores[T ~float32 | ~float64](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric, bests any) {
 	switch {
 	case !c.OK() || dst.Rows == 0 || dst.Cols == 0:
 	case call.Size[T]() == 4:
-		scoresAs[float32](c, dst, queries, vectors, metric)
+		scoresAs[float32](c, dst, queries, vectors, metric, bests)
 	default:
-		scoresAs[float64](c, dst, queries, vectors, metric)
+		scoresAs[float64](c, dst, queries, vectors, metric, bests)
 	}
 }
 
-func scoresAs[F float, T any](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric) {
+func scoresAs[F float, T any](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric, bests any) {
 	p := shape{Queries: queries.Rows, Vectors: vectors.Rows, Cols: vectors.Cols, DstStride: dst.Stride}
 	// Rows of no elements have no data for a stride to lead into.
 	if p.Cols > 0 {
@@ -56,7 +67,7 @@ func scoresAs[F float, T any](c *call.Call, dst, queries, vectors call.Matrix[T]
 		steps := min(float64(p.Queries)*float64(p.Vectors)*float64(p.Cols+1), math.MaxInt32)
 		call.Run(c, "scoreShare", scoreShare[F], c.Parts(int(steps)), args...)
 	case p.Queries == 1:
-		call.Launch(c, LoadKernels, "scoreOne"+call.AddendName[F](), kernels.Groups(call.Ceil(p.Vectors, items/lanes)), args...)
+		call.Launch(c, LoadKernels, "scoreOne"+call.AddendName[F](), kernels.Groups(call.Ceil(p.Vectors, Block)), append(args, bests)...)
 	default:
 		squads := call.Ceil(p.Queries, teamQueries) * call.Ceil(p.Vectors, squadTeams*teamVectors)
 		if uint64(squads) > math.MaxInt32 {

@@ -14,6 +14,8 @@ const (
 	// lanes is the size of a team, whose items share the columns of some vectors. Each
 	// takes four at a time. Both kernels add in the same order, so they give the same bits.
 	lanes = 8
+	// Block is the number of vectors that a group scores for a lone query.
+	Block = items / lanes
 	// A squad is the teams that the hardware runs as one. They have the same queries.
 	squadItems = 32
 	squadTeams = squadItems / lanes
@@ -28,12 +30,12 @@ const (
 // shows the compiler that they are aligned if the buffer is.
 func quads[T float](all []T, start, count int) []T { return all[start&^3:][:4*count] }
 
-// scoreOne sets dst to the score of each vector for one query.
+// scoreOne sets dst to the score of each vector for one query. Unless bests is empty, each group notes its best there.
 //
 //hoist:kernel separate group=256 types=float32,float64
-func scoreOne[T float](g kernels.Group, dst []T, query, vectors kernels.ReadOnly[T], p shape, metric Metric) {
+func scoreOne[T float](g kernels.Group, dst []T, query, vectors kernels.ReadOnly[T], p shape, metric Metric, bests []T) {
 	sums := kernels.PerItem[[3]T](g)
-	vectorOf := func(it kernels.Item) int { return g.ID()*(items/lanes) + it.Local()/lanes }
+	vectorOf := func(it kernels.Item) int { return g.ID()*Block + it.Local()/lanes }
 	for it := range g.Items() {
 		start, lane, own := min(vectorOf(it), p.Vectors-1)*p.VectorStride, it.Local()%lanes, sums.Of(it)
 		add := func(q, v *[depth][4]T, n int) {
@@ -72,9 +74,29 @@ func scoreOne[T float](g kernels.Group, dst []T, query, vectors kernels.ReadOnly
 		}
 	}
 	subgroup.Reduce(subgroup.OfSize(g, lanes), sums, func(a, b [3]T) [3]T { return [3]T{a[0] + b[0], a[1] + b[1], a[2] + b[2]} })
+	// A team beyond the end has repeated the last vector, which leaves the best as it is.
+	var scores [Block]T
 	for it := range g.Items() {
-		if vector, own := vectorOf(it), sums.Of(it); vector < p.Vectors && it.Local()%lanes == 0 {
-			dst[vector] = finish(metric, own[0], own[1], own[2])
+		if own := sums.Of(it); it.Local()%lanes == 0 {
+			scores[it.Local()/lanes] = finish(metric, own[0], own[1], own[2])
+		}
+	}
+	best := kernels.PerItem[T](g)
+	for it := range g.Items() {
+		*best.Of(it) = scores[it.Local()%Block]
+	}
+	subgroup.Reduce(subgroup.OfSize(g, Block), best, func(a, b T) T {
+		if a != a || metric == L2 && b < a || metric != L2 && b > a {
+			return b
+		}
+		return a
+	})
+	for it := range g.Items() {
+		if vector := g.ID()*Block + it.Local(); it.Local() < Block && vector < p.Vectors {
+			dst[vector] = scores[it.Local()]
+		}
+		if it.Local() == 0 && len(bests) > 0 {
+			bests[g.ID()] = *best.Of(it)
 		}
 	}
 }

@@ -19,8 +19,8 @@ func _KernelsSource() kernels.Source {
 		Images: [][]byte{_KernelsImage},
 		// A conversion fails to compile if its kernel's signature has changed: run go generate.
 		Funcs: map[string]any{
-			"scoreOneFloat32":   (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric))(scoreOne[float32]),
-			"scoreOneFloat64":   (func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric))(scoreOne[float64]),
+			"scoreOneFloat32":   (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32))(scoreOne[float32]),
+			"scoreOneFloat64":   (func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric, []float64))(scoreOne[float64]),
 			"scoreBatchFloat32": (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric))(scoreBatch[float32]),
 			"scoreBatchFloat64": (func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric))(scoreBatch[float64]),
 		},
@@ -55,13 +55,13 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 }
 
 // scoreOneFloat32 enqueues a launch of the kernel "scoreOneFloat32".
-func (p2 *Kernels) scoreOneFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], query memory.Buffer[float32], vectors memory.Buffer[float32], p shape, metric Metric) error {
-	return s.Launch(p2.handles[0], grid, dst, query, vectors, p, metric)
+func (p2 *Kernels) scoreOneFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], query memory.Buffer[float32], vectors memory.Buffer[float32], p shape, metric Metric, bests memory.Buffer[float32]) error {
+	return s.Launch(p2.handles[0], grid, dst, query, vectors, p, metric, bests)
 }
 
 // scoreOneFloat64 enqueues a launch of the kernel "scoreOneFloat64".
-func (p2 *Kernels) scoreOneFloat64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float64], query memory.Buffer[float64], vectors memory.Buffer[float64], p shape, metric Metric) error {
-	return s.Launch(p2.handles[1], grid, dst, query, vectors, p, metric)
+func (p2 *Kernels) scoreOneFloat64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float64], query memory.Buffer[float64], vectors memory.Buffer[float64], p shape, metric Metric, bests memory.Buffer[float64]) error {
+	return s.Launch(p2.handles[1], grid, dst, query, vectors, p, metric, bests)
 }
 
 // scoreBatchFloat32 enqueues a launch of the kernel "scoreBatchFloat32".
@@ -76,7 +76,7 @@ func (p2 *Kernels) scoreBatchFloat64(s *queue.Stream, grid kernels.Grid, dst mem
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "4e352a962faf3ac78c7d5b38c1dbf91bcb302b161aaf64aa0685d7c4be672e79",
+ "image": "fb933d7edd569b6c61d5acc09620efb7ac28cc20f48fb3b512014e37bc6399f8",
  "kernels": {
   "scoreBatchFloat32": {
    "sizes": [
@@ -99,13 +99,13 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1451442637": "runtime error: index out of range\ngpu.go:198",
-    "2912834339": "runtime error: integer divide by zero\ngpu.go:142\ngpu.go:191",
-    "3563745345": "runtime error: index out of range\ngpu.go:172",
-    "3580522964": "runtime error: index out of range\ngpu.go:175",
-    "4281401059": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:152",
-    "70321858": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:155",
-    "901638630": "runtime error: integer divide by zero\ngpu.go:142\ngpu.go:145"
+    "1199778352": "runtime error: index out of range\ngpu.go:197",
+    "1250111209": "runtime error: index out of range\ngpu.go:194",
+    "2044671414": "runtime error: integer divide by zero\ngpu.go:164\ngpu.go:167",
+    "2708803831": "runtime error: index out of range\ngpu.go:220",
+    "2818272736": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:174",
+    "2868605593": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:177",
+    "3206435592": "runtime error: integer divide by zero\ngpu.go:164\ngpu.go:213"
    }
   },
   "scoreBatchFloat64": {
@@ -129,13 +129,13 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2556235612": "runtime error: integer divide by zero\ngpu.go:142\ngpu.go:191",
-    "2825118801": "runtime error: integer divide by zero\ngpu.go:142\ngpu.go:145",
-    "2833098528": "runtime error: index out of range\ngpu.go:172",
-    "2934058432": "runtime error: index out of range\ngpu.go:198",
-    "2950541861": "runtime error: index out of range\ngpu.go:175",
-    "4132035817": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:155",
-    "4148813436": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:152"
+    "1149531617": "runtime error: integer divide by zero\ngpu.go:164\ngpu.go:167",
+    "2082611498": "runtime error: index out of range\ngpu.go:220",
+    "2811364323": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:174",
+    "2828141942": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:177",
+    "3135389860": "runtime error: index out of range\ngpu.go:194",
+    "3185722717": "runtime error: index out of range\ngpu.go:197",
+    "3560212699": "runtime error: integer divide by zero\ngpu.go:164\ngpu.go:213"
    }
   },
   "scoreOneFloat32": {
@@ -144,6 +144,7 @@ const _KernelsManifest = `{
     4,
     4,
     56,
+    4,
     4
    ],
    "types": [
@@ -151,7 +152,8 @@ const _KernelsManifest = `{
     "readonly []float32",
     "readonly []float32",
     "struct{Queries int; Vectors int; Cols int; DstStride int; QueryStride int; VectorStride int; Quads int}",
-    "int32"
+    "int32",
+    "[]float32"
    ],
    "group": [
     256,
@@ -159,11 +161,12 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2946030056": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:54",
-    "3033024212": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:65",
-    "3569719854": "runtime error: index out of range\ngpu.go:70",
-    "3620052711": "runtime error: index out of range\ngpu.go:77",
-    "683716267": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:59"
+    "2907764343": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:56",
+    "2965913736": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:61",
+    "3066579450": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:67",
+    "3332567522": "runtime error: index out of range\ngpu.go:96",
+    "3382900379": "runtime error: index out of range\ngpu.go:99",
+    "3536164616": "runtime error: index out of range\ngpu.go:72"
    }
   },
   "scoreOneFloat64": {
@@ -172,14 +175,16 @@ const _KernelsManifest = `{
     8,
     8,
     56,
-    4
+    4,
+    8
    ],
    "types": [
     "[]float64",
     "readonly []float64",
     "readonly []float64",
     "struct{Queries int; Vectors int; Cols int; DstStride int; QueryStride int; VectorStride int; Quads int}",
-    "int32"
+    "int32",
+    "[]float64"
    ],
    "group": [
     256,
@@ -187,11 +192,12 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1673392001": "runtime error: slice bounds out of range\ngpu.go:29\ngpu.go:54",
-    "2587571289": "runtime error: index out of range\ngpu.go:70",
-    "2604348908": "runtime error: index out of range\ngpu.go:77",
-    "4098492822": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:59",
-    "5004049": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:65"
+    "1535710850": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:56",
+    "2554016051": "runtime error: index out of range\ngpu.go:72",
+    "2774390764": "runtime error: index out of range\ngpu.go:99",
+    "2891834097": "runtime error: index out of range\ngpu.go:96",
+    "4266416107": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:67",
+    "72114525": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:61"
    }
   }
  }
@@ -199,17 +205,18 @@ const _KernelsManifest = `{
 
 // _KernelsFingerprint sums up the source that the image was compiled from. Only the test uses it.
 const _KernelsFingerprint = `hoist fingerprint 1
+1b2c1931c085ffa6 Block
 ab192e0447e80536 Cosine
 423670b37aa6658c Dot
 a114e437ced52798 L2
 3e569089a6040e73 Metric
-77b69cac6f8d25cd addBlocks
+336bc9802041130b addBlocks
 92a75cebe7eb7b89 block
-27004e3240e08260 block.add
+68cef94d00a1533d block.add
 250997512829696b depth
-2035a14beee89747 finish
+d8a3872473cf1751 finish
 318987d04553ca41 float
-c377808c006f0afe fma
+fbe764c30c1b1bdc fma
 1c10fb213ad2e1cc github.com/hoist-gpu/hoist/internal/workgroup.Lanes
 ed8a7dff420fa10d github.com/hoist-gpu/hoist/internal/workgroup.Tree
 b7b6da8229bdf301 github.com/hoist-gpu/hoist/internal/workgroup.Var
@@ -226,11 +233,11 @@ efea083e657e357f github.com/hoist-gpu/hoist/kernels/subgroup.Split.Size
 337fbb2f66cdada7 github.com/hoist-gpu/hoist/kernels/subgroup.values
 9a9362874f4737e3 items
 bac1b1b5ab8eb922 lanes
-371ab415d2612a66 quads
-b63f372b0611d40b scoreBatch
-6ccffaf3b2fda9df scoreOne
+30f8740c47c3a3d9 quads
+e65c96f8908b94e4 scoreBatch
+1e94850c870aec03 scoreOne
 efebeb0a5c4fb07c shape
-af15283091c71e75 sqrt
+ff53e6201378b6e1 sqrt
 fe4e70bd6ad8cf7e squadItems
 eebaee92e8d3bd44 squadTeams
 091bde34d9c69196 teamQueries

@@ -20,6 +20,8 @@ func _KernelsSource() kernels.Source {
 		Images: [][]byte{_KernelsImage},
 		// A conversion fails to compile if its kernel's signature has changed: run go generate.
 		Funcs: map[string]any{
+			"bestOfBlocksUint32":    (func(kernels.Group, []uint32, []int32, kernels.ReadOnly[uint32], kernels.ReadOnly[uint32], order.Order))(bestOfBlocks[uint32]),
+			"bestOfBlocksUint64":    (func(kernels.Group, []uint64, []int32, kernels.ReadOnly[uint64], kernels.ReadOnly[uint64], order.Order))(bestOfBlocks[uint64]),
 			"bestOfTilesUint8":      (func(kernels.Group, []uint8, []int32, kernels.ReadOnly[uint8], kernels.ReadOnly[int32], pass, order.Order, int32))(bestOfTiles[uint8]),
 			"bestOfTilesUint16":     (func(kernels.Group, []uint16, []int32, kernels.ReadOnly[uint16], kernels.ReadOnly[int32], pass, order.Order, int32))(bestOfTiles[uint16]),
 			"bestOfTilesUint32":     (func(kernels.Group, []uint32, []int32, kernels.ReadOnly[uint32], kernels.ReadOnly[int32], pass, order.Order, int32))(bestOfTiles[uint32]),
@@ -40,7 +42,7 @@ func _KernelsSource() kernels.Source {
 // Kernels is a loaded program, with a method for each kernel and global.
 type Kernels struct {
 	*kernels.Program
-	handles [12]*kernels.Kernel
+	handles [14]*kernels.Kernel
 }
 
 // LoadKernels loads the program. Each edit may first change its source, to set options for example.
@@ -54,7 +56,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"bestOfTilesUint8", "bestOfTilesUint16", "bestOfTilesUint32", "bestOfTilesUint64", "mergeRunsUint8", "mergeRunsUint16", "mergeRunsUint32", "mergeRunsUint64", "bestOfShortRowsUint8", "bestOfShortRowsUint16", "bestOfShortRowsUint32", "bestOfShortRowsUint64"} {
+	for i, name := range []string{"bestOfBlocksUint32", "bestOfBlocksUint64", "bestOfTilesUint8", "bestOfTilesUint16", "bestOfTilesUint32", "bestOfTilesUint64", "mergeRunsUint8", "mergeRunsUint16", "mergeRunsUint32", "mergeRunsUint64", "bestOfShortRowsUint8", "bestOfShortRowsUint16", "bestOfShortRowsUint32", "bestOfShortRowsUint64"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -63,70 +65,132 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
+// bestOfBlocksUint32 enqueues a launch of the kernel "bestOfBlocksUint32".
+func (p *Kernels) bestOfBlocksUint32(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint32], positions memory.Buffer[int32], row memory.Buffer[uint32], bests memory.Buffer[uint32], o order.Order) error {
+	return s.Launch(p.handles[0], grid, values, positions, row, bests, o)
+}
+
+// bestOfBlocksUint64 enqueues a launch of the kernel "bestOfBlocksUint64".
+func (p *Kernels) bestOfBlocksUint64(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], positions memory.Buffer[int32], row memory.Buffer[uint64], bests memory.Buffer[uint64], o order.Order) error {
+	return s.Launch(p.handles[1], grid, values, positions, row, bests, o)
+}
+
 // bestOfTilesUint8 enqueues a launch of the kernel "bestOfTilesUint8".
 func (p2 *Kernels) bestOfTilesUint8(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint8], positions memory.Buffer[int32], src memory.Buffer[uint8], origins memory.Buffer[int32], p pass, o order.Order, room int32) error {
-	return s.Launch(p2.handles[0], grid, values, positions, src, origins, p, o, room)
+	return s.Launch(p2.handles[2], grid, values, positions, src, origins, p, o, room)
 }
 
 // bestOfTilesUint16 enqueues a launch of the kernel "bestOfTilesUint16".
 func (p2 *Kernels) bestOfTilesUint16(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint16], positions memory.Buffer[int32], src memory.Buffer[uint16], origins memory.Buffer[int32], p pass, o order.Order, room int32) error {
-	return s.Launch(p2.handles[1], grid, values, positions, src, origins, p, o, room)
+	return s.Launch(p2.handles[3], grid, values, positions, src, origins, p, o, room)
 }
 
 // bestOfTilesUint32 enqueues a launch of the kernel "bestOfTilesUint32".
 func (p2 *Kernels) bestOfTilesUint32(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint32], positions memory.Buffer[int32], src memory.Buffer[uint32], origins memory.Buffer[int32], p pass, o order.Order, room int32) error {
-	return s.Launch(p2.handles[2], grid, values, positions, src, origins, p, o, room)
+	return s.Launch(p2.handles[4], grid, values, positions, src, origins, p, o, room)
 }
 
 // bestOfTilesUint64 enqueues a launch of the kernel "bestOfTilesUint64".
 func (p2 *Kernels) bestOfTilesUint64(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], positions memory.Buffer[int32], src memory.Buffer[uint64], origins memory.Buffer[int32], p pass, o order.Order, room int32) error {
-	return s.Launch(p2.handles[3], grid, values, positions, src, origins, p, o, room)
+	return s.Launch(p2.handles[5], grid, values, positions, src, origins, p, o, room)
 }
 
 // mergeRunsUint8 enqueues a launch of the kernel "mergeRunsUint8".
 func (p2 *Kernels) mergeRunsUint8(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint8], positions memory.Buffer[int32], src memory.Buffer[uint8], origins memory.Buffer[int32], p pass, o order.Order) error {
-	return s.Launch(p2.handles[4], grid, values, positions, src, origins, p, o)
+	return s.Launch(p2.handles[6], grid, values, positions, src, origins, p, o)
 }
 
 // mergeRunsUint16 enqueues a launch of the kernel "mergeRunsUint16".
 func (p2 *Kernels) mergeRunsUint16(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint16], positions memory.Buffer[int32], src memory.Buffer[uint16], origins memory.Buffer[int32], p pass, o order.Order) error {
-	return s.Launch(p2.handles[5], grid, values, positions, src, origins, p, o)
+	return s.Launch(p2.handles[7], grid, values, positions, src, origins, p, o)
 }
 
 // mergeRunsUint32 enqueues a launch of the kernel "mergeRunsUint32".
 func (p2 *Kernels) mergeRunsUint32(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint32], positions memory.Buffer[int32], src memory.Buffer[uint32], origins memory.Buffer[int32], p pass, o order.Order) error {
-	return s.Launch(p2.handles[6], grid, values, positions, src, origins, p, o)
+	return s.Launch(p2.handles[8], grid, values, positions, src, origins, p, o)
 }
 
 // mergeRunsUint64 enqueues a launch of the kernel "mergeRunsUint64".
 func (p2 *Kernels) mergeRunsUint64(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], positions memory.Buffer[int32], src memory.Buffer[uint64], origins memory.Buffer[int32], p pass, o order.Order) error {
-	return s.Launch(p2.handles[7], grid, values, positions, src, origins, p, o)
+	return s.Launch(p2.handles[9], grid, values, positions, src, origins, p, o)
 }
 
 // bestOfShortRowsUint8 enqueues a launch of the kernel "bestOfShortRowsUint8".
 func (p2 *Kernels) bestOfShortRowsUint8(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint8], positions memory.Buffer[int32], src memory.Buffer[uint8], p pass, o order.Order) error {
-	return s.Launch(p2.handles[8], grid, values, positions, src, p, o)
+	return s.Launch(p2.handles[10], grid, values, positions, src, p, o)
 }
 
 // bestOfShortRowsUint16 enqueues a launch of the kernel "bestOfShortRowsUint16".
 func (p2 *Kernels) bestOfShortRowsUint16(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint16], positions memory.Buffer[int32], src memory.Buffer[uint16], p pass, o order.Order) error {
-	return s.Launch(p2.handles[9], grid, values, positions, src, p, o)
+	return s.Launch(p2.handles[11], grid, values, positions, src, p, o)
 }
 
 // bestOfShortRowsUint32 enqueues a launch of the kernel "bestOfShortRowsUint32".
 func (p2 *Kernels) bestOfShortRowsUint32(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint32], positions memory.Buffer[int32], src memory.Buffer[uint32], p pass, o order.Order) error {
-	return s.Launch(p2.handles[10], grid, values, positions, src, p, o)
+	return s.Launch(p2.handles[12], grid, values, positions, src, p, o)
 }
 
 // bestOfShortRowsUint64 enqueues a launch of the kernel "bestOfShortRowsUint64".
 func (p2 *Kernels) bestOfShortRowsUint64(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], positions memory.Buffer[int32], src memory.Buffer[uint64], p pass, o order.Order) error {
-	return s.Launch(p2.handles[11], grid, values, positions, src, p, o)
+	return s.Launch(p2.handles[13], grid, values, positions, src, p, o)
 }
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "797118047c392c755f93ae8521d3014ca921039f835d379a20761373bfaf21ba",
+ "image": "82e2b6886a6718b7854e6c05fe5210abeed0e5fa6515a1587d732bc7f6326a8b",
  "kernels": {
+  "bestOfBlocksUint32": {
+   "sizes": [
+    4,
+    4,
+    4,
+    4,
+    24
+   ],
+   "types": [
+    "[]uint32",
+    "[]int32",
+    "readonly []uint32",
+    "readonly []uint32",
+    "struct{Sign uint64; Infinity uint64; Flip uint64}"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "1142328232": "runtime error: index out of range\nblocks.go:89\nblocks.go:103",
+    "137463741": "runtime error: index out of range\nblocks.go:145",
+    "857402899": "runtime error: index out of range\nblocks.go:89\nblocks.go:120"
+   }
+  },
+  "bestOfBlocksUint64": {
+   "sizes": [
+    8,
+    4,
+    8,
+    8,
+    24
+   ],
+   "types": [
+    "[]uint64",
+    "[]int32",
+    "readonly []uint64",
+    "readonly []uint64",
+    "struct{Sign uint64; Infinity uint64; Flip uint64}"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "2074577666": "runtime error: index out of range\nblocks.go:145",
+    "2977117593": "runtime error: index out of range\nblocks.go:89\nblocks.go:103",
+    "3128410354": "runtime error: index out of range\nblocks.go:89\nblocks.go:120"
+   }
+  },
   "bestOfShortRowsUint16": {
    "sizes": [
     2,
@@ -516,11 +580,17 @@ const _KernelsManifest = `{
 
 // _KernelsFingerprint sums up the source that the image was compiled from. Only the test uses it.
 const _KernelsFingerprint = `hoist fingerprint 1
+134fbf7e15fc7979 Block
 3f960c687059c0e5 Most
 62cd1a8d208c1bde Tile
+fed139f7692521d7 bestOfBlocks
 5900e357181f8016 bestOfShortRows
 9c8d7e95526f6bd1 bestOfTiles
+1be07af59554c6db blockSets
 ebbd89577051a7d6 bounds
+7de960996017f2be contest
+ce476dfcc9e56f1b contest.decide
+6bb830ab5430e1fb contest.enter
 1a9a7f7225c0ed8d countBits
 ecfd0e46340f9f6d dropTies
 7b68c17d444c0786 each
@@ -554,10 +624,13 @@ c6e78f030fdd8e43 loadKeys
 43d40c2702dc965f maskBelow
 d596714a5a28a25a maskFrom
 87cc612aec3e4a90 mergeRuns
+0be702524507fa8e mostBlocks
+d09d44016d0cb644 mostCandidates
+0718a45b2a1adc78 mostOfBlocks
 8d4701ab56328700 narrow
 99bfc3e5f4b7d71c noIndex
 b4d3a75e714e9fc2 pass
 efe17439b5b126d6 pass.tiles
 1ce7ad346f80f1c4 sets
 7667460d9befcd9c sortEntries
-5a3576d17a092cca the directives`
+49984bbdf5afef68 the directives`

@@ -111,8 +111,8 @@ func (s *Selector[T]) Select(values call.Matrix[T], positions call.Matrix[int32]
 	s.launch(last, from, origins)
 }
 
-func (s *Selector[T]) order() order.Order {
-	if s.least {
+func orderOf[T kernels.Number](least bool) order.Order {
+	if least {
 		return order.Of[T]().Reversed()
 	}
 	return order.Of[T]()
@@ -125,15 +125,15 @@ func (s *Selector[T]) launch(to stage[T], src memory.Buffer[T], origins any) {
 		call.Run(c, "bestByHeap", bestByHeap[T], min(p.Rows*p.tiles(), c.Parts(p.Rows*p.Cols)), values, positions, src, origins, p, s.least)
 	case p.Run > 0:
 		call.Launch(c, LoadKernels, "mergeRuns"+call.BitsName[T](), kernels.Groups(p.Rows*call.Ceil(p.Cols, items)),
-			call.AsBits(c, values), positions, call.AsBits(c, src), origins, p, s.order())
+			call.AsBits(c, values), positions, call.AsBits(c, src), origins, p, orderOf[T](s.least))
 	case origins == nil && short(c, p):
 		call.Launch(c, LoadKernels, "bestOfShortRows"+call.BitsName[T](), kernels.Groups(call.Ceil(p.Rows, items/lanes)),
-			call.AsBits(c, values), positions, call.AsBits(c, src), p, s.order())
+			call.AsBits(c, values), positions, call.AsBits(c, src), p, orderOf[T](s.least))
 	default:
 		// Sorting some spare candidates is quicker than narrowing them down.
 		room := min(Most, max(64, 1<<bits.Len(uint(p.K+p.K/4))))
 		call.Launch(c, LoadKernels, "bestOfTiles"+call.BitsName[T](), kernels.Groups(p.Rows*p.tiles()),
-			call.AsBits(c, values), positions, call.AsBits(c, src), origins, p, s.order(), int32(room))
+			call.AsBits(c, values), positions, call.AsBits(c, src), origins, p, orderOf[T](s.least), int32(room))
 	}
 }
 
