@@ -52,16 +52,16 @@ func TestGatherAndScatterMoveTheBitsThatTheIndicesName(t *testing.T) {
 }
 
 // scatteredLengths returns lengths of a source and a destination. The CPU's workers share a long destination.
-func scatteredLengths() (src, dst int) {
+func scatteredLengths[T any]() (src, dst int) {
 	if quick() {
-		return 300_000, 1 << 22
+		return 300_000, gather.SharedBytes / call.Size[T]()
 	}
 	return 2*gather.Tile + 5, 100
 }
 
 func scattersRepeats[T kernels.Integer](t *testing.T) {
 	r := rig.Start(t)
-	n, length := scatteredLengths()
+	n, length := scatteredLengths[T]()
 	values, indices := generate[T](random, n), make([]int32, n)
 	places := []int32{0, int32(length / 2), int32(length - 1)}
 	offered := map[int32][]T{}
@@ -90,7 +90,7 @@ func TestScatterStoresOneWholeValueWhereAnIndexRepeats(t *testing.T) {
 
 func TestGatherAndScatterFailWithTheIndexThatIsOutOfRange(t *testing.T) {
 	r := rig.Start(t)
-	n, longest := scatteredLengths()
+	n, longest := scatteredLengths[int32]()
 	for _, length := range []int{0, longest} {
 		for _, bad := range []int32{int32(length), -1, math.MaxInt32, math.MinInt32} {
 			places := filled(n, bad)

@@ -6,6 +6,9 @@ import (
 	"github.com/hoist-gpu/hoist/memory"
 )
 
+// SharedBytes is the size of the least destination of a scatter that the CPU's workers share.
+const SharedBytes = 64 << 20
+
 func gatherPart[T any](g kernels.Group, dst, src []T, indices []int32) {
 	from, to := call.Share(g, len(indices))
 	indices = indices[from:to]
@@ -16,10 +19,10 @@ func gatherPart[T any](g kernels.Group, dst, src []T, indices []int32) {
 }
 
 // scatterOnCPU gives each worker a part of dst, so that no two write one element. Each
-// must then read all indices, which pays only where stores miss the cache, and for a few workers.
+// must then read all indices, which pays only where stores miss the caches, and only up to a point.
 func scatterOnCPU[T any](c *call.Call, dst, src memory.Buffer[T], indices memory.Buffer[int32]) {
-	const fewestBytes, mostWorkers = 4 << 20, 8
-	if parts := min(c.Parts(src.Len()), dst.Len()/(fewestBytes/call.Size[T]()), mostWorkers); parts > 1 {
+	const fewestWorkers, mostWorkers = 3, 16
+	if parts := min(c.Parts(src.Len()), mostWorkers); parts >= fewestWorkers && dst.Len() >= SharedBytes/call.Size[T]() {
 		call.Run(c, "scatterPart", scatterPart[T], parts, dst, src, indices)
 	} else {
 		call.Run(c, "scatterAll", scatterAll[T], 1, dst, src, indices)
