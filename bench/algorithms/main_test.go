@@ -119,8 +119,8 @@ func TestAMissingLibraryIsNamedAndGivesNoRatio(t *testing.T) {
 func TestOnlyARatioAboveItsTargetIsMarked(t *testing.T) {
 	var out strings.Builder
 	table := table{out: &out}
-	for _, own := range []time.Duration{119, 121} {
-		table.printRow(row{}, times{alone: own * time.Microsecond}, baseline{target: 1.2}, times{alone: 100 * time.Microsecond})
+	for _, own := range []time.Duration{119 * time.Microsecond, 121 * time.Microsecond} {
+		table.printRow(row{}, times{alone: own}, baseline{target: 1.2}, times{alone: 100 * time.Microsecond})
 	}
 	table.printFoot()
 	require.Regexp(t, `119.0 +100.0 +1.19 +1.20\n.* 121.0 +100.0 +1.21 +1.20 missed\n\n1 of 2 targets are met`, out.String())

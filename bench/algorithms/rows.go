@@ -80,6 +80,7 @@ func gpuRows() []row {
 
 	add(searchByDot, size{64, 100_000, 384, 10}, nil, pyTorch.doing("search", 0))
 	add(layerNorm, size{16384, 4096}, nil, pyTorch.doing("layer-norm", 0))
+	add(transpose, size{8192, 8192}, nil, pyTorch.doing("transpose", 0))
 	add(sumByKey, long, nil, cubPasses.doing("sum-by-key", 0))
 	add(productFloat64, cube, nil, cuBLAS.doing("product-float64", 0))
 	add(productFloat16, cube, nil, cuBLAS.doing("product-float16", 0))
@@ -115,6 +116,7 @@ func cpuRows() []row {
 		{sortKeys, long, []baseline{{name: slicesSort, target: 1.0 / 3}}},
 		{sortPairs, size{2_000_000}, []baseline{{name: slicesSort, target: 1.2}}},
 		{argSort, size{2_000_000}, []baseline{{name: slicesSort, target: 1.2}}},
+		{lowerBound, size{1_000_000, 1_000_000}, loop},
 		{groupBy, size{4_000_000, 1000}, []baseline{{name: goMap}}},
 		{groupBy, size{4_000_000, 1_000_000}, []baseline{{name: goMap}}},
 		{selectHalf, long, loop},
@@ -122,9 +124,14 @@ func cpuRows() []row {
 		{unique, long, loop},
 		{histogramOfBytes, long, loop},
 		{histogramOfFloats, long, loop},
+		{gather, long, loop},
+		{scatter, long, loop},
 		{topK, size{10, 1_000_000, 10}, loop},
 		{softmax, wide, loop},
 		{layerNorm, wide, loop},
+		{transpose, wide, loop},
+		{convertToHalves, long, loop},
+		{convertBytes, long, loop},
 		{productFloat32, cube, loopAndGonum},
 		{productFloat64, cube, loopAndGonum},
 		{productFloat16, cube, loop},
@@ -135,5 +142,7 @@ func cpuRows() []row {
 		{searchByDot, size{1, 100_000, 384, 10}, loop},
 		{searchByCosine, size{1, 100_000, 384, 10}, loop},
 		{searchByL2, size{1, 100_000, 384, 10}, loop},
+		{uniformNumbers, long, []baseline{loop[0], {name: mathRand}}},
+		{normalNumbers, long, []baseline{loop[0], {name: mathRand}}},
 	}
 }

@@ -23,7 +23,7 @@ type times struct{ alone, queued time.Duration }
 func (r row) measure(ctx context.Context, s *queue.Stream, libs libraries, table *table) error {
 	t := r.start(ctx, s)
 	defer t.close()
-	runtime.GC() // A collection of earlier rows' data would otherwise fall in the timing.
+	runtime.GC() // The set-up may have started a collection, which must not run during the timing.
 	var own times
 	var inGo map[string]times
 	if onCPU(s) {

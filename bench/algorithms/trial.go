@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/hoist-gpu/hoist/algo"
@@ -32,6 +33,7 @@ type trial struct {
 }
 
 func (r row) start(ctx context.Context, s *queue.Stream) *trial {
+	runtime.GC() // The last row's memory is then reused, which is faster than touching new pages.
 	t := &trial{ctx: ctx, s: s, inGo: map[string]func(){}, restore: func() {}, restoreInGo: func() {}}
 	r.prepare(t, r.size)
 	t.sync()
