@@ -134,7 +134,7 @@ type KernelsPass struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "0729017bf3f1b6e434f05c869006dab43b1563c159c53401241ad61935f70fd7",
+ "image": "50ea98b65f34c767f5b97ff4f4a4fd5cb94bdea30220fbb46bebdf18fb34c371",
  "kernels": {
   "countDigitsUint32": {
    "sizes": [
@@ -521,4 +521,4 @@ d762a71fc8804c4c pass
 0cda492695a80da6 takePlaces
 60a6dc6e511142ac teams
 d9cf93064626b697 the directives
-606de4b8d7aad3dd window`
+3f7da96646065cb0 window`

@@ -8,7 +8,7 @@ import "github.com/hoist-gpu/hoist/kernels"
 const final = 1 << 31
 
 // window is the number of earlier tiles whose words an item reads at once.
-const window = 4
+const window = 2
 
 // announce makes a tile's first announcement, which for the first tile is final.
 func announce(g kernels.Group, p pass, tile int, counts kernels.ItemVar[uint32]) {
