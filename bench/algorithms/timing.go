@@ -64,7 +64,7 @@ func (t *trial) medianByEvents(alone bool) time.Duration {
 	for i := range runsOnGPU {
 		t.restore()
 		if alone {
-			t.sync()
+			t.spinUntilIdle()
 		}
 		starts[i] = t.record()
 		t.note(t.run())
@@ -78,6 +78,16 @@ func (t *trial) medianByEvents(alone bool) time.Duration {
 		t.note(err)
 	}
 	return median(samples)
+}
+
+// spinUntilIdle waits as CUDA's runtime does for the baselines. After a wait that sleeps, the
+// processor is cold, and on some hosts takes 20 µs longer over the next call.
+func (t *trial) spinUntilIdle() {
+	for idle := false; !idle && t.err == nil; {
+		var err error
+		idle, err = t.s.Query()
+		t.note(err)
+	}
 }
 
 func (t *trial) record() *queue.Event {
