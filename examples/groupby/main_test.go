@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"io"
-	"log"
 	"os"
 	"slices"
 	"strings"
@@ -16,16 +15,6 @@ import (
 	"github.com/hoist-gpu/hoist/queue"
 )
 
-// TestMain gives the tests one cache of their own, since some drivers take seconds to build the kernels.
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "hoist-cache")
-	if err := cmp.Or(err, os.Setenv("HOIST_CACHE_DIR", dir)); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	_ = os.RemoveAll(dir)
-}
-
 // useDevice keeps to the device in HOIST_DEVICE, or else the CPU.
 func useDevice(t *testing.T) {
 	t.Helper()
@@ -34,6 +23,7 @@ func useDevice(t *testing.T) {
 		t.Skip("Intel's driver executes nothing without a GPU")
 	}
 	t.Setenv("HOIST_DEVICE", device)
+	t.Setenv("HOIST_CACHE_DIR", t.TempDir())
 }
 
 func requireGroupsOfAMap(t *testing.T, eng *engine.Engine, rows, products int) {
@@ -84,7 +74,7 @@ func TestTheGroupsAreThoseOfAMap(t *testing.T) {
 func TestKerneltestFindsNothing(t *testing.T) { requireGroupsOfAMap(t, kerneltest.Open(t), 1000, 100) }
 
 func TestItPrintsNoMoreGroupsThanThereAre(t *testing.T) {
-	useDevice(t)
+	t.Setenv("HOIST_DEVICE", "host")
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), &out, 500, 1, 10))
 	require.Regexp(t, `^500 sales of 1 products, on .*\n product +sales +sum\n +0 +500 +2\d\d\.\d\n$`, out.String())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"os"
@@ -25,6 +26,21 @@ const (
 	vector = "[1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16]"
 	query  = "[" + vector + "]"
 )
+
+// shared is on the device in HOIST_DEVICE, or else the CPU. The tests share it, since some drivers take seconds to build the kernels.
+var shared *engine.Engine
+
+func TestMain(m *testing.M) {
+	var err error
+	shared, err = engine.Open(engine.Options{Devices: cmp.Or(os.Getenv("HOIST_DEVICE"), "host"), CacheLimit: engine.Off})
+	if err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+	if err := shared.Close(); err != nil {
+		log.Fatal(err)
+	}
+}
 
 // fixture is a service on a loopback port of its own.
 type fixture struct {
@@ -49,12 +65,12 @@ func (l *watchedListener) Close() error {
 }
 
 func start(t *testing.T, maxJobs int, grace time.Duration) *fixture {
-	useDevice(t)
-	eng, err := engine.Open(engine.Options{})
+	if shared.Devices()[0].Info().Backend != "host" && strings.HasPrefix(os.Getenv("HOIST_TEST_DRIVER"), "intel-") {
+		t.Skip("Intel's driver executes nothing without a GPU")
+	}
+	s, err := newService(t.Context(), shared, queue.JobQueueOptions{MaxJobs: maxJobs, Workers: 1}, makeCatalog(rows))
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, eng.Close()) })
-	s, err := newService(t.Context(), eng, queue.JobQueueOptions{MaxJobs: maxJobs, Workers: 1}, makeCatalog(rows))
-	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, s.jobs.Close()) })
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
@@ -225,15 +241,4 @@ func TestShutdownGivesUpAfterItsGrace(t *testing.T) {
 	f.stop()
 	require.ErrorIs(t, f.served(), context.DeadlineExceeded)
 	require.NotEqual(t, http.StatusOK, (<-queued).status)
-}
-
-// useDevice keeps to the device in HOIST_DEVICE, or else the CPU.
-func useDevice(t *testing.T) {
-	t.Helper()
-	device := cmp.Or(os.Getenv("HOIST_DEVICE"), "host")
-	if device != "host" && strings.HasPrefix(os.Getenv("HOIST_TEST_DRIVER"), "intel-") {
-		t.Skip("Intel's driver executes nothing without a GPU")
-	}
-	t.Setenv("HOIST_DEVICE", device)
-	t.Setenv("HOIST_CACHE_DIR", t.TempDir())
 }
