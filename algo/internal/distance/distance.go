@@ -5,6 +5,7 @@ package distance
 
 import (
 	"math"
+	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/kernels"
@@ -30,6 +31,10 @@ type shape struct {
 	// Quads is how often a GPU can load four columns at once.
 	Quads int
 }
+
+// loneQueries makes lone queries read the vectors forwards and backwards in turn. A service searches the same
+// ones again and again, and each search then starts with what the last has left in the cache. No result depends on it.
+var loneQueries atomic.Uint32
 
 // Scores enqueues setting each element of dst to the metric of a query and a vector. Their shapes fit one another.
 func Scores[T ~float32 | ~float64](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric) {
@@ -67,7 +72,8 @@ func scoresAs[F float, T any](c *call.Call, dst, queries, vectors call.Matrix[T]
 		steps := min(float64(p.Queries)*float64(p.Vectors)*float64(p.Cols+1), math.MaxInt32)
 		call.Run(c, "scoreShare", scoreShare[F], c.Parts(int(steps)), args...)
 	case p.Queries == 1:
-		call.Launch(c, LoadKernels, "scoreOne"+call.AddendName[F](), kernels.Groups(call.Ceil(p.Vectors, Block)), append(args, bests)...)
+		backwards := loneQueries.Add(1)%2 == 0
+		call.Launch(c, LoadKernels, "scoreOne"+call.AddendName[F](), kernels.Groups(call.Ceil(p.Vectors, Block)), append(args, bests, backwards)...)
 	default:
 		squads := call.Ceil(p.Queries, teamQueries) * call.Ceil(p.Vectors, squadTeams*teamVectors)
 		if uint64(squads) > math.MaxInt32 {

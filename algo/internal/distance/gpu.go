@@ -31,11 +31,16 @@ const (
 func quads[T float](all []T, start, count int) []T { return all[start&^3:][:4*count] }
 
 // scoreOne sets dst to the score of each vector for one query. Unless bests is empty, each group notes its best there.
+// Groups take blocks from the last to the first if backwards.
 //
 //hoist:kernel separate group=256 types=float32,float64
-func scoreOne[T float](g kernels.Group, dst []T, query, vectors kernels.ReadOnly[T], p shape, metric Metric, bests []T) {
+func scoreOne[T float](g kernels.Group, dst []T, query, vectors kernels.ReadOnly[T], p shape, metric Metric, bests []T, backwards bool) {
+	block := g.ID()
+	if backwards {
+		block = g.Count() - 1 - block
+	}
 	sums := kernels.PerItem[[3]T](g)
-	vectorOf := func(it kernels.Item) int { return g.ID()*Block + it.Local()/lanes }
+	vectorOf := func(it kernels.Item) int { return block*Block + it.Local()/lanes }
 	for it := range g.Items() {
 		start, lane, own := min(vectorOf(it), p.Vectors-1)*p.VectorStride, it.Local()%lanes, sums.Of(it)
 		add := func(q, v *[depth][4]T, n int) {
@@ -92,11 +97,11 @@ func scoreOne[T float](g kernels.Group, dst []T, query, vectors kernels.ReadOnly
 		return a
 	})
 	for it := range g.Items() {
-		if vector := g.ID()*Block + it.Local(); it.Local() < Block && vector < p.Vectors {
+		if vector := block*Block + it.Local(); it.Local() < Block && vector < p.Vectors {
 			dst[vector] = scores[it.Local()]
 		}
 		if it.Local() == 0 && len(bests) > 0 {
-			bests[g.ID()] = *best.Of(it)
+			bests[block] = *best.Of(it)
 		}
 	}
 }

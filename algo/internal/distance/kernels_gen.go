@@ -19,8 +19,8 @@ func _KernelsSource() kernels.Source {
 		Images: [][]byte{_KernelsImage},
 		// A conversion fails to compile if its kernel's signature has changed: run go generate.
 		Funcs: map[string]any{
-			"scoreOneFloat32":   (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32))(scoreOne[float32]),
-			"scoreOneFloat64":   (func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric, []float64))(scoreOne[float64]),
+			"scoreOneFloat32":   (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, bool))(scoreOne[float32]),
+			"scoreOneFloat64":   (func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric, []float64, bool))(scoreOne[float64]),
 			"scoreBatchFloat32": (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric))(scoreBatch[float32]),
 			"scoreBatchFloat64": (func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric))(scoreBatch[float64]),
 		},
@@ -55,13 +55,13 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 }
 
 // scoreOneFloat32 enqueues a launch of the kernel "scoreOneFloat32".
-func (p2 *Kernels) scoreOneFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], query memory.Buffer[float32], vectors memory.Buffer[float32], p shape, metric Metric, bests memory.Buffer[float32]) error {
-	return s.Launch(p2.handles[0], grid, dst, query, vectors, p, metric, bests)
+func (p2 *Kernels) scoreOneFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], query memory.Buffer[float32], vectors memory.Buffer[float32], p shape, metric Metric, bests memory.Buffer[float32], backwards bool) error {
+	return s.Launch(p2.handles[0], grid, dst, query, vectors, p, metric, bests, backwards)
 }
 
 // scoreOneFloat64 enqueues a launch of the kernel "scoreOneFloat64".
-func (p2 *Kernels) scoreOneFloat64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float64], query memory.Buffer[float64], vectors memory.Buffer[float64], p shape, metric Metric, bests memory.Buffer[float64]) error {
-	return s.Launch(p2.handles[1], grid, dst, query, vectors, p, metric, bests)
+func (p2 *Kernels) scoreOneFloat64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float64], query memory.Buffer[float64], vectors memory.Buffer[float64], p shape, metric Metric, bests memory.Buffer[float64], backwards bool) error {
+	return s.Launch(p2.handles[1], grid, dst, query, vectors, p, metric, bests, backwards)
 }
 
 // scoreBatchFloat32 enqueues a launch of the kernel "scoreBatchFloat32".
@@ -76,7 +76,7 @@ func (p2 *Kernels) scoreBatchFloat64(s *queue.Stream, grid kernels.Grid, dst mem
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "fb933d7edd569b6c61d5acc09620efb7ac28cc20f48fb3b512014e37bc6399f8",
+ "image": "2bc1e52296abbe2524d65fa905a52a91bcfa7f9dca1fe9964070162daa94afe0",
  "kernels": {
   "scoreBatchFloat32": {
    "sizes": [
@@ -99,13 +99,13 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1199778352": "runtime error: index out of range\ngpu.go:197",
-    "1250111209": "runtime error: index out of range\ngpu.go:194",
-    "2044671414": "runtime error: integer divide by zero\ngpu.go:164\ngpu.go:167",
-    "2708803831": "runtime error: index out of range\ngpu.go:220",
-    "2818272736": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:174",
-    "2868605593": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:177",
-    "3206435592": "runtime error: integer divide by zero\ngpu.go:164\ngpu.go:213"
+    "1434665018": "runtime error: index out of range\ngpu.go:199",
+    "2473622975": "runtime error: index out of range\ngpu.go:202",
+    "2624915736": "runtime error: index out of range\ngpu.go:225",
+    "3036381783": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:179",
+    "3867227437": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:172",
+    "421588504": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:218",
+    "937752385": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:182"
    }
   },
   "scoreBatchFloat64": {
@@ -129,13 +129,13 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1149531617": "runtime error: integer divide by zero\ngpu.go:164\ngpu.go:167",
-    "2082611498": "runtime error: index out of range\ngpu.go:220",
-    "2811364323": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:174",
-    "2828141942": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:177",
-    "3135389860": "runtime error: index out of range\ngpu.go:194",
-    "3185722717": "runtime error: index out of range\ngpu.go:197",
-    "3560212699": "runtime error: integer divide by zero\ngpu.go:164\ngpu.go:213"
+    "1315967799": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:218",
+    "2032278641": "runtime error: index out of range\ngpu.go:225",
+    "2950836051": "runtime error: index out of range\ngpu.go:199",
+    "2995918132": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:179",
+    "3012842846": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:182",
+    "3923301882": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:172",
+    "4061973182": "runtime error: index out of range\ngpu.go:202"
    }
   },
   "scoreOneFloat32": {
@@ -145,7 +145,8 @@ const _KernelsManifest = `{
     4,
     56,
     4,
-    4
+    4,
+    1
    ],
    "types": [
     "[]float32",
@@ -153,7 +154,8 @@ const _KernelsManifest = `{
     "readonly []float32",
     "struct{Queries int; Vectors int; Cols int; DstStride int; QueryStride int; VectorStride int; Quads int}",
     "int32",
-    "[]float32"
+    "[]float32",
+    "bool"
    ],
    "group": [
     256,
@@ -161,12 +163,12 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2907764343": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:56",
-    "2965913736": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:61",
-    "3066579450": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:67",
-    "3332567522": "runtime error: index out of range\ngpu.go:96",
-    "3382900379": "runtime error: index out of range\ngpu.go:99",
-    "3536164616": "runtime error: index out of range\ngpu.go:72"
+    "2848323308": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:72",
+    "3083357069": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:66",
+    "3620052711": "runtime error: index out of range\ngpu.go:77",
+    "4166668363": "runtime error: index out of range\ngpu.go:101",
+    "4217001220": "runtime error: index out of range\ngpu.go:104",
+    "844367469": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:61"
    }
   },
   "scoreOneFloat64": {
@@ -176,7 +178,8 @@ const _KernelsManifest = `{
     8,
     56,
     4,
-    8
+    8,
+    1
    ],
    "types": [
     "[]float64",
@@ -184,7 +187,8 @@ const _KernelsManifest = `{
     "readonly []float64",
     "struct{Queries int; Vectors int; Cols int; DstStride int; QueryStride int; VectorStride int; Quads int}",
     "int32",
-    "[]float64"
+    "[]float64",
+    "bool"
    ],
    "group": [
     256,
@@ -192,12 +196,12 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1535710850": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:56",
-    "2554016051": "runtime error: index out of range\ngpu.go:72",
-    "2774390764": "runtime error: index out of range\ngpu.go:99",
-    "2891834097": "runtime error: index out of range\ngpu.go:96",
-    "4266416107": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:67",
-    "72114525": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:61"
+    "1240123777": "runtime error: index out of range\ngpu.go:104",
+    "1290456634": "runtime error: index out of range\ngpu.go:101",
+    "1720705944": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:61",
+    "1800356377": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:72",
+    "2604348908": "runtime error: index out of range\ngpu.go:77",
+    "4249638488": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:66"
    }
   }
  }
@@ -210,13 +214,13 @@ ab192e0447e80536 Cosine
 423670b37aa6658c Dot
 a114e437ced52798 L2
 3e569089a6040e73 Metric
-336bc9802041130b addBlocks
+08096adf48f840ca addBlocks
 92a75cebe7eb7b89 block
-68cef94d00a1533d block.add
+3304b55f9694738d block.add
 250997512829696b depth
-d8a3872473cf1751 finish
+6f00c5797fa76605 finish
 318987d04553ca41 float
-fbe764c30c1b1bdc fma
+12796f0a93db52ab fma
 1c10fb213ad2e1cc github.com/hoist-gpu/hoist/internal/workgroup.Lanes
 ed8a7dff420fa10d github.com/hoist-gpu/hoist/internal/workgroup.Tree
 b7b6da8229bdf301 github.com/hoist-gpu/hoist/internal/workgroup.Var
@@ -226,6 +230,7 @@ b7b6da8229bdf301 github.com/hoist-gpu/hoist/internal/workgroup.Var
 4b27203e52400399 github.com/hoist-gpu/hoist/kernels/subgroup.OfSize
 9d08d6a39d8814bf github.com/hoist-gpu/hoist/kernels/subgroup.Reduce
 db2d098ccdcdc81e github.com/hoist-gpu/hoist/kernels/subgroup.Split
+4f8ab0a9326a2e21 github.com/hoist-gpu/hoist/kernels/subgroup.Split.Count
 540c68b9ad413a9f github.com/hoist-gpu/hoist/kernels/subgroup.Split.ID
 efea083e657e357f github.com/hoist-gpu/hoist/kernels/subgroup.Split.Size
 4ebba906f11e75e5 github.com/hoist-gpu/hoist/kernels/subgroup.fill
@@ -234,10 +239,10 @@ efea083e657e357f github.com/hoist-gpu/hoist/kernels/subgroup.Split.Size
 9a9362874f4737e3 items
 bac1b1b5ab8eb922 lanes
 30f8740c47c3a3d9 quads
-e65c96f8908b94e4 scoreBatch
-1e94850c870aec03 scoreOne
+83a543f90c9f409c scoreBatch
+ec0644bc0e9f4bde scoreOne
 efebeb0a5c4fb07c shape
-ff53e6201378b6e1 sqrt
+ac4c3790533749bb sqrt
 fe4e70bd6ad8cf7e squadItems
 eebaee92e8d3bd44 squadTeams
 091bde34d9c69196 teamQueries

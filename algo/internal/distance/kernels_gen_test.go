@@ -23,8 +23,8 @@ func TestKernelsBindingsAreCurrent(t *testing.T) {
 // The line directive makes the compiler say what to do.
 var _ = []any{
 //line kernels_gen.go is stale, so run go generate:1
-	(func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32))(scoreOne[float32]),
-	(func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric, []float64))(scoreOne[float64]),
+	(func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, bool))(scoreOne[float32]),
+	(func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric, []float64, bool))(scoreOne[float64]),
 	(func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric))(scoreBatch[float32]),
 	(func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric))(scoreBatch[float64]),
 }

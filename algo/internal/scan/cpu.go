@@ -48,7 +48,9 @@ func scanBlocks[T kernels.Number](g kernels.Group, dst, src, totals []T, inclusi
 	}
 }
 
-// scanBlock returns the sum of src.
+// scanBlock returns the sum of src. Inlined, it keeps that on the stack, and takes 1.7 times as long.
+//
+//go:noinline
 func scanBlock[T kernels.Number](dst, src []T, before T, inclusive bool) (sum T) {
 	dst = dst[:len(src)]
 	if inclusive {
