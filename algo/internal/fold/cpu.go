@@ -106,11 +106,11 @@ func Position[T kernels.Number](k Kind, x []T) int {
 func FirstLeast[T kernels.Number](x []T) (at int) {
 	best := x[0]
 	for i, v := range x {
-		if !(v >= best) {
+		if v != v {
+			return i
+		}
+		if v < best {
 			best, at = v, i
-			if v != v {
-				break
-			}
 		}
 	}
 	return at
@@ -120,11 +120,11 @@ func FirstLeast[T kernels.Number](x []T) (at int) {
 func FirstGreatest[T kernels.Number](x []T) (at int) {
 	best := x[0]
 	for i, v := range x {
-		if !(v <= best) {
+		if v != v {
+			return i
+		}
+		if v > best {
 			best, at = v, i
-			if v != v {
-				break
-			}
 		}
 	}
 	return at

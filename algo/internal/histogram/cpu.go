@@ -1,6 +1,8 @@
 package histogram
 
 import (
+	"math/bits"
+
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
@@ -103,7 +105,8 @@ func tallyIntegers[U call.Bits](g kernels.Group, tallies []int32, src []U, bins 
 		slope := bins.Slope[1]
 		for _, v := range src {
 			if d := distance(first, v); d <= span {
-				add(tally, carry(d, slope, 0, 0), 1)
+				bin, _ := bits.Mul64(d, slope)
+				add(tally, bin, 1)
 			}
 		}
 	case !bins.Wide:
@@ -112,12 +115,35 @@ func tallyIntegers[U call.Bits](g kernels.Group, tallies []int32, src []U, bins 
 				add(tally, bins.withCarry(d, 0), 1)
 			}
 		}
+	case bins.Slope[0] == 0 && bits.LeadingZeros64(bins.Slope[1]) >= 10:
+		tallyBroad(tally, src, &bins)
 	default:
 		for _, v := range src {
 			if d := distance(first, v); d <= span {
 				carried := carry(d, bins.Slope[2], bins.Offset[2], carry(d, bins.Slope[3], bins.Offset[3], 0))
 				add(tally, bins.withCarry(d, carried), 1)
 			}
+		}
+	}
+}
+
+// tallyBroad is for bins that hold a thousand integers or more. One product
+// then settles the bin of nearly all, and only those just below an edge need three.
+func tallyBroad[U call.Bits](tally []int32, src []U, bins *integerBins) {
+	// The estimate has this many bits after the point, and is less than three of the last too low.
+	point := min(32, bits.LeadingZeros64(bins.Slope[1])) & 63
+	slope := bins.Slope[1]<<point | bins.Slope[2]>>(64-point)
+	offset := bins.Offset[0]<<point | bins.Offset[1]>>(64-point)
+	first, span := bins.First, bins.Span
+	for _, v := range src {
+		if d := distance(first, v); d <= span {
+			estimate, _ := bits.Mul64(d, slope)
+			estimate += offset
+			bin := estimate >> point
+			if bin != (estimate+2)>>point {
+				bin = bins.bin(d)
+			}
+			add(tally, bin, 1)
 		}
 	}
 }

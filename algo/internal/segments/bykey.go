@@ -102,38 +102,30 @@ func leading[K kernels.Number](keys []K, key K) int {
 	return len(keys)
 }
 
-// writeRuns returns the number of runs in keys, which is not empty.
-// Each kind has a loop of its own, since choosing for each element takes half as long again.
+// writeRuns returns the number of runs in keys.
 func writeRuns[K, T kernels.Number](dstKeys []K, dst []T, keys []K, values []T, kind fold.Kind, identity T) (n int) {
-	dst, values = dst[:len(keys)], values[:len(keys)]
-	dstKeys = dstKeys[:len(keys)]
-	key, result := keys[0], identity
-	switch kind {
-	case fold.Sum:
-		for i, k := range keys {
-			if differ(k, key) {
-				dstKeys[n], dst[n] = key, result
-				key, result, n = k, identity, n+1
+	values = values[:len(keys)]
+	for i := 0; i < len(keys); n++ {
+		key, result := keys[i], values[i]
+		i++
+		// Choosing the kind for each element would take half as long again.
+		switch kind {
+		case fold.Sum:
+			// A sum starts from zero, so it is never -0.
+			result += identity
+			for ; i < len(keys) && !differ(keys[i], key); i++ {
+				result += values[i]
 			}
-			result += values[i]
-		}
-	case fold.Min:
-		for i, k := range keys {
-			if differ(k, key) {
-				dstKeys[n], dst[n] = key, result
-				key, result, n = k, identity, n+1
+		case fold.Min:
+			for ; i < len(keys) && !differ(keys[i], key); i++ {
+				result = min(result, values[i])
 			}
-			result = min(result, values[i])
-		}
-	default:
-		for i, k := range keys {
-			if differ(k, key) {
-				dstKeys[n], dst[n] = key, result
-				key, result, n = k, identity, n+1
+		default:
+			for ; i < len(keys) && !differ(keys[i], key); i++ {
+				result = max(result, values[i])
 			}
-			result = max(result, values[i])
 		}
+		dstKeys[n], dst[n] = key, result
 	}
-	dstKeys[n], dst[n] = key, result
-	return n + 1
+	return n
 }
