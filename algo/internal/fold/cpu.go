@@ -103,14 +103,19 @@ func Position[T kernels.Number](k Kind, x []T) int {
 }
 
 // FirstLeast is the ArgMin of x, except that it takes the two zeros as equal. That keeps it small enough to be inlined.
+// Integers have a case of their own, which compiles to conditional moves. Floats are quicker with branches.
 func FirstLeast[T kernels.Number](x []T) (at int) {
 	best := x[0]
 	for i, v := range x {
-		if v != v {
-			return i
-		}
-		if v < best {
+		switch {
+		case T(1)/2 == 0:
+			if v < best {
+				best, at = v, i
+			}
+		case v < best:
 			best, at = v, i
+		case v != v:
+			return i
 		}
 	}
 	return at
@@ -120,11 +125,15 @@ func FirstLeast[T kernels.Number](x []T) (at int) {
 func FirstGreatest[T kernels.Number](x []T) (at int) {
 	best := x[0]
 	for i, v := range x {
-		if v != v {
-			return i
-		}
-		if v > best {
+		switch {
+		case T(1)/2 == 0:
+			if v > best {
+				best, at = v, i
+			}
+		case v > best:
 			best, at = v, i
+		case v != v:
+			return i
 		}
 	}
 	return at

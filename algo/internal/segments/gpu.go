@@ -30,14 +30,14 @@ func chooseInSegments[U call.Bits](g kernels.Group, values, carriedValues []U, p
 
 // table keeps results in buffers.
 type table[P any] interface {
-	load(i int) P
-	store(i int, result P)
+	Load(i int) P
+	Store(i int, result P)
 }
 
 type sums[T call.Addend] struct{ values []T }
 
-func (s sums[T]) load(i int) T       { return s.values[i] }
-func (s sums[T]) store(i int, sum T) { s.values[i] = sum }
+func (s sums[T]) Load(i int) T       { return s.values[i] }
+func (s sums[T]) Store(i int, sum T) { s.values[i] = sum }
 
 // choices has either values, or positions in src.
 type choices[U call.Bits] struct {
@@ -47,7 +47,7 @@ type choices[U call.Bits] struct {
 	src       []U
 }
 
-func (c choices[U]) load(i int) fold.Best[U] {
+func (c choices[U]) Load(i int) fold.Best[U] {
 	if len(c.values) > 0 {
 		return c.op.Of(c.values[i], 0)
 	}
@@ -57,7 +57,7 @@ func (c choices[U]) load(i int) fold.Best[U] {
 	return c.op.Empty()
 }
 
-func (c choices[U]) store(i int, best fold.Best[U]) {
+func (c choices[U]) Store(i int, best fold.Best[U]) {
 	if len(c.values) > 0 {
 		c.values[i] = c.op.Bits(best)
 	} else {
@@ -134,9 +134,9 @@ func reduceShare[T, P any, O fold.Op[T, P], R table[P]](g kernels.Group, op O, d
 		for class := range classes {
 			reduceTasks(g, op, src, &b.tasks[class], int(b.sizes[class]), teamOf(class), func(segment int, result P) {
 				if segment < first {
-					carried.store(g.ID(), result)
+					carried.Store(g.ID(), result)
 				} else {
-					dst.store(segment, result)
+					dst.Store(segment, result)
 				}
 			})
 		}
@@ -191,13 +191,13 @@ func joinCarries[T, P any, O fold.Op[T, P], R table[P]](g kernels.Group, op O, d
 		*parts.Of(it) = op.Empty()
 		//hoist:unroll 1
 		for i := g.ID() + it.Local(); i < len(owners) && owners[i] == owner; i += fold.Items {
-			*parts.Of(it) = op.Combine(*parts.Of(it), carried.load(i))
+			*parts.Of(it) = op.Combine(*parts.Of(it), carried.Load(i))
 		}
 	}
 	all := kernels.Reduce(g, parts, op.Combine)
 	for it := range g.Items() {
 		if it.Local() == 0 {
-			dst.store(int(owner), op.Combine(dst.load(int(owner)), all))
+			dst.Store(int(owner), op.Combine(dst.Load(int(owner)), all))
 		}
 	}
 }

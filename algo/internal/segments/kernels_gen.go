@@ -635,8 +635,8 @@ fa64df66b5cd91e3 Medium
 c5f907aa8caac5e0 batch.list
 3b56fde0bf36acf7 check
 33e90fb981d583da choices
-c4cb22377e15991c choices.load
-191ecc51d54c6339 choices.store
+c467e5e62feda19d choices.Load
+b34cf96d1fbff661 choices.Store
 9781046db1d90d3a chooseInSegments
 25ba7388f383af4d classOf
 ad1347513521256d classes
@@ -684,7 +684,7 @@ db2d098ccdcdc81e github.com/hoist-gpu/hoist/kernels/subgroup.Split
 efea083e657e357f github.com/hoist-gpu/hoist/kernels/subgroup.Split.Size
 91c4516d9656e77e github.com/hoist-gpu/hoist/kernels/subgroup.runs
 337fbb2f66cdada7 github.com/hoist-gpu/hoist/kernels/subgroup.values
-497810633a0b5ead joinCarries
+51d3dc01f594800d joinCarries
 b1754ebda083bad7 longest
 3d58e2e8b2fdaa54 newPath
 6158b7a32f1da83f path
@@ -692,13 +692,13 @@ b1754ebda083bad7 longest
 7d9a52d5ad012d5b path.owner
 049e50f9f1a2cbfd path.start
 35a818471b25728c path.within
-ca46ad6c0c41be54 reduceShare
+96c033b5776189bf reduceShare
 70756453a7d169a0 reduceTasks
 024582d12c5fd8ec sumSegments
 2bff7c416d7bd396 sums
-9be6a288e55d32e1 sums.load
-a711caafdb2170ec sums.store
-e45fb035f6e9e106 table
+937247811c34a6ed sums.Load
+655b0273af0b2fc9 sums.Store
+c79f44bb2e8fbe93 table
 1ac44de2903516d7 task
 24086cc9195ffbdf teamOf
 ba9ea16da063e146 the directives
