@@ -143,6 +143,9 @@ func FirstGreatest[T kernels.Number](x []T) (at int) {
 func IsFloatZero[T kernels.Number](v T) bool { return T(1)/2 != 0 && v == 0 }
 
 // BestZero returns the ArgMin or ArgMax of x, given that it is a zero, and where the first zero is.
+// Inlined, it would take the registers that the loops around it need.
+//
+//go:noinline
 func BestZero[T kernels.Number](k Kind, x []T, first int) int {
 	for i, v := range x[first:] {
 		if v == 0 && math.Signbit(float64(v)) == (k == ArgMin) {
