@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"io"
+	"log"
 	"os"
 	"slices"
 	"strings"
@@ -16,13 +17,25 @@ import (
 	"github.com/hoist-gpu/hoist/queue"
 )
 
-// open returns a stream of the device in HOIST_DEVICE, or else of the CPU.
+// shared is on the device in HOIST_DEVICE, or else the CPU. The tests share it, since some drivers take long to build the kernels.
+var shared *engine.Engine
+
+func TestMain(m *testing.M) {
+	var err error
+	shared, err = engine.Open(engine.Options{Devices: cmp.Or(os.Getenv("HOIST_DEVICE"), "host")})
+	if err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+	if err := shared.Close(); err != nil {
+		log.Fatal(err)
+	}
+}
+
 func open(t *testing.T) *queue.Stream {
-	eng, err := engine.Open(engine.Options{Devices: cmp.Or(os.Getenv("HOIST_DEVICE"), "host")})
+	s, err := shared.NewStream()
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, eng.Close()) })
-	s, err := eng.NewStream()
-	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, s.Close()) })
 	return s
 }
 
