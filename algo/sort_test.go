@@ -102,10 +102,10 @@ func TestArgSortIsStableAndLeavesTheKeys(t *testing.T) {
 	checkArgSort(r, []float32{5})
 }
 
-// The CPU leaves out the passes for digits that do not differ.
-func TestKeysMayDifferInAnyOfTheirBytes(t *testing.T) {
+// The CPU sorts only by the span of the bits that differ.
+func TestKeysMayDifferInAnyOfTheirBits(t *testing.T) {
 	r := rig.Start(t)
-	for _, mask := range []uint32{0xff, 0xff00, 0xff000000, 0x00ff00ff, 0xffffff00} {
+	for _, mask := range []uint32{0xff, 0xff00, 0xff000000, 0x00ff00ff, 0xffffff00, 0x80000000, 0x0007ff80, 0x0007ffc0} {
 		keys := generate[uint32](random, min(slices.Max(lengths()), 100_000))
 		for i := range keys {
 			keys[i] = keys[i]&mask | 0x5a5a5a5a&^mask

@@ -1,14 +1,22 @@
 package radix
 
 import (
+	"math/bits"
+
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/algo/internal/order"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 )
 
-// On the CPU, each worker has a part of the keys. A survey finds which digits
-// differ at all. For each of those, every worker counts its part, and then moves it.
+// On the CPU, each worker has a part of the keys. A survey finds the span of the bits that differ at
+// all, which is cut into digits. For each, every worker counts its part, and then moves it.
+
+// A digit has up to this many bits if one pass is then enough. Several passes are quicker with digits of a byte.
+const (
+	widestDigit = 11
+	mostValues  = 1 << widestDigit
+)
 
 // table is the keys and values of a sort, in two places between which passes move them. values may be empty.
 type table[K call.Bits, V any] struct {
@@ -30,7 +38,7 @@ type tableArgument[K call.Bits, V any] struct {
 type part struct {
 	// Differing has the bits in which any key differs from the first of all. Unsorted is 1 if any is less than the one before.
 	Differing, Unsorted uint64
-	Counts              [digitValues]uint32
+	Counts              [mostValues]uint32
 }
 
 func sortOnCPU[K, V any](c *call.Call, o order.Order, keys memory.Buffer[K], values memory.Buffer[V]) {
@@ -68,18 +76,18 @@ func sortBits[K call.Bits, V any](c *call.Call, o order.Order, keys memory.Buffe
 		return
 	}
 	call.Run(c, "survey", survey[K, V], parts, t)
-	for digit := range call.Size[K]() {
-		call.Run(c, "countPart", countPart[K, V], parts, t, digit)
-		call.Run(c, "movePart", movePart[K, V], parts, t, digit)
+	for pass := range call.Size[K]() {
+		call.Run(c, "countPart", countPart[K, V], parts, t, pass)
+		call.Run(c, "movePart", movePart[K, V], parts, t, pass)
 	}
 	call.Run(c, "bringHome", bringHome[K, V], parts, t)
 }
 
 func sortAlone[K call.Bits, V any](g kernels.Group, t table[K, V]) {
 	survey(g, t)
-	for digit := range call.Size[K]() {
-		countPart(g, t, digit)
-		movePart(g, t, digit)
+	for pass := range call.Size[K]() {
+		countPart(g, t, pass)
+		movePart(g, t, pass)
 	}
 	bringHome(g, t)
 }
@@ -92,10 +100,10 @@ func survey[K call.Bits, V any](g kernels.Group, t table[K, V]) {
 	first, last := order.Key(o, t.Keys[0]), order.Key(o, t.Keys[max(from-1, 0)])
 	var differing K
 	var unsorted uint64
-	for _, bits := range t.Keys[from:to] {
-		key := order.IntegerKey(o, bits)
+	for _, raw := range t.Keys[from:to] {
+		key := order.IntegerKey(o, raw)
 		if isFloat {
-			key = order.FloatKey(o, bits)
+			key = order.FloatKey(o, raw)
 		}
 		differing |= key ^ first
 		if key < last {
@@ -106,47 +114,65 @@ func survey[K call.Bits, V any](g kernels.Group, t table[K, V]) {
 	t.Parts[g.ID()].Differing, t.Parts[g.ID()].Unsorted = uint64(differing), unsorted
 }
 
-// before returns the table as the pass for a digit finds it, with the data in Keys
-// and Values, and whether that pass is needed. After the last digit, it returns the result.
-func (t table[K, V]) before(digit int) (_ table[K, V], needed bool) {
+// digits is count fields of width bits, from the bit lowest up.
+type digits struct{ count, width, lowest int }
+
+// digitsOfParts returns none if the keys are in order already.
+func digitsOfParts(parts []part) digits {
 	var differing, unsorted uint64
-	for i := range t.Parts {
-		differing |= t.Parts[i].Differing
-		unsorted |= t.Parts[i].Unsorted
+	for i := range parts {
+		differing |= parts[i].Differing
+		unsorted |= parts[i].Unsorted
 	}
-	differing *= unsorted
-	for range digit {
-		if uint8(differing) != 0 {
-			t.Keys, t.SpareKeys = t.SpareKeys, t.Keys
-			t.Values, t.SpareValues = t.SpareValues, t.Values
-		}
-		differing >>= digitBits
+	if unsorted == 0 || differing == 0 {
+		return digits{}
 	}
-	return t, uint8(differing) != 0
+	lowest := bits.TrailingZeros64(differing)
+	span := bits.Len64(differing) - lowest
+	count := 1
+	if span > widestDigit {
+		count = call.Ceil(span, digitBits)
+	}
+	return digits{count, call.Ceil(span, count), lowest}
 }
 
-func countPart[K call.Bits, V any](g kernels.Group, t table[K, V], digit int) {
-	t, needed := t.before(digit)
-	if !needed {
+func (d digits) field(pass int) (shift uint, mask uint64) {
+	return uint(d.lowest + pass*d.width), 1<<d.width - 1
+}
+
+// after returns the table with the data in Keys and Values, once so many passes have moved it.
+func (t table[K, V]) after(passes int) table[K, V] {
+	if passes%2 == 1 {
+		t.Keys, t.SpareKeys = t.SpareKeys, t.Keys
+		t.Values, t.SpareValues = t.SpareValues, t.Values
+	}
+	return t
+}
+
+func countPart[K call.Bits, V any](g kernels.Group, t table[K, V], pass int) {
+	d := digitsOfParts(t.Parts)
+	if pass >= d.count {
 		return
 	}
+	t = t.after(pass)
 	from, to := call.Share(g, len(t.Keys))
-	o, isFloat, shift := t.Order, order.IsFloat[K](t.Order), uint(digit*digitBits)%64
-	var counts [digitValues]uint32
-	for _, bits := range t.Keys[from:to] {
-		key := order.IntegerKey(o, bits)
+	o, isFloat := t.Order, order.IsFloat[K](t.Order)
+	shift, mask := d.field(pass)
+	var counts [mostValues]uint32
+	for _, raw := range t.Keys[from:to] {
+		key := order.IntegerKey(o, raw)
 		if isFloat {
-			key = order.FloatKey(o, bits)
+			key = order.FloatKey(o, raw)
 		}
-		counts[uint8(uint64(key)>>shift)]++
+		counts[uint64(key)>>(shift%64)&mask%mostValues]++
 	}
 	t.Parts[g.ID()].Counts = counts
 }
 
 // placesOf returns where one part's first key with each digit goes.
-func placesOf(parts []part, own int) (places [digitValues]uint32) {
+func placesOf(parts []part, own, values int) (places [mostValues]uint32) {
 	var next uint32
-	for value := range places {
+	for value := range values {
 		for i := range parts {
 			if i == own {
 				places[value] = next
@@ -157,24 +183,26 @@ func placesOf(parts []part, own int) (places [digitValues]uint32) {
 	return places
 }
 
-func movePart[K call.Bits, V any](g kernels.Group, t table[K, V], digit int) {
-	t, needed := t.before(digit)
-	if !needed {
+func movePart[K call.Bits, V any](g kernels.Group, t table[K, V], pass int) {
+	d := digitsOfParts(t.Parts)
+	if pass >= d.count {
 		return
 	}
+	t = t.after(pass)
 	from, to := call.Share(g, len(t.Keys))
-	o, isFloat, shift := t.Order, order.IsFloat[K](t.Order), uint(digit*digitBits)%64
-	places := placesOf(t.Parts, g.ID())
+	o, isFloat := t.Order, order.IsFloat[K](t.Order)
+	shift, mask := d.field(pass)
+	places := placesOf(t.Parts, g.ID(), int(mask)+1)
 	dst, dstValues, values := t.SpareKeys, t.SpareValues, t.Values[min(from, len(t.Values)):]
-	for i, bits := range t.Keys[from:to] {
-		key := order.IntegerKey(o, bits)
+	for i, raw := range t.Keys[from:to] {
+		key := order.IntegerKey(o, raw)
 		if isFloat {
-			key = order.FloatKey(o, bits)
+			key = order.FloatKey(o, raw)
 		}
-		place := &places[uint8(uint64(key)>>shift)]
+		place := &places[uint64(key)>>(shift%64)&mask%mostValues]
 		at := *place
 		*place = at + 1
-		dst[at] = bits
+		dst[at] = raw
 		if i < len(values) {
 			dstValues[at] = values[i]
 		}
@@ -183,13 +211,12 @@ func movePart[K call.Bits, V any](g kernels.Group, t table[K, V], digit int) {
 
 // bringHome copies the result back, if an odd number of passes has left it in the spare place.
 func bringHome[K call.Bits, V any](g kernels.Group, t table[K, V]) {
-	result, _ := t.before(call.Size[K]())
-	if &result.Keys[0] == &t.Keys[0] {
+	if digitsOfParts(t.Parts).count%2 == 0 {
 		return
 	}
 	from, to := call.Share(g, len(t.Keys))
-	copy(t.Keys[from:to], result.Keys[from:to])
+	copy(t.Keys[from:to], t.SpareKeys[from:to])
 	if len(t.Values) > 0 {
-		copy(t.Values[from:to], result.Values[from:to])
+		copy(t.Values[from:to], t.SpareValues[from:to])
 	}
 }

@@ -1,4 +1,4 @@
-// Package radix sorts stably, by one byte of the keys at a time.
+// Package radix sorts stably, by one digit of the keys at a time.
 package radix
 
 //go:generate go tool hoist gen

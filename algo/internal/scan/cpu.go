@@ -48,21 +48,30 @@ func scanBlocks[T kernels.Number](g kernels.Group, dst, src, totals []T, inclusi
 	}
 }
 
-// scanBlock returns the sum of src. Inlined, it keeps that on the stack, and takes 1.7 times as long.
-//
-//go:noinline
+// scanBlock returns the sum of src. It takes four elements at a time, which pays for adding before to each.
 func scanBlock[T kernels.Number](dst, src []T, before T, inclusive bool) (sum T) {
 	dst = dst[:len(src)]
-	if inclusive {
-		for i, v := range src {
-			sum += v
-			dst[i] = before + sum
+	i := 0
+	for ; i+4 <= len(src); i += 4 {
+		from, to := (*[4]T)(src[i:i+4]), (*[4]T)(dst[i:i+4])
+		a := sum + from[0]
+		b := a + from[1]
+		c := b + from[2]
+		d := c + from[3]
+		if inclusive {
+			to[0], to[1], to[2], to[3] = before+a, before+b, before+c, before+d
+		} else {
+			to[0], to[1], to[2], to[3] = before+sum, before+a, before+b, before+c
 		}
-		return sum
+		sum = d
 	}
-	for i, v := range src {
+	for ; i < len(src); i++ {
+		next := sum + src[i]
+		if inclusive {
+			sum = next
+		}
 		dst[i] = before + sum
-		sum += v
+		sum = next
 	}
 	return sum
 }
