@@ -35,7 +35,7 @@ var layers = [][]string{
 	// The rest serve only tests.
 	{"internal/test/headertest", "internal/test/oncpu", "internal/test/testkernels", "internal/test/usermodule", "internal/test/zetest"},
 	{"internal/test/fakedriver", "internal/test/rig"},
-	{"internal/compiler/language", "internal/compiler/randomkernels", "internal/compiler/stdlib", "internal/test/conformance", "internal/test/release", "internal/test/reliability"},
+	{"internal/compiler/language", "internal/compiler/randomkernels", "internal/compiler/stdlib", "internal/test/conformance", "internal/test/release", "internal/test/reliability", "kernels/philox/internal/noise"},
 }
 
 // importers lists, for what the layers alone would leave too open, the only files or folders that import it.

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hoist-gpu/hoist/algo"
 	"github.com/hoist-gpu/hoist/bench"
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/engine"
