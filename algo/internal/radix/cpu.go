@@ -199,9 +199,9 @@ func movePart[K call.Bits, V any](g kernels.Group, t table[K, V], pass int) {
 		if isFloat {
 			key = order.FloatKey(o, raw)
 		}
-		place := &places[uint64(key)>>(shift%64)&mask%mostValues]
-		at := *place
-		*place = at + 1
+		digit := uint64(key) >> (shift % 64) & mask % mostValues
+		at := places[digit]
+		places[digit] = at + 1
 		dst[at] = raw
 		if i < len(values) {
 			dstValues[at] = values[i]
