@@ -7,73 +7,80 @@ package call
 
 import (
 	"fmt"
-	"io"
+	"sync"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/internal/library"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
 
-// Call is one call of an algorithm, from [Begin] to [Call.End].
-type Call struct {
-	// CPU reports that the stream's device is the CPU.
+// Device is what algorithms need to know of a device.
+type Device struct {
+	// CPU reports that it is the CPU's back end, which runs Go functions.
 	CPU bool
 	// Units is the number of a GPU's compute units, or of the CPU's workers.
 	Units int
+}
+
+// Call is one call of an algorithm, from [Begin] to [Call.End].
+type Call struct {
+	Device
 
 	name    string
 	stream  *queue.Stream
 	err     error
 	written []argument
-	temps   []io.Closer
+	temps   []memory.Buffer[byte]
 	// meter is set if the call enqueues nothing, and only counts the bytes of its temporaries.
-	meter       *meter
-	bytes, peak int64
+	meter *meter
+	bytes int64
 }
+
+// ended has Calls for reuse. The device is idle until a call's first launch, so that must come soon.
+var ended = sync.Pool{New: func() any { return new(Call) }}
 
 // Begin starts a call of the public function that has the given name.
 func Begin(s *queue.Stream, name string) *Call {
-	c := &Call{name: name, stream: s, meter: meterOf(s), Units: 1}
+	c := ended.Get().(*Call)
+	c.name, c.stream, c.meter, c.Units = name, s, meterOf(s), 1
 	dev := s.Device()
 	if dev == nil {
 		c.Refuse("the stream is nil, or not one from NewStream")
 		return c
 	}
-	info := dev.Info()
-	c.CPU = info.Backend == "host"
-	c.Units = max(1, info.ComputeUnits)
+	described, err := library.Load(dev, dev, func(*engine.Engine) (Device, error) {
+		info := dev.Info()
+		return Device{CPU: info.Backend == "host", Units: max(1, info.ComputeUnits)}, nil
+	})
+	c.Fail(err)
+	if err == nil {
+		c.Device = described
+	}
 	return c
 }
 
-// End gives the temporaries back, which enqueued commands still use, and returns the first error.
+// End gives the temporaries back, which enqueued commands still use, and returns the first error. c is not used again.
 func (c *Call) End() error {
-	c.release(0, 0)
+	defer c.recycle()
+	for _, temp := range c.temps {
+		_ = temp.Close() // It fails only for a view.
+	}
 	if c.err != nil {
 		return fmt.Errorf("algo.%s: %w", c.name, c.err)
 	}
 	if c.meter != nil {
-		c.meter.note(c.peak)
+		c.meter.note(c.bytes)
 	}
 	return nil
 }
 
-// Scoped calls f, and gives back the temporaries that it took, for the next steps to reuse.
-// A graph keeps them all, so a step that is repeated often should take its temporaries once.
-func (c *Call) Scoped(f func()) {
-	temps, bytes := len(c.temps), c.bytes
-	f()
-	c.release(temps, bytes)
-}
-
-// release keeps only the first temporaries, which have the given bytes.
-func (c *Call) release(temps int, bytes int64) {
-	for _, temp := range c.temps[temps:] {
-		_ = temp.Close() // It fails only for a view.
-	}
-	c.temps = c.temps[:temps]
-	c.peak = max(c.peak, c.bytes)
-	c.bytes = bytes
+func (c *Call) recycle() {
+	clear(c.written)
+	clear(c.temps)
+	*c = Call{written: c.written[:0], temps: c.temps[:0]}
+	ended.Put(c)
 }
 
 // OK reports whether nothing has failed. Sizes can be trusted only while it does.
@@ -97,18 +104,19 @@ func (c *Call) runs() bool { return c.err == nil && c.meter == nil }
 // Temp returns n unspecified elements that last until the call's commands have finished.
 // Take every temporary before the first command that writes to an argument.
 func Temp[T any](c *Call, n int) memory.Buffer[T] {
+	sized := unallocated[T](c, n)
+	size := sized.Len() * Size[T]()
+	c.bytes += int64(size)
 	if !c.runs() {
-		b := unallocated[T](c, n)
-		c.bytes += int64(b.Len()) * int64(Size[T]())
-		return b
+		return sized
 	}
-	b, err := queue.Alloc[T](c.stream, n)
+	bytes, err := queue.Alloc[byte](c.stream, size)
 	if err != nil {
-		c.Fail(fmt.Errorf("a temporary of %d elements of %d bytes: %w", n, Size[T](), err))
-		return unallocated[T](c, n)
+		c.Fail(fmt.Errorf("a temporary of %d bytes: %w", size, err))
+		return sized
 	}
-	c.temps = append(c.temps, b)
-	return b
+	c.temps = append(c.temps, bytes)
+	return Cast[T](c, bytes)
 }
 
 // unallocated stands in for a buffer in a call that enqueues nothing, so that its length is still right.
