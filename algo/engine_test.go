@@ -2,6 +2,8 @@ package algo_test
 
 import (
 	"context"
+	"errors"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -67,6 +69,35 @@ func TestCallsWorkInAGraphThatIsReplayedOnNewData(t *testing.T) {
 	defer graph.Close()
 	for seed := range 2 {
 		p.check(r, seed, func() error { return r.Stream.Replay(graph) })
+	}
+}
+
+// A pinned result is how a number gets out of a graph.
+func TestAGraphTakesPinnedResultsAtEverySize(t *testing.T) {
+	r := rig.Start(t)
+	results := rig.Must(memory.AllocPinned[int32](rig.Target, 7))(t)
+	defer results.Close()
+	result := func(i int) memory.Buffer[int32] { return rig.Must(results.View(i, i+1))(t) }
+	for _, n := range []int{0, 13_000} {
+		ones, dst, sums := rig.Upload(r, filled(n, int32(1))).Buffer, rig.Upload(r, make([]int32, n)).Buffer, rig.Upload(r, make([]int32, n)).Buffer
+		flags, bytes, two := rig.Upload(r, filled(n, true)).Buffer, rig.Upload(r, filled(n, int8(1))).Buffer, rig.Upload(r, []int32{2}).Buffer
+		graph := rig.Must(queue.NewGraph(rig.Target, func(s *queue.Stream) error {
+			return errors.Join(
+				algo.Sum(s, result(0), ones),
+				algo.Histogram(s, result(1), ones, 0, 2),
+				algo.Partition(s, dst, result(2), ones, flags),
+				algo.LowerBound(s, result(3), ones, two),
+				algo.MatVec(s, result(4), algo.NewMatrix(bytes, 1, n), bytes),
+				algo.Unique(s, dst, result(5), ones),
+				algo.SumByKey(s, dst, sums, result(6), ones, ones))
+		}))(t)
+		r.OK(results.Write(filled(7, int32(-1))))
+		r.OK(r.Stream.Replay(graph))
+		r.OK(r.Sync())
+		r.OK(graph.Close())
+		got := make([]int32, 7)
+		r.OK(results.Read(got))
+		sameBits(r, append(filled(5, int32(n)), filled(2, int32(min(n, 1)))...), got)
 	}
 }
 
@@ -190,6 +221,10 @@ func TestMemoryRunsNothingAndReturnsTheMostOfItsCalls(t *testing.T) {
 	sameBits(r, []int32{3, 1, 2}, keys.Contents(r))
 	_, err := algo.Memory(rig.Target, nil)
 	refused(r, err, "the function is nil")
+	for _, n := range []int{-1, math.MaxInt} {
+		_, err = measured(func(s *queue.Stream) error { return algo.Sort(s, algo.Placeholder[int32](n)) })
+		refused(r, err, "keys is a placeholder whose length is negative, or too large")
+	}
 }
 
 func TestTemporariesGoBackToThePool(t *testing.T) {
@@ -207,8 +242,8 @@ func TestUnusableStreamsAndBuffersAreRefusedByName(t *testing.T) {
 	good := rig.Upload(r, []int32{2, 1}).Buffer
 	refused(r, algo.Sort(nil, good), "algo.Sort: bad argument: the stream is nil")
 	refused(r, algo.InclusiveScan(r.Stream, good, memory.Buffer[int32]{}), "src: bad argument: the buffer is the zero Buffer")
-	refused(r, algo.Sort(r.Stream, algo.Placeholder[int32](5)), "keys: bad argument: the buffer is the zero Buffer")
-	refused(r, queue.Fill(r.Stream, algo.Placeholder[int32](5), 1), "the zero Buffer")
+	refused(r, algo.Sort(r.Stream, algo.Placeholder[int32](5)), "keys: bad argument: the buffer is a placeholder")
+	refused(r, queue.Fill(r.Stream, algo.Placeholder[int32](5), 1), "the buffer is a placeholder")
 
 	other := rig.Must(engine.Open(engine.Options{Devices: "host"}))(t)
 	defer other.Close()

@@ -20,7 +20,7 @@ func Memory(dev devices.Device, f func(s *queue.Stream) error) (int64, error) {
 	return call.Measure(dev, f)
 }
 
-// Placeholder returns a buffer of n elements that takes no memory, for a call
-// inside [Memory]. Anything else refuses it as it does the zero Buffer. If n is
-// negative, or its bytes overflow an int, the buffer is empty.
+// Placeholder returns a buffer of n elements that takes no memory, for an algorithm
+// inside [Memory]. Anything else refuses it, so in place of a view make another.
+// If n is negative, or its bytes overflow an int, the algorithm refuses it too.
 func Placeholder[T any](n int) memory.Buffer[T] { return call.Placeholder[T](n) }

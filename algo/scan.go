@@ -10,6 +10,7 @@ import (
 
 // InclusiveScan sets dst[i] to the sum of src[:i+1]. They have one length, and may be the same buffer.
 // Integers wrap around. Floats are added in an order that is the same on every run, but not from left to right.
+// So on a GPU, the sums of floats that are not negative may still fall by a rounding error. For sums that never fall, scan integers.
 func InclusiveScan[T kernels.Number](s *queue.Stream, dst, src memory.Buffer[T]) error {
 	return scanSums(call.Begin(s, "InclusiveScan"), dst, src, true)
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"os"
 
 	"github.com/hoist-gpu/hoist/engine"
@@ -29,8 +30,8 @@ func main() {
 }
 
 func run(ctx context.Context, out io.Writer, rows, products, top int) error {
-	if min(rows, products, top) < 1 {
-		return errors.New("rows, products and top must each be at least 1")
+	if min(rows, products, top) < 1 || max(rows, products) > math.MaxInt32 {
+		return errors.New("rows, products and top must each be at least 1, and fit an int32")
 	}
 	eng, err := engine.Open(engine.Options{})
 	if err != nil {

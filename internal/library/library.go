@@ -32,9 +32,12 @@ func Load[P any](dev devices.Device, key any, load func(*engine.Engine) (P, erro
 	return kept.(P), nil
 }
 
-// Unallocated returns a buffer that has a length of n, and is otherwise the zero Buffer.
+// Unallocated returns a buffer that has a length of n, and no memory.
 // If no buffer can have that length, it also says why.
 func Unallocated[T any](n int) (memory.Buffer[T], error) {
 	size, err := pool.SizeOf[T](n)
-	return memory.Buffer[T](pool.As[T](pool.Unallocated(size))), err
+	return memory.Buffer[T](pool.As[T](pool.Placeholder(size, err == nil))), err
 }
+
+// Impossible reports whether b is from an Unallocated that failed.
+func Impossible[T any](b memory.Buffer[T]) bool { return pool.Typed[T](b).Ref().Impossible() }

@@ -47,8 +47,22 @@ type Typed[T any] struct {
 // As gives r, whose elements are known to be valid Ts, a type.
 func As[T any](r Ref) Typed[T] { return Typed[T]{ref: r} }
 
-// Unallocated returns a zero Ref that has a size.
-func Unallocated(size int) Ref { return Ref{size: size} }
+// A Ref with no owner has one of these for its generation, unless it is the zero Ref.
+const (
+	placeholder = iota + 1
+	impossible
+)
+
+// Placeholder returns a Ref that has only a size. If that cannot be, it is empty, and [Ref.Impossible] says so.
+func Placeholder(size int, possible bool) Ref {
+	if !possible {
+		return Ref{gen: impossible}
+	}
+	return Ref{gen: placeholder, size: size}
+}
+
+// Impossible reports whether r is a placeholder for a size that no buffer can have.
+func (r Ref) Impossible() bool { return r.owner == nil && r.gen == impossible }
 
 // Ref returns the bytes of t.
 func (t Typed[T]) Ref() Ref { return t.ref }
@@ -63,8 +77,9 @@ func Elem(t reflect.Type) reflect.Type {
 }
 
 var (
-	errZero   = fmt.Errorf("%w: the buffer is the zero Buffer, which was never allocated", devices.ErrBadArgument)
-	errClosed = fmt.Errorf("the buffer is %w", devices.ErrClosed)
+	errZero        = fmt.Errorf("%w: the buffer is the zero Buffer, which was never allocated", devices.ErrBadArgument)
+	errPlaceholder = fmt.Errorf("%w: the buffer is a placeholder, which only algorithms take, inside algo.Memory", devices.ErrBadArgument)
+	errClosed      = fmt.Errorf("the buffer is %w", devices.ErrClosed)
 )
 
 // Alloc returns a buffer of n Ts. stream is as for Get.
@@ -184,10 +199,17 @@ func (r Ref) Close() error {
 	return nil
 }
 
+func (r Ref) whyNoOwner() error {
+	if r.gen != 0 {
+		return errPlaceholder
+	}
+	return errZero
+}
+
 // lock returns r's block, locked, if r is open.
 func (r Ref) lock() (*Block, error) {
 	if r.owner == nil {
-		return nil, errZero
+		return nil, r.whyNoOwner()
 	}
 	b := r.owner.block
 	b.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/hoist-gpu/hoist/internal/library"
 	"github.com/hoist-gpu/hoist/memory"
 )
 
@@ -40,6 +41,9 @@ func Usable[T any](c *Call, name string, b memory.Buffer[T]) { usable(c, name, b
 
 // usable returns the bytes of b, if it is an open buffer of the stream's device.
 func usable[T any](c *Call, name string, b memory.Buffer[T]) (memory.Buffer[byte], bool) {
+	if library.Impossible(b) {
+		c.Refuse("%s is a placeholder whose length is negative, or too large for any buffer", name)
+	}
 	if !c.runs() {
 		return memory.Buffer[byte]{}, false
 	}

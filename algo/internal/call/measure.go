@@ -47,7 +47,7 @@ func Measure(dev devices.Device, calls func(*queue.Stream) error) (int64, error)
 	return m.peak, graph.Close()
 }
 
-// Placeholder returns a buffer of length n that only [Measure] takes. It is empty if no buffer can have that length.
+// Placeholder returns a buffer of length n that only [Measure] takes. A call refuses it if no buffer can have that length.
 func Placeholder[T any](n int) memory.Buffer[T] {
 	b, _ := library.Unallocated[T](n)
 	return b
