@@ -89,9 +89,14 @@ func dotsAndLengths[T float](scores, lengths, query, vectors []T, stride int) {
 }
 
 // toCosines compares where a GPU takes min and max, which are slow for floats on the CPU.
+// Inlined, it would have too few registers.
+//
+//go:noinline
 func toCosines[T float](scores, lengths []T, queryLength T) {
 	for j, length := range lengths[:len(scores)] {
 		switch cosine := scores[j] / (queryLength * length); {
+		case cosine*cosine <= 1:
+			scores[j] = cosine
 		case queryLength == 0 || length == 0:
 			scores[j] = 0
 		case cosine > 1:

@@ -56,9 +56,24 @@ func add(tally []int32, bin uint64, n int32) {
 	}
 }
 
-// integerTally returns the function that counts the bits of Ts.
-func integerTally[T any]() any {
-	switch call.Size[T]() {
+// Go compiles a generic function in the package that settles its types, and there it cannot
+// inline this package's plain functions, such as add. So the next two settle the types here.
+
+// floatTally returns the function that counts floats of that many bytes.
+//
+//go:noinline
+func floatTally(size int) any {
+	if size == 4 {
+		return tallyFloats[float32]
+	}
+	return tallyFloats[float64]
+}
+
+// integerTally returns the function that counts the bits of integers of that many bytes.
+//
+//go:noinline
+func integerTally(size int) any {
+	switch size {
 	case 1:
 		return tallyBytes
 	case 2:

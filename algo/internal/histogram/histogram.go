@@ -30,7 +30,7 @@ func countIntegersOf[T kernels.Number](c *call.Call, counts memory.Buffer[int32]
 	case !reachable || src.Len() == 0:
 		call.Fill(c, counts, 0)
 	case c.CPU:
-		onCPU(c, "tallyIntegers", integerTally[T](), counts, call.AsBits(c, src), src.Len(), bins)
+		onCPU(c, "tallyIntegers", integerTally(call.Size[T]()), counts, call.AsBits(c, src), src.Len(), bins)
 	case call.Size[T]() == 1:
 		head, words, tail := asWords(c, call.Cast[uint8](c, src))
 		onGPU(c, "countBytes", counts, src.Len()/4, head, words, tail, bins)
@@ -45,7 +45,7 @@ func countFloatsOf[F float](c *call.Call, counts memory.Buffer[int32], src memor
 	case !reachable || src.Len() == 0:
 		call.Fill(c, counts, 0)
 	case c.CPU:
-		onCPU(c, "tallyFloats", tallyFloats[F], counts, src, src.Len(), bins)
+		onCPU(c, "tallyFloats", floatTally(call.Size[F]()), counts, src, src.Len(), bins)
 	default:
 		onGPU(c, "countFloats"+call.AddendName[F](), counts, src.Len(), src, bins)
 	}

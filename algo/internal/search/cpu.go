@@ -46,7 +46,8 @@ func step[T kernels.Number](found []uint32, probes, keys []T, half uint32, upper
 	}
 }
 
-func mask(b bool) uint32 {
+// mask is generic because step is compiled in the user's package, where Go would not inline a plain function.
+func mask[B ~bool](b B) uint32 {
 	var bit uint32
 	if b {
 		bit = 1

@@ -70,8 +70,14 @@ func reduceShares[T kernels.Number](g kernels.Group, values, carriedValues []T, 
 	}
 }
 
+// segmentOf repeats check, which Go would not inline where it compiles these loops, in the user's package.
 func segmentOf[T any](src []T, from, to int32) []T {
-	check(int(from), int(to), len(src))
+	if uint(from) > uint(len(src)) || uint(to) > uint(len(src)) {
+		panic("an offset is out of range: it is negative, or beyond the end of src")
+	}
+	if from > to {
+		panic("the offsets decrease")
+	}
 	return src[from:to]
 }
 

@@ -70,6 +70,9 @@ func flipFour[T any](dst, src []T, rows, dstStride, srcStride int) {
 	}
 }
 
+// spread and copyLine would have too few registers if they were inlined.
+//
+//go:noinline
 func spread[T any](dst, src []T, step int) {
 	at := 0
 	for _, v := range src {
@@ -78,6 +81,7 @@ func spread[T any](dst, src []T, step int) {
 	}
 }
 
+//go:noinline
 func copyLine[T any](dst, src []T, n, dstStep, srcStep int) {
 	for i := range n {
 		dst[i*dstStep] = src[i*srcStep]
