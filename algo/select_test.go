@@ -43,7 +43,7 @@ func selections[T kernels.Number](p pattern, lengths ...int) func(*testing.T) {
 	return func(t *testing.T) {
 		r := rig.Start(t)
 		for _, n := range lengths {
-			for _, chance := range []float64{0, 0.01, 0.5, 1} {
+			for _, chance := range []float64{0, 0.01, 0.5, 0.99, 1} {
 				input(r, p, n, func(data []T) { checkSelection(r, data, chance) })
 			}
 		}
@@ -59,11 +59,11 @@ func TestSelectAndPartitionKeepTheOrder(t *testing.T) {
 
 func TestAFlagIsSetIfItsByteIsNotZero(t *testing.T) {
 	r := rig.Start(t)
-	flags := rig.Must(memory.Cast[bool](rig.Upload(r, []uint8{2, 0, 255, 128}).Buffer))(t)
-	dst, count := rig.Upload(r, make([]int32, 4)), rig.Upload(r, []int32{0})
-	r.OK(algo.Partition(r.Stream, dst.Buffer, count.Buffer, rig.Upload(r, []int32{1, 2, 3, 4}).Buffer, flags))
-	sameBits(r, []int32{1, 3, 4, 2}, dst.Contents(r))
-	sameBits(r, []int32{3}, count.Contents(r))
+	flags := rig.Must(memory.Cast[bool](rig.Upload(r, []uint8{2, 0, 255, 128, 0, 127, 1, 0, 64}).Buffer))(t)
+	dst, count := rig.Upload(r, make([]int32, 9)), rig.Upload(r, []int32{0})
+	r.OK(algo.Partition(r.Stream, dst.Buffer, count.Buffer, rig.Upload(r, []int32{1, 2, 3, 4, 5, 6, 7, 8, 9}).Buffer, flags))
+	sameBits(r, []int32{1, 3, 4, 6, 7, 9, 2, 5, 8}, dst.Contents(r))
+	sameBits(r, []int32{6}, count.Contents(r))
 }
 
 func uniques[T kernels.Number](lengths ...int) func(*testing.T) {

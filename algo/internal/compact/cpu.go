@@ -1,12 +1,16 @@
 package compact
 
 import (
+	"encoding/binary"
+	"math/bits"
+
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 )
 
 // With several workers, each first counts what its part keeps, so that all know where to write.
+// Flags are tested eight at a time, so that long stretches of equal ones cost little.
 
 func flaggedOnCPU[T any](c *call.Call, dst memory.Buffer[T], count memory.Buffer[int32], src memory.Buffer[T], flags memory.Buffer[uint8], partition bool) {
 	parts := c.Parts(src.Len())
@@ -29,13 +33,20 @@ func sum(counts []int) (total int) {
 	return total
 }
 
-// isSet returns 1 or 0 with no branch, which random flags would mislead.
-func isSet(flag uint8) int { return (int(flag) + 255) >> 8 }
+// isSet returns 1 or 0 with no branch, which random flags would mislead. It is generic
+// because the loops are compiled in the user's package, where Go would not inline a plain function.
+func isSet[F uint8](flag F) int { return (int(flag) + 255) >> 8 }
 
 func countFlagsOfParts(g kernels.Group, counts []int, flags []uint8) {
 	from, to := call.Share(g, len(flags))
 	set := 0
-	for _, flag := range flags[from:to] {
+	for flags = flags[from:to]; len(flags) >= 8; flags = flags[8:] {
+		// The sum carries into the top bit of each byte that has any other bit.
+		const lower = 0x7f7f7f7f7f7f7f7f
+		word := binary.LittleEndian.Uint64(flags)
+		set += bits.OnesCount64((word&lower + lower | word) &^ lower)
+	}
+	for _, flag := range flags {
 		set += isSet(flag)
 	}
 	counts[g.ID()] = set
@@ -47,31 +58,58 @@ func selectParts[T any](g kernels.Group, dst []T, count []int32, src []T, flags 
 	for to > from && flags[to-1] == 0 {
 		to--
 	}
-	src, flags = src[from:to], flags[from:to]
 	at := sum(counts[:g.ID()])
-	for i, v := range src {
-		dst[at] = v
-		at += isSet(flags[i])
+	for ; to-from >= 8; from += 8 {
+		if some := (*[8]uint8)(flags[from:]); *some != [8]uint8{} {
+			at = keep(dst, src[from:][:8], some[:], at)
+		}
 	}
+	at = keep(dst, src[from:to], flags[from:to], at)
 	if g.ID() == g.Count()-1 {
 		count[0] = int32(at)
 	}
 }
 
+// keep writes the flagged elements from dst[at] on, and returns where they end.
+func keep[T any](dst, src []T, flags []uint8, at int) int {
+	for i, v := range src {
+		dst[at] = v
+		at += isSet(flags[i])
+	}
+	return at
+}
+
 func partitionParts[T any](g kernels.Group, dst []T, count []int32, src []T, flags []uint8, counts []int) {
 	from, to := call.Share(g, len(src))
-	src, flags = src[from:to], flags[from:to]
 	kept := sum(counts[:g.ID()])
 	other := sum(counts) + from - kept
-	for i, v := range src {
-		set := isSet(flags[i])
-		dst[other+(kept-other)&-set] = v
-		kept += set
-		other += 1 - set
+	for ; to-from >= 8; from += 8 {
+		switch some := [8]T(src[from:]); [8]uint8(flags[from:]) {
+		case [8]uint8{}:
+			*(*[8]T)(dst[other:]) = some
+			other += 8
+		case [8]uint8{1, 1, 1, 1, 1, 1, 1, 1}:
+			*(*[8]T)(dst[kept:]) = some
+			kept += 8
+		default:
+			kept, other = divide(dst, src[from:from+8], flags[from:], kept, other)
+		}
 	}
+	kept, _ = divide(dst, src[from:to], flags[from:], kept, other)
 	if g.ID() == g.Count()-1 {
 		count[0] = int32(kept)
 	}
+}
+
+// divide writes the flagged elements from dst[kept] on, and the rest from dst[other] on, and returns where each end.
+func divide[T any](dst, src []T, flags []uint8, kept, other int) (keptEnd, otherEnd int) {
+	for i, flag := range flags[:len(src)] {
+		set := isSet(flag)
+		dst[other+(kept-other)&-set] = src[i]
+		kept += set
+		other += 1 - set
+	}
+	return kept, other
 }
 
 func runsOnCPU[K kernels.Number](c *call.Call, dst memory.Buffer[K], offsets, count memory.Buffer[int32], keys memory.Buffer[K]) {
