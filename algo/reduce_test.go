@@ -153,6 +153,18 @@ func TestTheFirstNaNOrZeroWinsAcrossPieces(t *testing.T) {
 	}
 }
 
+// The CPU chooses its loop by the first elements, which here hold no zero.
+func TestALateZeroOrNaNWins(t *testing.T) {
+	r := rig.Start(t)
+	for _, sign := range []float32{1, -1} {
+		for _, last := range []float64{0, math.Copysign(0, -1), math.NaN()} {
+			data := filled(300, sign)
+			data[100], data[200] = sign*0, float32(last)
+			checkReductions(r, rig.Upload(r, data).Buffer, data)
+		}
+	}
+}
+
 func TestASumOfNothingIsZeroAndOneWithANaNIsANaN(t *testing.T) {
 	r := rig.Start(t)
 	dst := rig.Upload(r, []float32{7})

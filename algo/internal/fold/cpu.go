@@ -45,6 +45,17 @@ func Combine[T kernels.Number](k Kind, a, b T) T {
 // Value returns the Sum, Min or Max of x, which is long. Four results
 // grow side by side, so that a step need not wait for the one before.
 func Value[T kernels.Number](k Kind, identity T, x []T) T {
+	if call.IsFloat[T]() && k != Sum && len(x) > 0 {
+		// The min or max of two floats takes several instructions, and a search only one comparison.
+		// But a zero needs a second search for its sign, so data that starts as if it would give one is left out.
+		search := ArgMin
+		if k == Max {
+			search = ArgMax
+		}
+		if x[Position(search, x[:min(len(x), 16)])] != 0 {
+			return x[Position(search, x)]
+		}
+	}
 	a, b, c, d := identity, identity, identity, identity
 	switch k {
 	case Sum:
@@ -112,10 +123,11 @@ func FirstLeast[T kernels.Number](x []T) (at int) {
 			if v < best {
 				best, at = v, i
 			}
-		case v < best:
-			best, at = v, i
+		case v >= best:
 		case v != v:
 			return i
+		default:
+			best, at = v, i
 		}
 	}
 	return at
@@ -130,10 +142,11 @@ func FirstGreatest[T kernels.Number](x []T) (at int) {
 			if v > best {
 				best, at = v, i
 			}
-		case v > best:
-			best, at = v, i
+		case v <= best:
 		case v != v:
 			return i
+		default:
+			best, at = v, i
 		}
 	}
 	return at
@@ -148,7 +161,8 @@ func IsFloatZero[T kernels.Number](v T) bool { return T(1)/2 != 0 && v == 0 }
 //go:noinline
 func BestZero[T kernels.Number](k Kind, x []T, first int) int {
 	for i, v := range x[first:] {
-		if v == 0 && math.Signbit(float64(v)) == (k == ArgMin) {
+		// Nothing lies beyond zero, so only a zero can have the better sign.
+		if math.Signbit(float64(v)) == (k == ArgMin) {
 			return first + i
 		}
 	}
