@@ -102,6 +102,17 @@ func TestArgSortIsStableAndLeavesTheKeys(t *testing.T) {
 	checkArgSort(r, []float32{5})
 }
 
+// The CPU turns such keys round, and makes no pass.
+func TestEqualKeysKeepTheirOrderAmongFallingOnes(t *testing.T) {
+	r := rig.Start(t)
+	for _, p := range []pattern{few, extreme} {
+		keys := generate[float32](p, min(slices.Max(lengths()), 100_000))
+		slices.SortStableFunc(keys, func(a, b float32) int { return cmp.Compare(b, a) })
+		checkSort(r, keys)
+		checkSortPairs[float32, int32](r, keys)
+	}
+}
+
 // The CPU sorts only by the span of the bits that differ.
 func TestKeysMayDifferInAnyOfTheirBits(t *testing.T) {
 	r := rig.Start(t)

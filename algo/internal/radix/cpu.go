@@ -2,6 +2,7 @@ package radix
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/algo/internal/order"
@@ -36,9 +37,11 @@ type tableArgument[K call.Bits, V any] struct {
 
 // part is what one worker has found.
 type part struct {
-	// Differing has the bits in which any key differs from the first of all. Unsorted is 1 if any is less than the one before.
-	Differing, Unsorted uint64
-	Counts              [mostValues]uint32
+	// Differing has the bits in which any key differs from the first of all.
+	Differing uint64
+	// Falls is 1 if any key is less than the one before, and Rises if any is greater.
+	Falls, Rises uint64
+	Counts       [mostValues]uint32
 }
 
 func sortOnCPU[K, V any](c *call.Call, o order.Order, keys memory.Buffer[K], values memory.Buffer[V]) {
@@ -99,7 +102,7 @@ func survey[K call.Bits, V any](g kernels.Group, t table[K, V]) {
 	o, isFloat := t.Order, order.IsFloat[K](t.Order)
 	first, last := order.Key(o, t.Keys[0]), order.Key(o, t.Keys[max(from-1, 0)])
 	var differing K
-	var unsorted uint64
+	var falls, rises uint64
 	for _, raw := range t.Keys[from:to] {
 		key := order.IntegerKey(o, raw)
 		if isFloat {
@@ -107,24 +110,34 @@ func survey[K call.Bits, V any](g kernels.Group, t table[K, V]) {
 		}
 		differing |= key ^ first
 		if key < last {
-			unsorted = 1
+			falls = 1
+		}
+		if key > last {
+			rises = 1
 		}
 		last = key
 	}
-	t.Parts[g.ID()].Differing, t.Parts[g.ID()].Unsorted = uint64(differing), unsorted
+	own := &t.Parts[g.ID()]
+	own.Differing, own.Falls, own.Rises = uint64(differing), falls, rises
+}
+
+// surveyed joins what the workers have found.
+func surveyed(parts []part) (differing uint64, falls, rises bool) {
+	for i := range parts {
+		differing |= parts[i].Differing
+		falls = falls || parts[i].Falls != 0
+		rises = rises || parts[i].Rises != 0
+	}
+	return differing, falls, rises
 }
 
 // digits is count fields of width bits, from the bit lowest up.
 type digits struct{ count, width, lowest int }
 
-// digitsOfParts returns none if the keys are in order already.
+// digitsOfParts returns none if the keys are in order already, or in the reverse order.
 func digitsOfParts(parts []part) digits {
-	var differing, unsorted uint64
-	for i := range parts {
-		differing |= parts[i].Differing
-		unsorted |= parts[i].Unsorted
-	}
-	if unsorted == 0 || differing == 0 {
+	differing, falls, rises := surveyed(parts)
+	if !falls || !rises || differing == 0 {
 		return digits{}
 	}
 	lowest := bits.TrailingZeros64(differing)
@@ -210,7 +223,11 @@ func movePart[K call.Bits, V any](g kernels.Group, t table[K, V], pass int) {
 }
 
 // bringHome copies the result back, if an odd number of passes has left it in the spare place.
+// Keys in the reverse order have had no pass, and one worker turns them round.
 func bringHome[K call.Bits, V any](g kernels.Group, t table[K, V]) {
+	if _, falls, rises := surveyed(t.Parts); falls && !rises && g.ID() == 0 {
+		t.reverseStably()
+	}
 	if digitsOfParts(t.Parts).count%2 == 0 {
 		return
 	}
@@ -218,5 +235,31 @@ func bringHome[K call.Bits, V any](g kernels.Group, t table[K, V]) {
 	copy(t.Keys[from:to], t.SpareKeys[from:to])
 	if len(t.Values) > 0 {
 		copy(t.Values[from:to], t.SpareValues[from:to])
+	}
+}
+
+// reverseStably reverses the table, but keeps the order within each run of equal keys.
+func (t table[K, V]) reverseStably() {
+	t.reverse(0, len(t.Keys))
+	if len(t.Values) == 0 && !order.IsFloat[K](t.Order) {
+		// Equal integers cannot be told apart.
+		return
+	}
+	start, last := 0, order.Key(t.Order, t.Keys[0])
+	for i, raw := range t.Keys {
+		if key := order.Key(t.Order, raw); key != last {
+			if i-start > 1 {
+				t.reverse(start, i)
+			}
+			start, last = i, key
+		}
+	}
+	t.reverse(start, len(t.Keys))
+}
+
+func (t table[K, V]) reverse(from, to int) {
+	slices.Reverse(t.Keys[from:to])
+	if len(t.Values) > 0 {
+		slices.Reverse(t.Values[from:to])
 	}
 }
