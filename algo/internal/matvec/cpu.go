@@ -127,26 +127,33 @@ func addFour[Out sum, In kernels.Number](y []Out, a []In, x *[4]In, stride int) 
 	}
 }
 
-// dotRowsOfHalves takes two rows at a time, which saves conversions of x.
+// dotRowsOfHalves converts a stretch of x once for all rows, and takes one from each end at a time.
 func dotRowsOfHalves(y []float32, a, x []kernels.Float16, stride int) {
-	row := 0
-	for ; row+2 <= len(y); row += 2 {
-		var s0, s1 float32
-		r0, r1 := a[row*stride:][:len(x)], a[(row+1)*stride:][:len(x)]
-		for i, half := range x {
-			v := half.Float32()
-			s0 += r0[i].Float32() * v
-			s1 += r1[i].Float32() * v
+	var room [2048]float32
+	clear(y)
+	for col := 0; col < len(x); col += len(room) {
+		wide := room[:min(len(room), len(x)-col)]
+		for i := range wide {
+			wide[i] = x[col+i].Float32()
 		}
-		y[row], y[row+1] = s0, s1
-	}
-	if row < len(y) {
-		var total float32
-		for i, v := range a[row*stride:][:len(x)] {
-			total += v.Float32() * x[i].Float32()
+		// The middle row of an odd number is taken twice.
+		for i := range (len(y) + 1) / 2 {
+			j := len(y) - 1 - i
+			y[i], y[j] = addTwoDots(y[i], y[j], a[i*stride+col:], a[j*stride+col:], wide)
 		}
-		y[row] = total
 	}
+}
+
+// addTwoDots would have too few registers if it were inlined.
+//
+//go:noinline
+func addTwoDots(s0, s1 float32, r0, r1 []kernels.Float16, x []float32) (sum0, sum1 float32) {
+	r0, r1 = r0[:len(x)], r1[:len(x)]
+	for i, v := range x {
+		s0 += r0[i].Float32() * v
+		s1 += r1[i].Float32() * v
+	}
+	return s0, s1
 }
 
 func addColumnsOfHalves(y []float32, a, x []kernels.Float16, stride int) {
