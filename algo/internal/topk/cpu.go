@@ -47,15 +47,10 @@ func selectFrom[T kernels.Number](values []T, indices []int32, tile []T, least b
 		sink(values, indices, i, negatedIf(least, tile[i]), int32(i))
 	}
 	for i := k; ; i++ {
-		// Both loops stop wherever either number is NaN.
-		if worst := values[0]; least {
-			for i < len(tile) && tile[i] >= -worst {
-				i++
-			}
+		if least {
+			i += leadingAtLeast(tile[i:], -values[0])
 		} else {
-			for i < len(tile) && tile[i] <= worst {
-				i++
-			}
+			i += leadingAtMost(tile[i:], values[0])
 		}
 		if i >= len(tile) {
 			break
@@ -71,6 +66,29 @@ func selectFrom[T kernels.Number](values []T, indices []int32, tile []T, least b
 			sink(values[:n], indices, 0, v, index)
 		}
 	}
+}
+
+// leadingAtMost counts the first elements of x that are at most the limit, which no NaN is.
+// Nearly all the time is spent here, so it takes four at a time.
+func leadingAtMost[T kernels.Number](x []T, limit T) (n int) {
+	for n < len(x)-3 && x[n] <= limit && x[n+1] <= limit && x[n+2] <= limit && x[n+3] <= limit {
+		n += 4
+	}
+	for n < len(x) && x[n] <= limit {
+		n++
+	}
+	return n
+}
+
+// leadingAtLeast is the reverse of [leadingAtMost].
+func leadingAtLeast[T kernels.Number](x []T, limit T) (n int) {
+	for n < len(x)-3 && x[n] >= limit && x[n+1] >= limit && x[n+2] >= limit && x[n+3] >= limit {
+		n += 4
+	}
+	for n < len(x) && x[n] >= limit {
+		n++
+	}
+	return n
 }
 
 func negatedIf[T kernels.Number](negate bool, v T) T {
