@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/hoist-gpu/hoist/algo/internal/call"
+	"github.com/hoist-gpu/hoist/algo/internal/order"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 )
@@ -112,54 +113,44 @@ func divide[T any](dst, src []T, flags []uint8, kept, other int) (keptEnd, other
 	return kept, other
 }
 
-func runsOnCPU[K kernels.Number](c *call.Call, dst memory.Buffer[K], offsets, count memory.Buffer[int32], keys memory.Buffer[K]) {
+func uniqueOnCPU[K kernels.Number](c *call.Call, dst memory.Buffer[K], count memory.Buffer[int32], keys memory.Buffer[K]) {
 	parts := c.Parts(keys.Len())
 	var counts any
 	if parts > 1 {
 		counts = call.Temp[int](c, parts)
-		call.Run(c, "countRunsOfParts", countRunsOfParts[K], parts, counts, keys)
+		call.Run(c, "countChanges", countChanges[K], parts, counts, keys)
 	}
-	call.Run(c, "runsOfParts", runsOfParts[K], parts, dst, offsets, count, keys, counts)
+	call.Run(c, "keepChanges", keepChanges[K], parts, dst, count, keys, counts)
 }
 
-// differ is cmp.Compare(a, b) != 0.
-func differ[K kernels.Number](a, b K) bool { return a != b && (a == a || b == b) }
+// The first key is always kept. The workers share the others, and keep each that differs from the one before.
 
-func countRunsOfParts[K kernels.Number](g kernels.Group, counts []int, keys []K) {
-	from, to := call.Share(g, len(keys))
-	runs := 0
-	for i := from; i < to; i++ {
-		if i == 0 || differ(keys[i-1], keys[i]) {
-			runs++
+func countChanges[K kernels.Number](g kernels.Group, counts []int, keys []K) {
+	from, to := call.Share(g, len(keys)-1)
+	changes, last := 0, keys[from]
+	for _, key := range keys[1+from : 1+to] {
+		if order.Differ(last, key) {
+			changes++
 		}
+		last = key
 	}
-	counts[g.ID()] = runs
+	counts[g.ID()] = changes
 }
 
-func runsOfParts[K kernels.Number](g kernels.Group, dst []K, offsets, count []int32, keys []K, counts []int) {
-	from, to := call.Share(g, len(keys))
-	run := sum(counts[:g.ID()])
-	for i := from; i < to; i = endOfRun(keys[:to], i) {
-		// A part's first keys may belong to a run that started before it.
-		if i == from && i > 0 && !differ(keys[i-1], keys[i]) {
-			continue
+func keepChanges[K kernels.Number](g kernels.Group, dst []K, count []int32, keys []K, counts []int) {
+	if g.ID() == 0 {
+		dst[0] = keys[0]
+	}
+	from, to := call.Share(g, len(keys)-1)
+	at, last := 1+sum(counts[:g.ID()]), keys[from]
+	for _, key := range keys[1+from : 1+to] {
+		if order.Differ(last, key) {
+			dst[at] = key
+			at++
 		}
-		dst[run] = keys[i]
-		if len(offsets) > 0 {
-			offsets[run] = int32(i)
-		}
-		run++
+		last = key
 	}
 	if g.ID() == g.Count()-1 {
-		endRuns(offsets, count, run, len(keys))
+		count[0] = int32(at)
 	}
-}
-
-// endOfRun returns the position of the first key after keys[i] that differs from it.
-func endOfRun[K kernels.Number](keys []K, i int) int {
-	first := keys[i]
-	for i++; i < len(keys) && !differ(first, keys[i]); {
-		i++
-	}
-	return i
 }

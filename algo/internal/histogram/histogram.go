@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hoist-gpu/hoist/algo/internal/call"
+	"github.com/hoist-gpu/hoist/algo/internal/zero"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 )
@@ -28,7 +29,7 @@ func countIntegersOf[T kernels.Number](c *call.Call, counts memory.Buffer[int32]
 	bins, reachable := newIntegerBins(8*call.Size[T](), call.IsSigned[T](), counts.Len(), low, high)
 	switch {
 	case !reachable || src.Len() == 0:
-		call.Fill(c, counts, 0)
+		zero.Out(c, counts)
 	case c.CPU:
 		onCPU(c, "tallyIntegers", integerTally(call.Size[T]()), counts, call.AsBits(c, src), src.Len(), bins)
 	case call.Size[T]() == 1:
@@ -43,7 +44,7 @@ func countFloatsOf[F float](c *call.Call, counts memory.Buffer[int32], src memor
 	bins, reachable := newFloatBins[F](counts.Len(), low, high)
 	switch {
 	case !reachable || src.Len() == 0:
-		call.Fill(c, counts, 0)
+		zero.Out(c, counts)
 	case c.CPU:
 		onCPU(c, "tallyFloats", floatTally(call.Size[F]()), counts, src, src.Len(), bins)
 	default:
@@ -85,7 +86,7 @@ func onGPU(c *call.Call, kernel string, counts memory.Buffer[int32], n int, args
 	if alone {
 		groups = 1
 	} else {
-		call.Fill(c, counts, 0)
+		zero.Out(c, counts)
 	}
 	call.Launch(c, LoadKernels, kernel, kernels.Groups(groups), slices.Concat([]any{counts}, args, []any{alone})...)
 }

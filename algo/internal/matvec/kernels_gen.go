@@ -459,7 +459,7 @@ efea083e657e357f github.com/hoist-gpu/hoist/kernels/subgroup.Split.Size
 337fbb2f66cdada7 github.com/hoist-gpu/hoist/kernels/subgroup.values
 9a9362874f4737e3 items
 20d252ffe164a570 plan
-895a4fecc1925781 plan.columns
+10140496720997f5 plan.columns
 b5c0fbe219866bd2 sum
 08d83fe0a250f5b4 the directives
 14835e31169df2ab widen

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/hoist-gpu/hoist/algo/internal/call"
+	"github.com/hoist-gpu/hoist/algo/internal/zero"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 )
@@ -43,8 +44,7 @@ func Multiply[Out, In any](c *call.Call, y memory.Buffer[Out], a call.Matrix[In]
 	switch {
 	case !c.OK() || a.Rows == 0:
 	case a.Cols == 0:
-		var zero Out
-		call.Fill(c, y, zero)
+		zero.Out(c, y)
 	case product == call.Float32:
 		multiplyAs[float32, float32](c, "Float32", "Float32", y, a, x)
 	case product == call.Float64:

@@ -67,3 +67,6 @@ func FloatKey[U call.Bits](o Order, bits U) U {
 	}
 	return key ^ U(o.Flip)
 }
+
+// Differ is cmp.Compare(a, b) != 0, for the CPU.
+func Differ[K kernels.Number](a, b K) bool { return a != b && (a == a || b == b) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/algo/internal/fold"
+	"github.com/hoist-gpu/hoist/algo/internal/zero"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 )
@@ -36,7 +37,7 @@ func Rows[T kernels.Number](c *call.Call, dst fold.Results[T], src call.Matrix[T
 		return
 	}
 	if src.Cols == 0 {
-		call.Fill(c, dst.Values, 0)
+		zero.Out(c, dst.Values)
 		return
 	}
 	piece := pieceLength(c, src.Rows, src.Cols)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/algo/internal/order"
+	"github.com/hoist-gpu/hoist/algo/internal/zero"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 )
@@ -20,7 +21,7 @@ func Bounds[T kernels.Number](c *call.Call, positions memory.Buffer[int32], sort
 	switch n := keys.Len(); {
 	case !c.OK() || n == 0:
 	case sorted.Len() == 0:
-		call.Fill(c, positions, 0)
+		zero.Out(c, positions)
 	case c.CPU:
 		const steps = 16 // about as many nanoseconds as a search takes
 		call.Run(c, "search", searchPart[T], c.Parts(steps*min(n, math.MaxInt/steps)), positions, sorted, keys, upper)

@@ -4,6 +4,8 @@ import (
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/algo/internal/compact"
 	"github.com/hoist-gpu/hoist/algo/internal/fold"
+	"github.com/hoist-gpu/hoist/algo/internal/order"
+	"github.com/hoist-gpu/hoist/algo/internal/zero"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 )
@@ -14,7 +16,7 @@ func ByKey[K, T kernels.Number](c *call.Call, dstKeys memory.Buffer[K], dst fold
 	switch {
 	case !c.OK():
 	case keys.Len() == 0:
-		call.Fill(c, count, 0)
+		zero.Out(c, count)
 	case c.CPU:
 		byKeyOnCPU(c, dstKeys, dst, count, keys, values)
 	default:
@@ -39,9 +41,6 @@ func byKeyOnCPU[K, T kernels.Number](c *call.Call, dstKeys memory.Buffer[K], dst
 	carried.joinOnCPU(c, dst, values)
 }
 
-// differ is cmp.Compare(a, b) != 0.
-func differ[K kernels.Number](a, b K) bool { return a != b && (a == a || b == b) }
-
 // keysOf returns the bounds of a share.
 func keysOf(share, keys int) (from, to int) {
 	from = share * fold.Block
@@ -59,7 +58,7 @@ func countRuns[K kernels.Number](g kernels.Group, runs []int32, keys []K) {
 		from, to := keysOf(share, len(keys))
 		previous := keys[max(0, from-1)]
 		for _, key := range keys[from:to] {
-			if differ(key, previous) {
+			if order.Differ(key, previous) {
 				n++
 			}
 			previous = key
@@ -95,7 +94,7 @@ func reduceRuns[K, T kernels.Number](g kernels.Group, dstKeys []K, dst []T, coun
 // leading returns how many of the first keys equal the given one.
 func leading[K kernels.Number](keys []K, key K) int {
 	for i, k := range keys {
-		if differ(k, key) {
+		if order.Differ(k, key) {
 			return i
 		}
 	}
@@ -113,15 +112,15 @@ func writeRuns[K, T kernels.Number](dstKeys []K, dst []T, keys []K, values []T, 
 		case fold.Sum:
 			// A sum starts from zero, so it is never -0.
 			result += identity
-			for ; i < len(keys) && !differ(keys[i], key); i++ {
+			for ; i < len(keys) && !order.Differ(keys[i], key); i++ {
 				result += values[i]
 			}
 		case fold.Min:
-			for ; i < len(keys) && !differ(keys[i], key); i++ {
+			for ; i < len(keys) && !order.Differ(keys[i], key); i++ {
 				result = min(result, values[i])
 			}
 		default:
-			for ; i < len(keys) && !differ(keys[i], key); i++ {
+			for ; i < len(keys) && !order.Differ(keys[i], key); i++ {
 				result = max(result, values[i])
 			}
 		}
