@@ -3,11 +3,13 @@ package algo_test
 import (
 	"cmp"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/hoist-gpu/hoist/algo"
 	"github.com/hoist-gpu/hoist/algo/internal/radix"
+	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/internal/test/rig"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/queue"
@@ -123,6 +125,21 @@ func TestKeysMayDifferInAnyOfTheirBits(t *testing.T) {
 		}
 		checkSortPairs[uint32, uint32](r, keys)
 	}
+}
+
+func TestOneWorkerSortsMoreKeysThanItsCacheHolds(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	eng := rig.Must(engine.Open(engine.Options{Devices: "host"}))(t)
+	t.Cleanup(func() { _ = eng.Close() })
+	r := rig.StartOn(t, eng.Devices()[0])
+	const n = radix.Cached + 1
+	checkSort(r, generate[float64](random, n))
+	checkSortPairs[int16, int32](r, generate[int16](random, n))
+	threePasses := generate[uint32](random, n)
+	for i := range threePasses {
+		threePasses[i] &= 0x0f00fff0
+	}
+	checkArgSort(r, threePasses)
 }
 
 func TestSortsRefuseWrongArguments(t *testing.T) {

@@ -86,13 +86,46 @@ func sortBits[K call.Bits, V any](c *call.Call, o order.Order, keys memory.Buffe
 	call.Run(c, "bringHome", bringHome[K, V], parts, t)
 }
 
+// Cached is a number of keys beyond which passes over all of them wait for memory.
+const Cached = 1 << 17
+
 func sortAlone[K call.Bits, V any](g kernels.Group, t table[K, V]) {
 	survey(g, t)
-	for pass := range call.Size[K]() {
+	passes := digitsOfParts(t.Parts).count
+	if len(t.Keys) > Cached && passes > 1 {
+		sortByBuckets(g, t, passes)
+	} else {
+		makePasses(g, t, 0, passes)
+	}
+	bringHome(g, t)
+}
+
+func makePasses[K call.Bits, V any](g kernels.Group, t table[K, V], from, to int) {
+	for pass := from; pass < to; pass++ {
 		countPart(g, t, pass)
 		movePart(g, t, pass)
 	}
-	bringHome(g, t)
+}
+
+// sortByBuckets makes the last pass first. The others then work on one of its buckets at a time, which stays in the cache.
+func sortByBuckets[K call.Bits, V any](g kernels.Group, t table[K, V], passes int) {
+	// A pass exchanges the two places by its own number, which this undoes.
+	makePasses(g, t.after(passes-1), passes-1, passes)
+	from, sizes := 0, t.Parts[0].Counts
+	for _, size := range sizes {
+		if size > 0 {
+			makePasses(g, t.after(1).slice(from, from+int(size)), 0, passes-1)
+			from += int(size)
+		}
+	}
+}
+
+func (t table[K, V]) slice(from, to int) table[K, V] {
+	t.Keys, t.SpareKeys = t.Keys[from:to], t.SpareKeys[from:to]
+	if len(t.Values) > 0 {
+		t.Values, t.SpareValues = t.Values[from:to], t.SpareValues[from:to]
+	}
+	return t
 }
 
 // The loops below choose between the two kinds of key themselves, since Go does not inline order.Key.
