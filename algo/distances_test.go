@@ -111,6 +111,24 @@ func TestDistancesAreCloseAndNearestOrdersThem(t *testing.T) {
 	t.Run("float64", searchesOf[float64](1e-12, [4]int{5, 18, 167, 1}))
 }
 
+func TestRoundingDoesNotTakeACosineBeyondOne(t *testing.T) {
+	r := rig.Start(t)
+	const n, cols = 64, 7
+	query := generate[float32](random, cols)
+	var multiples []float32
+	factors := generate[float32](random, n)
+	for _, factor := range factors {
+		for _, v := range query {
+			multiples = append(multiples, factor*v)
+		}
+	}
+	queries, vectors := algo.NewMatrix(rig.Upload(r, query).Buffer, 1, cols), algo.NewMatrix(rig.Upload(r, multiples).Buffer, n, cols)
+	for i, cosine := range distancesOf(r, queries, vectors, algo.Cosine) {
+		require.InDelta(t, math.Copysign(1, float64(factors[i])), cosine, 1e-5)
+		require.LessOrEqual(t, max(cosine, -cosine), float32(1))
+	}
+}
+
 func TestNearestFindsAStoredVectorFarFromTheOrigin(t *testing.T) {
 	r := rig.Start(t)
 	const n, cols = 70, 24

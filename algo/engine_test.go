@@ -224,6 +224,9 @@ func TestMemoryRunsNothingAndReturnsTheMostOfItsCalls(t *testing.T) {
 	for _, n := range []int{-1, math.MaxInt} {
 		_, err = measured(func(s *queue.Stream) error { return algo.Sort(s, algo.Placeholder[int32](n)) })
 		refused(r, err, "keys is a placeholder whose length is negative, or too large")
+		m := algo.NewMatrix(algo.Placeholder[float32](n), 2, 2)
+		_, err = measured(func(s *queue.Stream) error { return algo.Softmax(s, m, m) })
+		refused(r, err, "dst is a placeholder whose length is negative, or too large")
 	}
 }
 

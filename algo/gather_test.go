@@ -59,6 +59,26 @@ func scatteredLengths[T any]() (src, dst int) {
 	return 2*gather.Tile + 5, 100
 }
 
+func TestManyWorkersShareALongScatter(t *testing.T) {
+	r := startWithWorkers(t, 5)
+	const n = 300_001
+	values, indices, want := generate[int64](random, n), make([]int32, n), make([]int64, gather.SharedBytes/8)
+	for i, v := range values {
+		// An odd step never repeats a place, since their number is a power of two.
+		indices[i] = int32(int64(i) * 1_000_003 % int64(len(want)))
+		want[indices[i]] = v
+	}
+	dst, src := rig.Upload(r, make([]int64, len(want))), rig.Upload(r, values)
+	r.OK(algo.Scatter(r.Stream, dst.Buffer, src.Buffer, rig.Upload(r, indices).Buffer))
+	sameBits(r, want, dst.Contents(r))
+	for _, bad := range []int32{-1, int32(len(want))} {
+		r := startWithWorkers(t, 5)
+		indices[n/2] = bad
+		r.OK(algo.Scatter(r.Stream, rig.Upload(r, want).Buffer, rig.Upload(r, values).Buffer, rig.Upload(r, indices).Buffer))
+		require.ErrorContains(t, r.Sync(), fmt.Sprintf("[%d]", bad))
+	}
+}
+
 func scattersRepeats[T kernels.Integer](t *testing.T) {
 	r := rig.Start(t)
 	n, length := scatteredLengths[T]()

@@ -3,6 +3,7 @@ package algo_test
 import (
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/hoist-gpu/hoist/algo"
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/internal/layout"
 	"github.com/hoist-gpu/hoist/internal/test/rig"
 	"github.com/hoist-gpu/hoist/kernels"
@@ -24,6 +26,16 @@ func TestMain(m *testing.M) { rig.MainWithoutKernels(m) }
 // quick reports whether the device under test can take millions of elements in a test.
 func quick() bool {
 	return rig.Target == rig.Host || rig.Target.Info().Backend == "cuda"
+}
+
+// startWithWorkers starts on a CPU device of its own, whatever the number of this machine's cores.
+func startWithWorkers(t *testing.T, workers int) *rig.Rig {
+	before := runtime.GOMAXPROCS(workers)
+	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
+	eng := rig.Must(engine.Open(engine.Options{Devices: "host"}))(t)
+	t.Cleanup(func() { _ = eng.Close() })
+	require.Equal(t, workers, eng.Devices()[0].Info().ComputeUnits)
+	return rig.StartOn(t, eng.Devices()[0])
 }
 
 // lengths returns 0, 1, a few other small numbers, and those around each tile. A quick device also gets long ones.

@@ -34,6 +34,7 @@ func (m Matrix[T]) Transposed() Matrix[T] {
 // If m is malformed, it refuses the call and returns an empty matrix. It then
 // passes the data to use, which is call.Writes or one of its kind.
 func (m Matrix[T]) checked(c *call.Call, name string, use func(*call.Call, string, memory.Buffer[T])) call.Matrix[T] {
+	call.Usable(c, name, m.Data)
 	lines, length, line := m.Rows, m.Cols, "row"
 	if m.ColumnMajor {
 		lines, length, line = m.Cols, m.Rows, "column"
@@ -53,7 +54,6 @@ func (m Matrix[T]) checked(c *call.Call, name string, use func(*call.Call, strin
 	default:
 		extent = (lines-1)*m.Stride + length
 	}
-	call.Usable(c, name, m.Data)
 	m.Data = call.View(c, m.Data, 0, extent)
 	use(c, name, m.Data)
 	if !c.OK() {

@@ -21,6 +21,6 @@ func Memory(dev devices.Device, f func(s *queue.Stream) error) (int64, error) {
 }
 
 // Placeholder returns a buffer of n elements that takes no memory, for an algorithm
-// inside [Memory]. Anything else refuses it, so in place of a view make another.
-// If n is negative, or its bytes overflow an int, the algorithm refuses it too.
+// inside [Memory]. Whatever else would use its elements refuses it, so in place of
+// a view make another. If n is negative, or its bytes overflow an int, the algorithm refuses it too.
 func Placeholder[T any](n int) memory.Buffer[T] { return call.Placeholder[T](n) }

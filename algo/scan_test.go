@@ -92,6 +92,19 @@ func TestAScanOfFloatsOverManySpansHasTheSameBitsOnEveryRun(t *testing.T) {
 	}
 }
 
+func TestAScanOfFloatsOnTheCPUDoesNotDependOnItsWorkers(t *testing.T) {
+	data := generate[float32](random, 300_001)
+	scanWith := func(workers int) []float32 {
+		r := startWithWorkers(t, workers)
+		buf := rig.Upload(r, data)
+		r.OK(algo.InclusiveScan(r.Stream, buf.Buffer, buf.Buffer))
+		return buf.Contents(r)
+	}
+	r, alone := rig.StartOn(t, rig.Host), scanWith(1)
+	sameBits(r, alone, scanWith(2))
+	sameBits(r, alone, scanWith(7))
+}
+
 func TestAScanRefusesAWrongLengthOrOverlap(t *testing.T) {
 	r := rig.Start(t)
 	buf := rig.Upload(r, make([]int32, 10))

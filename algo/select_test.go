@@ -61,7 +61,10 @@ func TestAFlagIsSetIfItsByteIsNotZero(t *testing.T) {
 	r := rig.Start(t)
 	flags := rig.Must(memory.Cast[bool](rig.Upload(r, []uint8{2, 0, 255, 128, 0, 127, 1, 0, 64}).Buffer))(t)
 	dst, count := rig.Upload(r, make([]int32, 9)), rig.Upload(r, []int32{0})
-	r.OK(algo.Partition(r.Stream, dst.Buffer, count.Buffer, rig.Upload(r, []int32{1, 2, 3, 4, 5, 6, 7, 8, 9}).Buffer, flags))
+	src := rig.Upload(r, []int32{1, 2, 3, 4, 5, 6, 7, 8, 9})
+	r.OK(algo.Select(r.Stream, dst.Buffer, count.Buffer, src.Buffer, flags))
+	sameBits(r, []int32{1, 3, 4, 6, 7, 9, 0, 0, 0}, dst.Contents(r))
+	r.OK(algo.Partition(r.Stream, dst.Buffer, count.Buffer, src.Buffer, flags))
 	sameBits(r, []int32{1, 3, 4, 6, 7, 9, 2, 5, 8}, dst.Contents(r))
 	sameBits(r, []int32{6}, count.Contents(r))
 }

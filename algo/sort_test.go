@@ -3,13 +3,11 @@ package algo_test
 import (
 	"cmp"
 	"math"
-	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/hoist-gpu/hoist/algo"
 	"github.com/hoist-gpu/hoist/algo/internal/radix"
-	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/internal/test/rig"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/queue"
@@ -128,10 +126,7 @@ func TestKeysMayDifferInAnyOfTheirBits(t *testing.T) {
 }
 
 func TestOneWorkerSortsMoreKeysThanItsCacheHolds(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	eng := rig.Must(engine.Open(engine.Options{Devices: "host"}))(t)
-	t.Cleanup(func() { _ = eng.Close() })
-	r := rig.StartOn(t, eng.Devices()[0])
+	r := startWithWorkers(t, 1)
 	const n = radix.Cached + 1
 	checkSort(r, generate[float64](random, n))
 	checkSortPairs[int16, int32](r, generate[int16](random, n))

@@ -146,7 +146,7 @@ func Cast[To, From any](c *Call, b memory.Buffer[From]) memory.Buffer[To] {
 	return cast
 }
 
-// Fill enqueues setting every element of a temporary to value. For a result, see package zero.
+// Fill enqueues setting every element of dst to value. For a result, which may be pinned, use package zero.
 func Fill[T any](c *Call, dst memory.Buffer[T], value T) {
 	if c.runs() {
 		c.Fail(queue.Fill(c.stream, dst, value))

@@ -87,7 +87,7 @@ func sortBits[K call.Bits, V any](c *call.Call, o order.Order, keys memory.Buffe
 }
 
 // Cached is a number of keys beyond which passes over all of them wait for memory.
-const Cached = 1 << 17
+const Cached = 1 << 18
 
 func sortAlone[K call.Bits, V any](g kernels.Group, t table[K, V]) {
 	survey(g, t)
