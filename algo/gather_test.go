@@ -59,26 +59,6 @@ func scatteredLengths[T any]() (src, dst int) {
 	return 2*gather.Tile + 5, 100
 }
 
-func TestManyWorkersShareALongScatter(t *testing.T) {
-	r := startWithWorkers(t, 5)
-	const n = 300_001
-	values, indices, want := generate[int64](random, n), make([]int32, n), make([]int64, gather.SharedBytes/8)
-	for i, v := range values {
-		// An odd step never repeats a place, since their number is a power of two.
-		indices[i] = int32(int64(i) * 1_000_003 % int64(len(want)))
-		want[indices[i]] = v
-	}
-	dst, src := rig.Upload(r, make([]int64, len(want))), rig.Upload(r, values)
-	r.OK(algo.Scatter(r.Stream, dst.Buffer, src.Buffer, rig.Upload(r, indices).Buffer))
-	sameBits(r, want, dst.Contents(r))
-	for _, bad := range []int32{-1, int32(len(want))} {
-		r := startWithWorkers(t, 5)
-		indices[n/2] = bad
-		r.OK(algo.Scatter(r.Stream, rig.Upload(r, want).Buffer, rig.Upload(r, values).Buffer, rig.Upload(r, indices).Buffer))
-		require.ErrorContains(t, r.Sync(), fmt.Sprintf("[%d]", bad))
-	}
-}
-
 func scattersRepeats[T kernels.Integer](t *testing.T) {
 	r := rig.Start(t)
 	n, length := scatteredLengths[T]()
@@ -108,29 +88,49 @@ func TestScatterStoresOneWholeValueWhereAnIndexRepeats(t *testing.T) {
 	t.Run("int64", scattersRepeats[int64])
 }
 
+// checkBadIndices gathers from and scatters to a table of the given length, by n indices that end out of range.
+func checkBadIndices(r *rig.Rig, n, length int) {
+	r.Helper()
+	for _, bad := range []int32{int32(length), -1, math.MaxInt32, math.MinInt32} {
+		places := filled(n, bad)
+		for i := range min(n-1, length) {
+			places[i] = int32(i)
+		}
+		indices, listed, table := rig.Upload(r, places), rig.Upload(r, make([]int32, n)), rig.Upload(r, make([]int32, length))
+		requireFailure := func(err error) {
+			r.OK(err)
+			var failure *devices.PanicError
+			require.ErrorAs(r, r.Sync(), &failure)
+			require.ErrorContains(r, failure, fmt.Sprintf("index out of range [%d]", bad))
+		}
+		requireFailure(algo.Gather(r.Stream, listed.Buffer, table.Buffer, indices.Buffer))
+		requireFailure(algo.Scatter(r.Stream, table.Buffer, listed.Buffer, indices.Buffer))
+		// These check the zones around the buffers.
+		listed.Contents(r)
+		table.Contents(r)
+	}
+}
+
 func TestGatherAndScatterFailWithTheIndexThatIsOutOfRange(t *testing.T) {
 	r := rig.Start(t)
 	n, longest := scatteredLengths[int32]()
-	for _, length := range []int{0, longest} {
-		for _, bad := range []int32{int32(length), -1, math.MaxInt32, math.MinInt32} {
-			places := filled(n, bad)
-			for i := range min(n-1, length) {
-				places[i] = int32(i)
-			}
-			indices, listed, table := rig.Upload(r, places), rig.Upload(r, make([]int32, n)), rig.Upload(r, make([]int32, length))
-			requireFailure := func(err error) {
-				r.OK(err)
-				var failure *devices.PanicError
-				require.ErrorAs(t, r.Sync(), &failure)
-				require.ErrorContains(t, failure, fmt.Sprintf("index out of range [%d]", bad))
-			}
-			requireFailure(algo.Gather(r.Stream, listed.Buffer, table.Buffer, indices.Buffer))
-			requireFailure(algo.Scatter(r.Stream, table.Buffer, listed.Buffer, indices.Buffer))
-			// These check the zones around the buffers.
-			listed.Contents(r)
-			table.Contents(r)
-		}
+	checkBadIndices(r, n, 0)
+	checkBadIndices(r, n, longest)
+}
+
+func TestManyWorkersShareALongScatter(t *testing.T) {
+	r := startWithWorkers(t, 5)
+	const n = 300_001
+	values, indices, want := generate[int64](random, n), make([]int32, n), make([]int64, gather.SharedBytes/8)
+	for i, v := range values {
+		// An odd step never repeats a place, since their number is a power of two.
+		indices[i] = int32(int64(i) * 1_000_003 % int64(len(want)))
+		want[indices[i]] = v
 	}
+	dst, src := rig.Upload(r, make([]int64, len(want))), rig.Upload(r, values)
+	r.OK(algo.Scatter(r.Stream, dst.Buffer, src.Buffer, rig.Upload(r, indices).Buffer))
+	sameBits(r, want, dst.Contents(r))
+	checkBadIndices(r, n, gather.SharedBytes/call.Size[int32]())
 }
 
 func TestGatherAndScatterRefuseWrongLengthsAndOverlaps(t *testing.T) {

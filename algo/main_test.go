@@ -28,7 +28,7 @@ func quick() bool {
 	return rig.Target == rig.Host || rig.Target.Info().Backend == "cuda"
 }
 
-// startWithWorkers starts on a CPU device of its own, whatever the number of this machine's cores.
+// startWithWorkers starts on a new CPU device with that many workers. It sets GOMAXPROCS until the test ends.
 func startWithWorkers(t *testing.T, workers int) *rig.Rig {
 	before := runtime.GOMAXPROCS(workers)
 	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
