@@ -74,6 +74,7 @@ type jobMemory struct {
 	firstScratch [3]pool.Ref
 	// allocs is nil until the job calls Alloc.
 	allocs *allocs
+	pins   []keyedPin
 }
 
 // reserve counts size bytes against what the job declared.
@@ -142,6 +143,7 @@ func (m *jobMemory) seal() {
 // release frees the scratch of a sealed job. It returns the outputs if the job succeeded, and frees them if not.
 func (m *jobMemory) release(succeeded bool) []pool.Ref {
 	closeAll(m.scratch)
+	m.unpinAll()
 	if succeeded {
 		return m.outputs
 	}
