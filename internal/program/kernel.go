@@ -75,6 +75,8 @@ type Bound struct {
 	prints  bool
 	// atomic is like written, for atomics. It is nil unless they fault in some memory of the device.
 	atomic func() []bool
+	// fusion is nil unless the kernel has a fused entry for the device. flat shares it.
+	fusion *fusion
 
 	Name     string
 	Limits   driver.KernelLimits

@@ -12,7 +12,7 @@ import (
 // stands for those beneath it too, unless they are listed. A package imports
 // only from earlier rows, and from within its own folder.
 var layers = [][]string{
-	{"internal/buildtags", "internal/diskcache", "internal/hot", "internal/intelarch", "internal/list", "internal/manifest", "internal/report", "internal/sealed", "internal/sourcemap", "internal/timeline"},
+	{"internal/buildtags", "internal/diskcache", "internal/fusing", "internal/hot", "internal/intelarch", "internal/list", "internal/manifest", "internal/report", "internal/sealed", "internal/sourcemap", "internal/timeline"},
 	{"images", "internal/fingerprint"},
 	{"devices", "internal/layout"},
 	{"internal/driver", "internal/guard", "internal/ffi"},
