@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hoist-gpu/hoist/internal/fusing"
 )
 
 // The layout of LLVM's offload binaries.
@@ -67,6 +69,9 @@ func readOffloadEntry(c *container, data, record []byte, version uint32) error {
 	image, ok := slice(data, le.Uint64(record[24:]), le.Uint64(record[32:]))
 	if !ok {
 		return c.corrupt("an image lies outside it")
+	}
+	if values[keyTriple] == fusing.Triple {
+		return c.count() // These are second forms of the file's Go kernels, which only the engine reads.
 	}
 	return c.visitEntry(entry{
 		label: label, data: image, arch: values[keyArch],

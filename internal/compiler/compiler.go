@@ -12,6 +12,7 @@ import (
 	"github.com/hoist-gpu/hoist/internal/compiler/ptx"
 	"github.com/hoist-gpu/hoist/internal/compiler/source"
 	"github.com/hoist-gpu/hoist/internal/compiler/spirv"
+	"github.com/hoist-gpu/hoist/internal/fusing"
 )
 
 // Output is a compiled package.
@@ -52,6 +53,9 @@ func Compile(ctx context.Context, dir, pattern string) (*Output, error) {
 		return nil, err
 	}
 	if out.Packed, err = images.Pack(parts...); err != nil {
+		return nil, fmt.Errorf("internal error of the compiler: %w", err)
+	}
+	if out.Packed, err = fusing.Append(out.Packed, fusedModules(all, &lowered.Manifest)); err != nil {
 		return nil, fmt.Errorf("internal error of the compiler: %w", err)
 	}
 	out.Manifest = describe(lowered.Manifest, p, out.Packed)

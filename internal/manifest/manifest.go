@@ -13,7 +13,7 @@
 // the parts of its fields, but for those that are blank or have no size.
 //
 // Package report has the layout of the last three. In version 1 no kernel prints,
-// no struct holds slices, and there is no Image, Types, Passed or Globals.
+// no struct holds slices, and there is no Image, Types, Passed, Fused or Globals.
 package manifest
 
 import (
@@ -62,6 +62,8 @@ type Kernel struct {
 	Passed []int `json:"passed,omitempty"`
 	// GroupMemory is the size of all the group's variables, if any is Passed.
 	GroupMemory int `json:"groupMemory,omitempty"`
+	// Fused reports that the Image has a fused entry of it, as package fusing describes.
+	Fused bool `json:"fused,omitempty"`
 }
 
 // Words returns the number and size of the parameters that hold a value.
