@@ -70,6 +70,8 @@ type Traits struct {
 	// behind another's commands, whatever its priority.
 	Queues int
 	Graphs GraphSupport
+	// NoFusing reports that the device must see each launch of a kernel by itself.
+	NoFusing bool
 	// GroupItems is the size of work-group to choose, other things being equal.
 	GroupItems int
 	// EUs counts execution units, and ThreadsPerEU their hardware threads.

@@ -21,6 +21,8 @@ type code struct {
 	vars      map[string][]byte
 	options   string
 	constants map[uint32][]byte
+	// generated is the one of files that the manifest was written for, or nil.
+	generated *file
 	// globalSizes has the size of each variable in each form that has it.
 	globalSizes map[string][]int
 	// groupMemory is the largest GroupMemory of the compiled kernels.

@@ -198,6 +198,7 @@ func (p *Program) bind(c *code, d *device.Device, name string) (*Bound, error) {
 		if err := b.reservePassed(f.compiled); err != nil {
 			return nil, err
 		}
+		b.offerFusion(c, f, s.image)
 	}
 	if described.RequiredGroup != [3]int{} {
 		b.Limits.Required = described.RequiredGroup

@@ -26,7 +26,9 @@ func (c *code) readManifest(src Source) (*manifest.Manifest, error) {
 	}
 	// An edit may have added files, or removed them all to run on the CPU alone.
 	isDescribed := func(f *file) bool { return hex.EncodeToString(f.digest[:]) == m.Image }
-	if m.Image != "" && len(c.files) > 0 && !slices.ContainsFunc(c.files, isDescribed) {
+	if i := slices.IndexFunc(c.files, isDescribed); i >= 0 {
+		c.generated = c.files[i]
+	} else if m.Image != "" && len(c.files) > 0 {
 		return nil, fmt.Errorf("%w: the image is not the one that the bindings were written for: run hoist gen again", devices.ErrBadImage)
 	}
 	return m, checkTypes(m, src)
@@ -105,16 +107,21 @@ func (f *goFunc) matches(forms []form) bool {
 	if !f.hasSoundPassed() {
 		return false
 	}
-	fits := func(p images.Param, s driver.Slot) bool {
-		return p.Type.Size == s.Size && (p.Type.Kind == images.Local) == (s.Kind == driver.LocalSlot) && (p.Type.Kind != images.Pointer || s.Kind == driver.PointerSlot)
-	}
 	for _, k := range forms {
 		var b Bound
 		b.setCompiled(f, k.format)
-		declared := slices.DeleteFunc(b.slots, func(s driver.Slot) bool { return s.Kind == driver.ExternSlot })
-		if !slices.EqualFunc(k.params, declared, fits) {
+		if !declares(k.params, b.slots) {
 			return false
 		}
 	}
 	return true
+}
+
+// declares reports whether an image's parameters are those that slots pass.
+func declares(params []images.Param, slots []driver.Slot) bool {
+	fits := func(p images.Param, s driver.Slot) bool {
+		return p.Type.Size == s.Size && (p.Type.Kind == images.Local) == (s.Kind == driver.LocalSlot) && (p.Type.Kind != images.Pointer || s.Kind == driver.PointerSlot)
+	}
+	declared := slices.DeleteFunc(slices.Clone(slots), func(s driver.Slot) bool { return s.Kind == driver.ExternSlot })
+	return slices.EqualFunc(params, declared, fits)
 }

@@ -33,6 +33,8 @@ type digest [sha256.Size]byte
 
 type file struct {
 	digest digest
+	// data is the whole file, from which a fused entry is unpacked when it is first wanted.
+	data   []byte
 	images []*images.Image
 	refs   int
 }
@@ -85,7 +87,7 @@ func (r *Registry) open(data []byte) (*file, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &file{digest: key, images: f.Images}, nil
+		return &file{digest: key, data: data, images: f.Images}, nil
 	})
 	if err != nil {
 		return nil, err

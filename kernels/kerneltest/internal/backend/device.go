@@ -71,7 +71,7 @@ func (d *device) Info() devices.Info {
 
 func (d *device) Traits() driver.Traits {
 	return driver.Traits{
-		MaxFill: 128, Notifies: true, GroupItems: 256,
+		MaxFill: 128, Notifies: true, NoFusing: true, GroupItems: 256,
 		EUs: computeUnits, ThreadsPerEU: itemsPerUnit / subgroupSize,
 	}
 }
