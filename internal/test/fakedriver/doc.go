@@ -11,7 +11,8 @@
 //
 // It has no compiler. It takes PTX images, and runs the Go function that has a
 // kernel's name. It knows Hoist's own kernels and those of package testkernels,
-// and [Driver.Learn] adds more.
+// and [Driver.Learn] adds more. It runs the fused entry of a kernel with the same
+// function, row by row.
 //
 // It is strict. A breach of the contract in package driver is recorded as a
 // violation, and so is whatever is left open when a device closes. Unlike

@@ -56,17 +56,17 @@ func (f *form) putFrame(fr *frame) {
 
 // run runs the groups of a launch in turn, up to the first that panics. It
 // returns that panic, unless the kernel has a check to report it with.
-func (f *form) run(c *command, m *Memory) error {
+func (f *form) run(args []byte, groups, size [3]uint32, m *Memory) error {
 	fr := f.takeFrame()
 	defer f.putFrame(fr)
-	f.bind(fr, c.data, m)
+	f.bind(fr, args, m)
 	var codeWord []byte
 	if len(f.checks) > 0 {
-		codeWord = m.At(binary.LittleEndian.Uint64(c.data[len(c.data)-8:]), 4)
+		codeWord = m.At(binary.LittleEndian.Uint64(args[len(args)-8:]), 4)
 	}
 	var failure error
 	guard.Run(func() error {
-		f.runGroups(fr, c)
+		f.runGroups(fr, groups, size)
 		return nil
 	}, func(err error) { failure = err })
 	if failure == nil {
@@ -80,11 +80,11 @@ func (f *form) run(c *command, m *Memory) error {
 	return nil
 }
 
-func (f *form) runGroups(fr *frame, c *command) {
+func (f *form) runGroups(fr *frame, groups, size [3]uint32) {
 	g := &fr.group
 	for axis := range 3 {
-		g.Count[axis] = int(c.groups[axis])
-		g.Size[axis] = int(c.size[axis])
+		g.Count[axis] = int(groups[axis])
+		g.Size[axis] = int(size[axis])
 	}
 	for z := range g.Count[2] {
 		for y := range g.Count[1] {

@@ -101,6 +101,9 @@ func (g *GPU) SetLaunchTime(d time.Duration) {
 type KernelRun struct {
 	Kernel string
 	Groups [3]uint32
+	// Rows is the number of launches that a fused one stands for, and zero for a
+	// plain one. Kernel is the same for both, and Groups is then that of all rows.
+	Rows int
 	// Stream tells the run's priority, among other things.
 	Stream  *Stream
 	InGraph bool

@@ -48,7 +48,7 @@ func (m *module) defineLocked(d *device, name string, size int) {
 func (m *module) Kernel(_ int, name string, slots []driver.Slot) (driver.Kernel, error) {
 	k := &kernel{module: m, name: name}
 	err := m.dev.call(FindKernel, func() error {
-		k.form = m.dev.gpu.driver.forms[name]
+		k.findFormLocked(m.dev.gpu.driver)
 		if k.form == nil {
 			return fmt.Errorf("%w: the fake driver has not learned a Go form of it", devices.ErrUnsupported)
 		}
@@ -60,9 +60,9 @@ func (m *module) Kernel(_ int, name string, slots []driver.Slot) (driver.Kernel,
 				size = k.argBytes
 			}
 		}
-		if size != k.form.argBytes {
+		if size != k.wantedBytes() {
 			return fmt.Errorf("%w: its arguments take %d bytes, and those of the fake driver's Go form %d",
-				devices.ErrUnsupported, size, k.form.argBytes)
+				devices.ErrUnsupported, size, k.wantedBytes())
 		}
 		return m.checkLocked(m.dev, FindKernel)
 	})
@@ -104,6 +104,8 @@ type kernel struct {
 	module *module
 	name   string
 	form   *form
+	// fused is set for the fused entry of the kernel of that name.
+	fused bool
 	// argBytes is the size of a launch's arguments.
 	argBytes int
 }

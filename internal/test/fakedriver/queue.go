@@ -118,7 +118,7 @@ func (q *hardwareQueue) delayLocked(c *command) {
 	g.driver.mu.Unlock()
 	defer g.driver.mu.Lock()
 	if hook != nil {
-		hook(KernelRun{Kernel: c.kernel.name, Groups: c.groups, Stream: c.stream, InGraph: c.graph != nil})
+		hook(KernelRun{Kernel: c.kernel.name, Groups: c.groups, Rows: c.rows(), Stream: c.stream, InGraph: c.graph != nil})
 	}
 	if delay > 0 {
 		select {
@@ -161,8 +161,11 @@ func (q *hardwareQueue) crashLocked(c *command, failure error) {
 
 func (q *hardwareQueue) execute(c *command) error {
 	m := &q.memory
+	if c.op == opLaunch && c.kernel.fused {
+		return c.runRows(m)
+	}
 	if c.op == opLaunch {
-		return c.kernel.form.run(c, m)
+		return c.kernel.form.run(c.data, c.groups, c.size, m)
 	}
 	dst := m.At(uint64(c.dst), c.n)
 	switch c.op {

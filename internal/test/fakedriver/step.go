@@ -50,7 +50,7 @@ func (d *device) checkLaunchLocked(call Call, l *driver.Launch) error {
 		return d.refuseLocked(call, "the device has no cooperative launches")
 	case len(l.Args) != k.argBytes:
 		return d.refuseLocked(call, "the arguments have the wrong size")
-	case l.Checked != (len(k.form.checks) > 0):
+	case l.Checked != (len(k.form.checks) > 0 && !k.fused):
 		return d.refuseLocked(call, "Checked is not as the kernel was compiled")
 	}
 	return k.module.checkLocked(d, call)
