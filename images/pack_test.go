@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hoist-gpu/hoist/internal/fusing"
 )
 
 func imagesToPack(t *testing.T) (list []*Image) {
@@ -44,6 +46,8 @@ func TestLLVMUnpacksWhatPackWrote(t *testing.T) {
 	unpacker := tool(t, "llvm-offload-binary-22", "llvm-offload-binary")
 	list, dir := imagesToPack(t), t.TempDir()
 	packed, err := Pack(list...)
+	require.NoError(t, err)
+	packed, err = fusing.Append(packed, []fusing.Module{{Kernel: "as hoist gen adds it"}})
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "packed"), packed, 0o600))
 	for i, match := range []string{"compile-opts=-cl-mad-enable", "triple=spirv64-intel,arch=pvc", "arch=sm_90", "arch=sm_90a"} {

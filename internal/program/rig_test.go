@@ -26,6 +26,10 @@ type gpu struct {
 	format images.Format
 	// maxLocal is the local memory that each kernel has for its arguments.
 	maxLocal int
+	// maxItems bounds the group of each kernel.
+	maxItems int
+	// onBuild, if set, is called as a module is built, and may refuse it.
+	onBuild func(*driver.Build) error
 	// onKernel, if set, is called as a kernel is made.
 	onKernel func(name string)
 }
@@ -37,7 +41,14 @@ func (g *gpu) Rank(img *images.Image) (int, error) {
 	return 1, nil
 }
 
-func (g *gpu) Build(b *driver.Build) (driver.Module, error) { return &module{gpu: g, build: b}, nil }
+func (g *gpu) Build(b *driver.Build) (driver.Module, error) {
+	if g.onBuild != nil {
+		if err := g.onBuild(b); err != nil {
+			return nil, err
+		}
+	}
+	return &module{gpu: g, build: b}, nil
+}
 
 // module keeps its images, as a driver may.
 type module struct {
@@ -56,13 +67,13 @@ func (m *module) Kernel(_ int, name string, _ []driver.Slot) (driver.Kernel, err
 	if m.gpu.onKernel != nil {
 		m.gpu.onKernel(name)
 	}
-	return kernel{m.gpu.maxLocal}, nil
+	return kernel{m.gpu.maxItems, m.gpu.maxLocal}, nil
 }
 
-type kernel struct{ maxLocal int }
+type kernel struct{ maxItems, maxLocal int }
 
 func (k kernel) Limits() driver.KernelLimits {
-	return driver.KernelLimits{MaxItems: 256, Subgroup: 1, Multiple: 1, MaxLocal: k.maxLocal}
+	return driver.KernelLimits{MaxItems: k.maxItems, Subgroup: 1, Multiple: 1, MaxLocal: k.maxLocal}
 }
 
 func (kernel) Resident(_ [3]uint32, local int) (int, error) { return local, nil }
@@ -81,7 +92,7 @@ func start(t *testing.T) *rig {
 	t.Helper()
 	found := must(driver.Backends["host"](driver.Config{}))(t)
 	engine := &device.Engine{Config: device.Config{Logger: slog.Default()}, Devices: 1}
-	r := &rig{T: t, gpu: &gpu{Device: found[0], format: images.SPIRV, maxLocal: 1 << 16}}
+	r := &rig{T: t, gpu: &gpu{Device: found[0], format: images.SPIRV, maxItems: 256, maxLocal: 1 << 16}}
 	r.dev = device.New(r.gpu, engine, 0)
 	r.registry = NewRegistry(engine, []*device.Device{r.dev})
 	r.close = sync.OnceFunc(func() {

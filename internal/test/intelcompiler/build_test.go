@@ -16,7 +16,7 @@ import (
 
 func TestEveryImageBuildsForEveryChip(t *testing.T) {
 	c := openCompiler(t)
-	committed := modulesIn(t, root)
+	committed := append(modulesIn(t, root), fusedModules(t)...)
 	generated := modulesIn(t, os.Getenv("TEST_IMAGES_DIR"))
 	require.NotEmpty(t, generated, "the tests that generate images left none")
 	modules := distinct(append(committed, generated...))

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hoist-gpu/hoist/images"
+	"github.com/hoist-gpu/hoist/internal/fusing"
 )
 
 const (
@@ -71,6 +72,25 @@ func modulesIn(t *testing.T, dir string) (modules []module) {
 		}
 		return nil
 	}))
+	return modules
+}
+
+// fusedModules returns the fused entries of kernels that have every kind of parameter.
+// Other entries differ from their kernels in the same ways, and building all would double the tier's time.
+func fusedModules(t *testing.T) (modules []module) {
+	t.Helper()
+	const name = "internal/compiler/language/fused/kernels_gen.hoist"
+	data, err := os.ReadFile(path.Join(root, name))
+	require.NoError(t, err)
+	options := readModule(t, name).CompileOptions
+	for _, kernel := range []string{"Saxpy", "Locate", "Fail", "Share", "Large", "Mix", "Divide"} {
+		code, err := fusing.Extract(data, kernel, string(images.SPIRV))
+		require.NoError(t, err)
+		file, err := images.Parse(code)
+		require.NoError(t, err)
+		file.Images[0].CompileOptions = options
+		modules = append(modules, module{Image: file.Images[0], name: name + ":" + kernel + fusing.Suffix, fromGo: true})
+	}
 	return modules
 }
 

@@ -119,7 +119,7 @@ func Mix(g kernels.Group, small Small, w Work, three [3]int32, maybe []int64, la
 	}
 }
 
-// Divide rounds differently unless it is built with the options of its plain entry.
+// Divide takes floats of both widths. On Intel's GPUs, its rounding depends on the options of its build.
 //
 //hoist:kernel
 func Divide(g kernels.Group, a float64, b float32, x []float64, y []float32) {
