@@ -202,7 +202,7 @@ func (p *Kernels) productByQuads(s *queue.Stream, grid kernels.Grid, c memory.Bu
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "da7295a9f1e11210ff72fb5a560e59ac97c39fb67d5bb80712ceaf0846092727",
+ "image": "10cd6273e95a32554d2c3559d2bd330b46e88531280a662cf39b1dda67c9dc7f",
  "kernels": {
   "binSums": {
    "sizes": [
@@ -223,7 +223,8 @@ const _KernelsManifest = `{
    "checks": {
     "3238528683": "runtime error: index out of range\nfast.go:33",
     "3305639159": "runtime error: index out of range\nfast.go:37"
-   }
+   },
+   "fused": true
   },
   "blackScholesChecked": {
    "sizes": [
@@ -252,7 +253,8 @@ const _KernelsManifest = `{
    "checks": {
     "240463952": "runtime error: index out of range\nkernels.go:162\nentries.go:59",
     "3886913471": "runtime error: index out of range\nkernels.go:167\nentries.go:59"
-   }
+   },
+   "fused": true
   },
   "blackScholesUnchecked": {
    "sizes": [
@@ -277,7 +279,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "carryChecked": {
    "sizes": [
@@ -295,7 +298,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "4078888948": "runtime error: index out of range\nkernels.go:87\nentries.go:34"
-   }
+   },
+   "fused": true
   },
   "carryUnchecked": {
    "sizes": [
@@ -310,7 +314,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "histogramChecked": {
    "sizes": [
@@ -328,7 +333,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2812123731": "runtime error: index out of range\nkernels.go:51\nentries.go:22"
-   }
+   },
+   "fused": true
   },
   "histogramUnchecked": {
    "sizes": [
@@ -343,7 +349,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "matmulChecked": {
    "sizes": [
@@ -366,7 +373,8 @@ const _KernelsManifest = `{
    "checks": {
     "377084128": "runtime error: index out of range\nkernels.go:122\nentries.go:46",
     "3889040364": "runtime error: index out of range\nkernels.go:108\nentries.go:46"
-   }
+   },
+   "fused": true
   },
   "matmulUnchecked": {
    "sizes": [
@@ -385,7 +393,8 @@ const _KernelsManifest = `{
     16,
     16,
     1
-   ]
+   ],
+   "fused": true
   },
   "montgomery": {
    "sizes": [
@@ -407,7 +416,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3729839628": "runtime error: index out of range\nfast.go:92"
-   }
+   },
+   "fused": true
   },
   "nbodyChecked": {
    "sizes": [
@@ -427,7 +437,8 @@ const _KernelsManifest = `{
     "1238336523": "runtime error: index out of range\nkernels.go:153\nentries.go:52",
     "1749729436": "runtime error: index out of range\nkernels.go:145\nentries.go:52",
     "3083316749": "runtime error: index out of range\nkernels.go:142\nentries.go:52"
-   }
+   },
+   "fused": true
   },
   "nbodyUnchecked": {
    "sizes": [
@@ -442,7 +453,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "product": {
    "sizes": [
@@ -468,7 +480,8 @@ const _KernelsManifest = `{
     "1969130572": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:23\nproduct.go:71",
     "2668938953": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:58\nproduct.go:78",
     "2926580039": "runtime error: slice bounds out of range\nproduct.go:23\nproduct.go:71"
-   }
+   },
+   "fused": true
   },
   "productByElement": {
    "sizes": [
@@ -491,7 +504,8 @@ const _KernelsManifest = `{
    "checks": {
     "2418089964": "runtime error: index out of range\nsteps.go:18",
     "2518755678": "runtime error: index out of range\nsteps.go:16"
-   }
+   },
+   "fused": true
   },
   "productByQuads": {
    "sizes": [
@@ -517,7 +531,8 @@ const _KernelsManifest = `{
     "2358822896": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:23\nsteps.go:67",
     "3921935295": "runtime error: the slice is shorter than the array that it is converted to\nproduct.go:58\nsteps.go:73",
     "549863911": "runtime error: slice bounds out of range\nproduct.go:23\nsteps.go:67"
-   }
+   },
+   "fused": true
   },
   "productInRegisters": {
    "sizes": [
@@ -541,7 +556,8 @@ const _KernelsManifest = `{
     "1878391577": "runtime error: index out of range\nsteps.go:53",
     "1963265410": "runtime error: index out of range\nsteps.go:34",
     "1980043029": "runtime error: index out of range\nsteps.go:35"
-   }
+   },
+   "fused": true
   },
   "reduceChecked": {
    "sizes": [
@@ -559,7 +575,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1749984458": "runtime error: index out of range\nkernels.go:40\nentries.go:16"
-   }
+   },
+   "fused": true
   },
   "reduceUnchecked": {
    "sizes": [
@@ -574,7 +591,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "saxpyChecked": {
    "sizes": [
@@ -594,7 +612,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2348965790": "runtime error: index out of range\nkernels.go:18\nentries.go:10"
-   }
+   },
+   "fused": true
   },
   "saxpyUnchecked": {
    "sizes": [
@@ -611,7 +630,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "scanChecked": {
    "sizes": [
@@ -629,7 +649,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3297747342": "runtime error: index out of range\nkernels.go:80\nentries.go:28"
-   }
+   },
+   "fused": true
   },
   "scanUnchecked": {
    "sizes": [
@@ -644,7 +665,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "stencilChecked": {
    "sizes": [
@@ -666,7 +688,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3796809904": "runtime error: index out of range\nkernels.go:96\nentries.go:40"
-   }
+   },
+   "fused": true
   },
   "stencilUnchecked": {
    "sizes": [
@@ -685,7 +708,8 @@ const _KernelsManifest = `{
     16,
     16,
     1
-   ]
+   ],
+   "fused": true
   },
   "sum": {
    "sizes": [
@@ -703,7 +727,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "362050515": "runtime error: index out of range\nfast.go:22"
-   }
+   },
+   "fused": true
   }
  }
 }`

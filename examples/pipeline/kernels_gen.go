@@ -64,7 +64,7 @@ func (p *Kernels) Edges(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[ui
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "5cd64615ebee8696b63c10e766169d8841b359d4604c0588489a9fb64ef8403f",
+ "image": "868ea6c85ac26580e668c3d6e1d24ec8f5953df319762e5820e84161e740ed93",
  "kernels": {
   "Blur": {
    "sizes": [
@@ -82,7 +82,8 @@ const _KernelsManifest = `{
    "checks": {
     "3030857618": "runtime error: index out of range\nkernels.go:31",
     "534799265": "runtime error: index out of range\nkernels.go:15\nkernels.go:20\nkernels.go:30"
-   }
+   },
+   "fused": true
   },
   "Edges": {
    "sizes": [
@@ -101,7 +102,8 @@ const _KernelsManifest = `{
     "1880428299": "runtime error: index out of range\nkernels.go:15\nkernels.go:20\nkernels.go:44",
     "1964316394": "runtime error: index out of range\nkernels.go:15\nkernels.go:20\nkernels.go:43",
     "4223444248": "runtime error: index out of range\nkernels.go:45"
-   }
+   },
+   "fused": true
   }
  }
 }`

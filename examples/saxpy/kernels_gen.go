@@ -58,7 +58,7 @@ func (p *Kernels) Saxpy(s *queue.Stream, grid kernels.Grid, a float32, x memory.
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "0c272c1bf33108d9747a90f4bd0acff046a1b1f5155a7460ddc1e57fe46350cf",
+ "image": "bbbd3ecc35473fa126ee4e6c5d39ef7383a0bf1ac80dd0717ed42b87d3e8a46b",
  "kernels": {
   "Saxpy": {
    "sizes": [
@@ -73,7 +73,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "212242261": "runtime error: index out of range\nkernel.go:14"
-   }
+   },
+   "fused": true
   }
  }
 }`

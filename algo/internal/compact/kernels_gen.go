@@ -107,7 +107,7 @@ func (p *Kernels) keepFirstsUint64(s *queue.Stream, grid kernels.Grid, dst memor
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "7faff6e59bab5035995398b3edd6b2514cf102ac2543dc45766e3e94f719be4f",
+ "image": "f7c79e09fe2c3a60a4c5863537d3e183fefc056160654ed043a3ca7e95270f10",
  "kernels": {
   "countFlags": {
    "sizes": [
@@ -125,7 +125,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2104760164": "runtime error: index out of range\ngpu.go:129"
-   }
+   },
+   "fused": true
   },
   "keepFirstsUint16": {
    "sizes": [
@@ -163,7 +164,8 @@ const _KernelsManifest = `{
     "4237255657": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:150",
     "568367224": "runtime error: slice bounds out of range\ngpu.go:154",
     "923628994": "runtime error: index out of range\ngpu.go:179\ngpu.go:174"
-   }
+   },
+   "fused": true
   },
   "keepFirstsUint32": {
    "sizes": [
@@ -201,7 +203,8 @@ const _KernelsManifest = `{
     "83138759": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:162",
     "925398028": "runtime error: index out of range\ngpu.go:72\ngpu.go:163",
     "972720656": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:163"
-   }
+   },
+   "fused": true
   },
   "keepFirstsUint64": {
    "sizes": [
@@ -239,7 +242,8 @@ const _KernelsManifest = `{
     "4120011933": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:162",
     "4276271989": "runtime error: index out of range\ngpu.go:168",
     "750578303": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:163"
-   }
+   },
+   "fused": true
   },
   "keepFirstsUint8": {
    "sizes": [
@@ -277,7 +281,8 @@ const _KernelsManifest = `{
     "3796777653": "runtime error: index out of range\ngpu.go:179\ngpu.go:174",
     "4002942118": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:150",
     "4231402946": "runtime error: index out of range\ngpu.go:137\ngpu.go:155"
-   }
+   },
+   "fused": true
   },
   "keepNarrowUint16": {
    "sizes": [
@@ -316,7 +321,8 @@ const _KernelsManifest = `{
     "4066830383": "runtime error: index out of range\ngpu.go:115\ngpu.go:81",
     "775812271": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:108\ngpu.go:81",
     "906107211": "runtime error: index out of range\ngpu.go:111\ngpu.go:81"
-   }
+   },
+   "fused": true
   },
   "keepNarrowUint32": {
    "sizes": [
@@ -355,7 +361,8 @@ const _KernelsManifest = `{
     "4101917021": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:92\ngpu.go:81",
     "4249681805": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:109\ngpu.go:81",
     "717575365": "runtime error: slice bounds out of range\ngpu.go:109\ngpu.go:81"
-   }
+   },
+   "fused": true
   },
   "keepNarrowUint8": {
    "sizes": [
@@ -394,7 +401,8 @@ const _KernelsManifest = `{
     "855927214": "runtime error: index out of range\ngpu.go:111\ngpu.go:81",
     "863712982": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:92\ngpu.go:81",
     "969755433": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:108\ngpu.go:81"
-   }
+   },
+   "fused": true
   },
   "keepWide": {
    "sizes": [
@@ -433,7 +441,8 @@ const _KernelsManifest = `{
     "4162427243": "runtime error: index out of range\ngpu.go:115\ngpu.go:86",
     "503300748": "runtime error: slice bounds out of range\ngpu.go:68\ngpu.go:115\ngpu.go:86",
     "851843679": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:92\ngpu.go:86"
-   }
+   },
+   "fused": true
   }
  }
 }`

@@ -64,7 +64,7 @@ func (p *Kernels) convertTilesWithFloat64(s *queue.Stream, grid kernels.Grid, d8
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "8e0bb22466afc01afe256c1fe3fe8b0ac4cde5924eff190ca145de7e79cf3ace",
+ "image": "63720d0f9371745bebf5a2d416905922d83c0010199d23a56b4ab0df84bd1f5a",
  "kernels": {
   "convertTiles": {
    "sizes": [
@@ -93,7 +93,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "convertTilesWithFloat64": {
    "sizes": [
@@ -122,7 +123,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   }
  }
 }`

@@ -76,7 +76,7 @@ func (p2 *Kernels) scoreBatchFloat64(s *queue.Stream, grid kernels.Grid, dst mem
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "2bc1e52296abbe2524d65fa905a52a91bcfa7f9dca1fe9964070162daa94afe0",
+ "image": "d3a1aea6839f8a9e3e7c3b99ef4ff7dec6ef5c97fd4f49c70cb0b43c224d71f4",
  "kernels": {
   "scoreBatchFloat32": {
    "sizes": [
@@ -106,7 +106,8 @@ const _KernelsManifest = `{
     "3867227437": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:172",
     "421588504": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:218",
     "937752385": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:182"
-   }
+   },
+   "fused": true
   },
   "scoreBatchFloat64": {
    "sizes": [
@@ -136,7 +137,8 @@ const _KernelsManifest = `{
     "3012842846": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:182",
     "3923301882": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:172",
     "4061973182": "runtime error: index out of range\ngpu.go:202"
-   }
+   },
+   "fused": true
   },
   "scoreOneFloat32": {
    "sizes": [
@@ -169,7 +171,8 @@ const _KernelsManifest = `{
     "4166668363": "runtime error: index out of range\ngpu.go:101",
     "4217001220": "runtime error: index out of range\ngpu.go:104",
     "844367469": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:61"
-   }
+   },
+   "fused": true
   },
   "scoreOneFloat64": {
    "sizes": [
@@ -202,7 +205,8 @@ const _KernelsManifest = `{
     "1800356377": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:72",
     "2604348908": "runtime error: index out of range\ngpu.go:77",
     "4249638488": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:66"
-   }
+   },
+   "fused": true
   }
  }
 }`

@@ -100,7 +100,7 @@ func (p *Kernels) scatterTilesUint64(s *queue.Stream, grid kernels.Grid, dst mem
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "136bb317cad167df53d1c8259ef5cdef9945255e0cf4c719e044560c55b16380",
+ "image": "11976044c563f2b1295584d302df62510dc494c72df740b3b5e1c543508c215d",
  "kernels": {
   "gatherTilesUint16": {
    "sizes": [
@@ -121,7 +121,8 @@ const _KernelsManifest = `{
    "checks": {
     "3444818261": "runtime error: index out of range\ngpu.go:50\ngpu.go:21",
     "80835699": "runtime error: index out of range\ngpu.go:22"
-   }
+   },
+   "fused": true
   },
   "gatherTilesUint32": {
    "sizes": [
@@ -142,7 +143,8 @@ const _KernelsManifest = `{
    "checks": {
     "2481033951": "runtime error: index out of range\ngpu.go:50\ngpu.go:21",
     "3807807977": "runtime error: index out of range\ngpu.go:22"
-   }
+   },
+   "fused": true
   },
   "gatherTilesUint64": {
    "sizes": [
@@ -163,7 +165,8 @@ const _KernelsManifest = `{
    "checks": {
     "625571564": "runtime error: index out of range\ngpu.go:50\ngpu.go:21",
     "951415562": "runtime error: index out of range\ngpu.go:22"
-   }
+   },
+   "fused": true
   },
   "gatherTilesUint8": {
    "sizes": [
@@ -184,7 +187,8 @@ const _KernelsManifest = `{
    "checks": {
     "1230255436": "runtime error: index out of range\ngpu.go:22",
     "1614084186": "runtime error: index out of range\ngpu.go:50\ngpu.go:21"
-   }
+   },
+   "fused": true
   },
   "scatterTilesUint16": {
    "sizes": [
@@ -206,7 +210,8 @@ const _KernelsManifest = `{
     "1316947959": "runtime error: index out of range\ngpu.go:41",
     "2160202604": "runtime error: index out of range\ngpu.go:50\ngpu.go:38",
     "2176980223": "runtime error: index out of range\ngpu.go:50\ngpu.go:39"
-   }
+   },
+   "fused": true
   },
   "scatterTilesUint32": {
    "sizes": [
@@ -228,7 +233,8 @@ const _KernelsManifest = `{
     "1104054402": "runtime error: index out of range\ngpu.go:50\ngpu.go:38",
     "1120832021": "runtime error: index out of range\ngpu.go:50\ngpu.go:39",
     "4091363665": "runtime error: index out of range\ngpu.go:41"
-   }
+   },
+   "fused": true
   },
   "scatterTilesUint64": {
    "sizes": [
@@ -250,7 +256,8 @@ const _KernelsManifest = `{
     "2789369554": "runtime error: index out of range\ngpu.go:50\ngpu.go:39",
     "2806147173": "runtime error: index out of range\ngpu.go:50\ngpu.go:38",
     "4087387978": "runtime error: index out of range\ngpu.go:41"
-   }
+   },
+   "fused": true
   },
   "scatterTilesUint8": {
    "sizes": [
@@ -272,7 +279,8 @@ const _KernelsManifest = `{
     "2686808578": "runtime error: index out of range\ngpu.go:41",
     "3616669338": "runtime error: index out of range\ngpu.go:50\ngpu.go:39",
     "3633446957": "runtime error: index out of range\ngpu.go:50\ngpu.go:38"
-   }
+   },
+   "fused": true
   }
  }
 }`

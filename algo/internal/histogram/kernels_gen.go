@@ -88,7 +88,7 @@ func (p *Kernels) countFloatsFloat64(s *queue.Stream, grid kernels.Grid, counts 
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "1d52fb31f6fbdf160d923fd61dc838249cb96cbd76788d9ed1de02fa8a293178",
+ "image": "1584b9a77fc75c1a2cf26f994339ded3ed082b2dc6205b15d9faa268ad6637a3",
  "kernels": {
   "countBytes": {
    "sizes": [
@@ -115,7 +115,8 @@ const _KernelsManifest = `{
    "checks": {
     "3809384309": "runtime error: index out of range\ngpu.go:51",
     "889649208": "runtime error: slice bounds out of range\ngpu.go:122\ngpu.go:36"
-   }
+   },
+   "fused": true
   },
   "countFloatsFloat32": {
    "sizes": [
@@ -139,7 +140,8 @@ const _KernelsManifest = `{
     "2836429534": "runtime error: index out of range\ngpu.go:91\ngpu.go:128\ngpu.go:83\ngpu.go:66",
     "3226529866": "runtime error: index out of range\ngpu.go:91\ngpu.go:133\ngpu.go:83\ngpu.go:66",
     "3636469327": "runtime error: slice bounds out of range\ngpu.go:122\ngpu.go:83\ngpu.go:66"
-   }
+   },
+   "fused": true
   },
   "countFloatsFloat64": {
    "sizes": [
@@ -163,7 +165,8 @@ const _KernelsManifest = `{
     "2220489603": "runtime error: index out of range\ngpu.go:91\ngpu.go:133\ngpu.go:83\ngpu.go:66",
     "2707978991": "runtime error: index out of range\ngpu.go:91\ngpu.go:128\ngpu.go:83\ngpu.go:66",
     "4143708228": "runtime error: slice bounds out of range\ngpu.go:122\ngpu.go:83\ngpu.go:66"
-   }
+   },
+   "fused": true
   },
   "countIntegersUint16": {
    "sizes": [
@@ -187,7 +190,8 @@ const _KernelsManifest = `{
     "2895277717": "runtime error: index out of range\ngpu.go:91\ngpu.go:128\ngpu.go:83\ngpu.go:58",
     "3108299180": "runtime error: slice bounds out of range\ngpu.go:122\ngpu.go:83\ngpu.go:58",
     "548462893": "runtime error: index out of range\ngpu.go:91\ngpu.go:133\ngpu.go:83\ngpu.go:58"
-   }
+   },
+   "fused": true
   },
   "countIntegersUint32": {
    "sizes": [
@@ -211,7 +215,8 @@ const _KernelsManifest = `{
     "2723382211": "runtime error: index out of range\ngpu.go:91\ngpu.go:128\ngpu.go:83\ngpu.go:58",
     "3099280103": "runtime error: index out of range\ngpu.go:91\ngpu.go:133\ngpu.go:83\ngpu.go:58",
     "3229331262": "runtime error: slice bounds out of range\ngpu.go:122\ngpu.go:83\ngpu.go:58"
-   }
+   },
+   "fused": true
   },
   "countIntegersUint64": {
    "sizes": [
@@ -235,7 +240,8 @@ const _KernelsManifest = `{
     "409296342": "runtime error: index out of range\ngpu.go:91\ngpu.go:128\ngpu.go:83\ngpu.go:58",
     "549089346": "runtime error: index out of range\ngpu.go:91\ngpu.go:133\ngpu.go:83\ngpu.go:58",
     "813989201": "runtime error: slice bounds out of range\ngpu.go:122\ngpu.go:83\ngpu.go:58"
-   }
+   },
+   "fused": true
   }
  }
 }`

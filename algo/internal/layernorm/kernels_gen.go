@@ -77,7 +77,7 @@ func (p2 *Kernels) layerNormMergeFloat64(s *queue.Stream, grid kernels.Grid, mea
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "c1bfc60f14f9e2fe16bdb5259356318278323465c6c4e721eaf94ea6c5ece943",
+ "image": "7298f4f66a8d15e4b3bd46fe2e52afc1e96937a84e9a7f02c06ef51ea2d7c8a2",
  "kernels": {
   "layerNormMergeFloat32": {
    "sizes": [
@@ -101,7 +101,8 @@ const _KernelsManifest = `{
     "1897837240": "runtime error: index out of range\ngpu.go:95",
     "1929096381": "runtime error: slice bounds out of range\ngpu.go:86",
     "1931245383": "runtime error: index out of range\ngpu.go:87"
-   }
+   },
+   "fused": true
   },
   "layerNormMergeFloat64": {
    "sizes": [
@@ -125,7 +126,8 @@ const _KernelsManifest = `{
     "1206421080": "runtime error: index out of range\ngpu.go:87",
     "2475956624": "runtime error: slice bounds out of range\ngpu.go:86",
     "2707014077": "runtime error: index out of range\ngpu.go:103"
-   }
+   },
+   "fused": true
   },
   "layerNormPiecesFloat32": {
    "sizes": [
@@ -159,7 +161,8 @@ const _KernelsManifest = `{
     "2138262108": "runtime error: index out of range\ngpu.go:29",
     "241654081": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:17",
     "4285252887": "runtime error: index out of range\ngpu.go:19"
-   }
+   },
+   "fused": true
   },
   "layerNormPiecesFloat64": {
    "sizes": [
@@ -193,7 +196,8 @@ const _KernelsManifest = `{
     "2772079971": "runtime error: index out of range\ngpu.go:29",
     "3350409884": "runtime error: integer divide by zero\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:69\ngpu.go:15",
     "625089192": "runtime error: index out of range\ngpu.go:19"
-   }
+   },
+   "fused": true
   }
  }
 }`

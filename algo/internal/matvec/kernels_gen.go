@@ -118,7 +118,7 @@ func (p *Kernels) addPartsInt32(s *queue.Stream, grid kernels.Grid, y memory.Buf
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "00cdd74b7b2888e8d149bf512f487bb90b8e4b55b4e3a60a7b58e3d7b3e159ab",
+ "image": "c09260f2a53298d058fde1c311a6259194e7c066bb2d766c098b6b96404342bb",
  "kernels": {
   "addPartsFloat32": {
    "sizes": [
@@ -138,7 +138,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2851310056": "runtime error: index out of range\ngpu.go:153"
-   }
+   },
+   "fused": true
   },
   "addPartsFloat64": {
    "sizes": [
@@ -158,7 +159,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3347187333": "runtime error: index out of range\ngpu.go:153"
-   }
+   },
+   "fused": true
   },
   "addPartsInt32": {
    "sizes": [
@@ -178,7 +180,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "406350425": "runtime error: index out of range\ngpu.go:153"
-   }
+   },
+   "fused": true
   },
   "alongColumnsFloat32Float16": {
    "sizes": [
@@ -208,7 +211,8 @@ const _KernelsManifest = `{
     "3145499514": "runtime error: index out of range\ngpu.go:120",
     "584157180": "runtime error: slice bounds out of range\ngpu.go:118",
     "662809260": "runtime error: index out of range\ngpu.go:140"
-   }
+   },
+   "fused": true
   },
   "alongColumnsFloat32Float32": {
    "sizes": [
@@ -238,7 +242,8 @@ const _KernelsManifest = `{
     "2210990436": "runtime error: index out of range\ngpu.go:120",
     "4073600335": "runtime error: index out of range\ngpu.go:107",
     "4157488430": "runtime error: index out of range\ngpu.go:108"
-   }
+   },
+   "fused": true
   },
   "alongColumnsFloat64Float64": {
    "sizes": [
@@ -268,7 +273,8 @@ const _KernelsManifest = `{
     "3253548657": "runtime error: index out of range\ngpu.go:107",
     "719539808": "runtime error: index out of range\ngpu.go:140",
     "787636022": "runtime error: index out of range\ngpu.go:120"
-   }
+   },
+   "fused": true
   },
   "alongColumnsInt32Int8": {
    "sizes": [
@@ -298,7 +304,8 @@ const _KernelsManifest = `{
     "2653520599": "runtime error: index out of range\ngpu.go:108",
     "505396987": "runtime error: index out of range\ngpu.go:140",
     "707022605": "runtime error: index out of range\ngpu.go:120"
-   }
+   },
+   "fused": true
   },
   "alongRowsFloat32Float16": {
    "sizes": [
@@ -330,7 +337,8 @@ const _KernelsManifest = `{
     "2132843448": "runtime error: slice bounds out of range\ngpu.go:35",
     "2182190567": "runtime error: slice bounds out of range\ngpu.go:56",
     "4080144861": "runtime error: index out of range\ngpu.go:82"
-   }
+   },
+   "fused": true
   },
   "alongRowsFloat32Float32": {
    "sizes": [
@@ -362,7 +370,8 @@ const _KernelsManifest = `{
     "2272655026": "runtime error: slice bounds out of range\ngpu.go:53",
     "2940925455": "runtime error: index out of range\ngpu.go:82",
     "90681986": "runtime error: slice bounds out of range\ngpu.go:35"
-   }
+   },
+   "fused": true
   },
   "alongRowsFloat64Float64": {
    "sizes": [
@@ -394,7 +403,8 @@ const _KernelsManifest = `{
     "628441976": "runtime error: slice bounds out of range\ngpu.go:53",
     "662982952": "runtime error: slice bounds out of range\ngpu.go:35",
     "712330071": "runtime error: slice bounds out of range\ngpu.go:56"
-   }
+   },
+   "fused": true
   },
   "alongRowsInt32Int8": {
    "sizes": [
@@ -426,7 +436,8 @@ const _KernelsManifest = `{
     "2758297412": "runtime error: index out of range\ngpu.go:82",
     "2787400460": "runtime error: slice bounds out of range\ngpu.go:38",
     "2871288555": "runtime error: slice bounds out of range\ngpu.go:35"
-   }
+   },
+   "fused": true
   }
  }
 }`

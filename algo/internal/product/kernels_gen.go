@@ -172,7 +172,7 @@ type KernelsFactorInt8 struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "7b5e862ec8dd0d06f69c9e17fbadacb3661a8e23651b1d17facfc65f6631dabd",
+ "image": "91f21025d970671b6af79091a7c15ae90bf1e7f5f32ef8694c758ff975025ba9",
  "kernels": {
   "addLayersFloat32": {
    "sizes": [
@@ -199,7 +199,8 @@ const _KernelsManifest = `{
     "1114629379": "runtime error: index out of range\nmultiply.go:153",
     "1181886950": "runtime error: index out of range\nmultiply.go:147",
     "2013410952": "runtime error: integer divide by zero\nmultiply.go:147"
-   }
+   },
+   "fused": true
   },
   "addLayersFloat64": {
    "sizes": [
@@ -226,7 +227,8 @@ const _KernelsManifest = `{
     "2479446567": "runtime error: integer divide by zero\nmultiply.go:147",
     "2677367416": "runtime error: index out of range\nmultiply.go:153",
     "2744330797": "runtime error: index out of range\nmultiply.go:147"
-   }
+   },
+   "fused": true
   },
   "addLayersInt32": {
    "sizes": [
@@ -253,7 +255,8 @@ const _KernelsManifest = `{
     "1590841840": "runtime error: index out of range\nmultiply.go:153",
     "1657805221": "runtime error: index out of range\nmultiply.go:147",
     "2944610191": "runtime error: integer divide by zero\nmultiply.go:147"
-   }
+   },
+   "fused": true
   },
   "multiplyFloat32": {
    "sizes": [
@@ -280,7 +283,8 @@ const _KernelsManifest = `{
     "3761155561": "runtime error: slice bounds out of range\nmultiply.go:35\nmultiply.go:128",
     "3791202016": "runtime error: slice bounds out of range\nmultiply.go:36\nmultiply.go:128",
     "635336987": "runtime error: index out of range\nmultiply.go:117\nmultiply.go:82\nmultiply.go:128"
-   }
+   },
+   "fused": true
   },
   "multiplyFloat64": {
    "sizes": [
@@ -307,7 +311,8 @@ const _KernelsManifest = `{
     "1388682638": "runtime error: index out of range\nmultiply.go:117\nmultiply.go:82\nmultiply.go:133",
     "2857628118": "runtime error: slice bounds out of range\nmultiply.go:35\nmultiply.go:133",
     "499573803": "runtime error: slice bounds out of range\nmultiply.go:36\nmultiply.go:133"
-   }
+   },
+   "fused": true
   },
   "multiplyInt32": {
    "sizes": [
@@ -334,7 +339,8 @@ const _KernelsManifest = `{
     "2322251967": "runtime error: index out of range\nmultiply.go:117\nmultiply.go:82\nmultiply.go:138",
     "3121659863": "runtime error: slice bounds out of range\nmultiply.go:35\nmultiply.go:138",
     "3218945554": "runtime error: slice bounds out of range\nmultiply.go:36\nmultiply.go:138"
-   }
+   },
+   "fused": true
   },
   "packBytes": {
    "sizes": [
@@ -366,7 +372,8 @@ const _KernelsManifest = `{
     "1064559697": "runtime error: index out of range\npack.go:93\npack.go:59\npack.go:97",
     "197568809": "runtime error: slice bounds out of range\npack.go:42\npack.go:97",
     "3647020306": "runtime error: the slice is shorter than the array that it is converted to\npack.go:42\npack.go:97"
-   }
+   },
+   "fused": true
   },
   "packFloatsFloat32": {
    "sizes": [
@@ -398,7 +405,8 @@ const _KernelsManifest = `{
     "242667226": "runtime error: slice bounds out of range\npack.go:42\npack.go:80",
     "2973275729": "runtime error: the slice is shorter than the array that it is converted to\npack.go:42\npack.go:80",
     "3967127093": "runtime error: index out of range\npack.go:74\npack.go:59\npack.go:80"
-   }
+   },
+   "fused": true
   },
   "packFloatsFloat64": {
    "sizes": [
@@ -430,7 +438,8 @@ const _KernelsManifest = `{
     "1165963491": "runtime error: slice bounds out of range\npack.go:42\npack.go:80",
     "1375205140": "runtime error: the slice is shorter than the array that it is converted to\npack.go:42\npack.go:80",
     "261877392": "runtime error: index out of range\npack.go:74\npack.go:59\npack.go:80"
-   }
+   },
+   "fused": true
   },
   "packHalves": {
    "sizes": [
@@ -462,7 +471,8 @@ const _KernelsManifest = `{
     "2884839166": "runtime error: slice bounds out of range\npack.go:42\npack.go:85",
     "3402744665": "runtime error: the slice is shorter than the array that it is converted to\npack.go:42\npack.go:85",
     "3769110001": "runtime error: index out of range\npack.go:74\npack.go:59\npack.go:85"
-   }
+   },
+   "fused": true
   }
  }
 }`

@@ -134,7 +134,7 @@ type KernelsPass struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "50ea98b65f34c767f5b97ff4f4a4fd5cb94bdea30220fbb46bebdf18fb34c371",
+ "image": "8e0b4f81a0e5601752a0f84269ceb476e36d5b7c39d1f35e8bd3d928fb854eb0",
  "kernels": {
   "countDigitsUint32": {
    "sizes": [
@@ -154,7 +154,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2393554302": "runtime error: index out of range\ncount.go:35"
-   }
+   },
+   "fused": true
   },
   "countDigitsUint64": {
    "sizes": [
@@ -174,7 +175,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2416660657": "runtime error: index out of range\ncount.go:35"
-   }
+   },
+   "fused": true
   },
   "moveKeysUint32": {
    "sizes": [
@@ -206,7 +208,8 @@ const _KernelsManifest = `{
     "631773300": "runtime error: index out of range\npass.go:60\npass.go:49",
     "643171541": "runtime error: slice bounds out of range\npass.go:62\npass.go:49",
     "957357837": "kernels.WaitWhile: another group has failed\nlookback.go:49\npass.go:100\npass.go:49"
-   }
+   },
+   "fused": true
   },
   "moveKeysUint64": {
    "sizes": [
@@ -238,7 +241,8 @@ const _KernelsManifest = `{
     "393614548": "runtime error: index out of range\nlookback.go:33\npass.go:100\npass.go:49",
     "534855080": "runtime error: slice bounds out of range\npass.go:62\npass.go:49",
     "968636639": "runtime error: index out of range\npass.go:108\npass.go:116\npass.go:49"
-   }
+   },
+   "fused": true
   },
   "movePairsUint32Uint32": {
    "sizes": [
@@ -277,7 +281,8 @@ const _KernelsManifest = `{
     "3860112406": "runtime error: index out of range\nlookback.go:18\npass.go:76\npass.go:56",
     "518353346": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:100\npass.go:56",
     "845461141": "runtime error: slice bounds out of range\npass.go:62\npass.go:56"
-   }
+   },
+   "fused": true
   },
   "movePairsUint32Uint64": {
    "sizes": [
@@ -316,7 +321,8 @@ const _KernelsManifest = `{
     "4106926613": "runtime error: index out of range\nlookback.go:27\npass.go:76\npass.go:56",
     "909107003": "runtime error: index out of range\npass.go:60\npass.go:56",
     "963883500": "runtime error: index out of range\npass.go:110\npass.go:116\npass.go:56"
-   }
+   },
+   "fused": true
   },
   "movePairsUint64Uint32": {
    "sizes": [
@@ -355,7 +361,8 @@ const _KernelsManifest = `{
     "3854148131": "runtime error: index out of range\npass.go:108\npass.go:116\npass.go:56",
     "4192124483": "runtime error: index out of range\npass.go:60\npass.go:56",
     "4235893508": "runtime error: index out of range\npass.go:110\npass.go:116\npass.go:56"
-   }
+   },
+   "fused": true
   },
   "movePairsUint64Uint64": {
    "sizes": [
@@ -394,7 +401,8 @@ const _KernelsManifest = `{
     "4066244288": "runtime error: index out of range\npass.go:108\npass.go:118\npass.go:56",
     "850560678": "runtime error: index out of range\nlookback.go:38\nlookback.go:42\npass.go:100\npass.go:56",
     "98431159": "runtime error: index out of range\nlookback.go:33\npass.go:100\npass.go:56"
-   }
+   },
+   "fused": true
   },
   "resizeUint16Uint32": {
    "sizes": [
@@ -412,7 +420,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "738680585": "runtime error: index out of range\ncount.go:45"
-   }
+   },
+   "fused": true
   },
   "resizeUint32Uint16": {
    "sizes": [
@@ -430,7 +439,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "274535469": "runtime error: index out of range\ncount.go:45"
-   }
+   },
+   "fused": true
   },
   "resizeUint32Uint8": {
    "sizes": [
@@ -448,7 +458,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1973035638": "runtime error: index out of range\ncount.go:45"
-   }
+   },
+   "fused": true
   },
   "resizeUint8Uint32": {
    "sizes": [
@@ -466,7 +477,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3001030132": "runtime error: index out of range\ncount.go:45"
-   }
+   },
+   "fused": true
   }
  }
 }`

@@ -100,7 +100,7 @@ func (p *Kernels) normalTilesFloat64(s *queue.Stream, grid kernels.Grid, dst mem
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "6f5cb6d8ae92528cffa441a62316ec93707b4b49133fabd4707ac32af622985b",
+ "image": "aa5df4591fafcd84852b246e9774a7281306a28d30a628f1149f92e873332b7a",
  "kernels": {
   "normalTilesFloat32": {
    "sizes": [
@@ -117,7 +117,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "normalTilesFloat64": {
    "sizes": [
@@ -134,7 +135,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "uniformTilesFloat32": {
    "sizes": [
@@ -151,7 +153,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "uniformTilesFloat64": {
    "sizes": [
@@ -168,7 +171,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "uniformTilesUint16": {
    "sizes": [
@@ -185,7 +189,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "uniformTilesUint32": {
    "sizes": [
@@ -202,7 +207,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "uniformTilesUint64": {
    "sizes": [
@@ -219,7 +225,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "uniformTilesUint8": {
    "sizes": [
@@ -236,7 +243,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   }
  }
 }`

@@ -113,7 +113,7 @@ func (p *Kernels) chooseInRowsUint64(s2 *queue.Stream, grid kernels.Grid, values
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "292c06b9355b26b550b8780b5f2e876a14bcf7d5b394395f4843a171fe099281",
+ "image": "8599efe1d5bba75b9abc18b29a45a8263f8890fead518d98c740fdae4ec21f05",
  "kernels": {
   "chooseInRowsUint16": {
    "sizes": [
@@ -148,7 +148,8 @@ const _KernelsManifest = `{
     "3205847055": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:43\ngpu.go:20",
     "3531933254": "runtime error: index out of range\ngpu.go:26\ngpu.go:49\ngpu.go:20",
     "479528148": "runtime error: index out of range\ngpu.go:28\ngpu.go:49\ngpu.go:20"
-   }
+   },
+   "fused": true
   },
   "chooseInRowsUint32": {
    "sizes": [
@@ -183,7 +184,8 @@ const _KernelsManifest = `{
     "2958070560": "runtime error: index out of range\ngpu.go:26\ngpu.go:49\ngpu.go:20",
     "2983541672": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:20",
     "3822670755": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:20"
-   }
+   },
+   "fused": true
   },
   "chooseInRowsUint64": {
    "sizes": [
@@ -218,7 +220,8 @@ const _KernelsManifest = `{
     "422404642": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:20",
     "499363468": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:43\ngpu.go:20",
     "644124899": "runtime error: index out of range\ngpu.go:26\ngpu.go:49\ngpu.go:20"
-   }
+   },
+   "fused": true
   },
   "chooseInRowsUint8": {
    "sizes": [
@@ -253,7 +256,8 @@ const _KernelsManifest = `{
     "2838541391": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:43\ngpu.go:20",
     "3111519784": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:20",
     "3920752385": "runtime error: index out of range\ngpu.go:26\ngpu.go:49\ngpu.go:20"
-   }
+   },
+   "fused": true
   },
   "sumRowsFloat32": {
    "sizes": [
@@ -280,7 +284,8 @@ const _KernelsManifest = `{
     "3767759761": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:43\ngpu.go:11",
     "384351082": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:11",
     "605056189": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:11"
-   }
+   },
+   "fused": true
   },
   "sumRowsFloat64": {
    "sizes": [
@@ -307,7 +312,8 @@ const _KernelsManifest = `{
     "2958272406": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:43\ngpu.go:11",
     "3144197144": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:11",
     "853823118": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:43\ngpu.go:11"
-   }
+   },
+   "fused": true
   },
   "sumRowsUint16": {
    "sizes": [
@@ -334,7 +340,8 @@ const _KernelsManifest = `{
     "2683023092": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:11",
     "318579950": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:43\ngpu.go:11",
     "3942308755": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:11"
-   }
+   },
+   "fused": true
   },
   "sumRowsUint32": {
    "sizes": [
@@ -361,7 +368,8 @@ const _KernelsManifest = `{
     "474891796": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:43\ngpu.go:11",
     "511747078": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:11",
     "660401089": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:11"
-   }
+   },
+   "fused": true
   },
   "sumRowsUint64": {
    "sizes": [
@@ -388,7 +396,8 @@ const _KernelsManifest = `{
     "1913675602": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:43\ngpu.go:11",
     "2101664495": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:11",
     "4114329813": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:43\ngpu.go:11"
-   }
+   },
+   "fused": true
   },
   "sumRowsUint8": {
    "sizes": [
@@ -415,7 +424,8 @@ const _KernelsManifest = `{
     "3315380527": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:43\ngpu.go:11",
     "3440301386": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:43\ngpu.go:11",
     "4291178130": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:43\ngpu.go:11"
-   }
+   },
+   "fused": true
   }
  }
 }`

@@ -88,7 +88,7 @@ func (p *Kernels) scanWideFloat64(s *queue.Stream, grid kernels.Grid, dst memory
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "29dd6f1d070baaa087230e1a3ff45796e26e4d431e919e92b9cbab4ac6ee29ae",
+ "image": "dce3bd9e9ab2baef537eeab8b1f7573ef7f84e62d8d120924b76249450ea2ad0",
  "kernels": {
   "scanNarrowFloat32": {
    "sizes": [
@@ -116,7 +116,8 @@ const _KernelsManifest = `{
     "1723787862": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:21",
     "3587484875": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:50\ngpu.go:21",
     "689305165": "runtime error: slice bounds out of range\ngpu.go:33\ngpu.go:21"
-   }
+   },
+   "fused": true
   },
   "scanNarrowUint16": {
    "sizes": [
@@ -144,7 +145,8 @@ const _KernelsManifest = `{
     "3741248865": "runtime error: slice bounds out of range\ngpu.go:55\ngpu.go:21",
     "4033112497": "runtime error: slice bounds out of range\ngpu.go:33\ngpu.go:21",
     "606200575": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:50\ngpu.go:21"
-   }
+   },
+   "fused": true
   },
   "scanNarrowUint32": {
    "sizes": [
@@ -172,7 +174,8 @@ const _KernelsManifest = `{
     "2452749563": "runtime error: slice bounds out of range\ngpu.go:55\ngpu.go:21",
     "2602267947": "runtime error: slice bounds out of range\ngpu.go:33\ngpu.go:21",
     "3781802645": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:58\ngpu.go:50\ngpu.go:21"
-   }
+   },
+   "fused": true
   },
   "scanNarrowUint8": {
    "sizes": [
@@ -200,7 +203,8 @@ const _KernelsManifest = `{
     "4138863904": "runtime error: slice bounds out of range\ngpu.go:33\ngpu.go:21",
     "414278088": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:21",
     "76943924": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:50\ngpu.go:21"
-   }
+   },
+   "fused": true
   },
   "scanWideFloat64": {
    "sizes": [
@@ -228,7 +232,8 @@ const _KernelsManifest = `{
     "3185753395": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:30\ngpu.go:26",
     "3927246833": "runtime error: slice bounds out of range\ngpu.go:55\ngpu.go:26",
     "4019753073": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:78\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:69\ngpu.go:50\ngpu.go:26"
-   }
+   },
+   "fused": true
   },
   "scanWideUint64": {
    "sizes": [
@@ -256,7 +261,8 @@ const _KernelsManifest = `{
     "2332007990": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:26",
     "2333676431": "kernels.WaitWhile: another group has failed\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:86\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:63\ngpu.go:50\ngpu.go:26",
     "655931801": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/chain/chain.go:45\ngpu.go:30\ngpu.go:26"
-   }
+   },
+   "fused": true
   }
  }
 }`

@@ -77,7 +77,7 @@ func (p *Kernels) searchKeysUint64(s *queue.Stream, grid kernels.Grid, positions
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "d8455e338e8335ae8318328d669816e6a8135579830ff31a22c3fda1cd152b1d",
+ "image": "0ddf5ba96d15887426a98e3242771ad81a886e0dcb354b72336112e71db85604",
  "kernels": {
   "searchKeysUint16": {
    "sizes": [
@@ -102,7 +102,8 @@ const _KernelsManifest = `{
    "checks": {
     "384590182": "runtime error: index out of range\ngpu.go:26",
     "451700658": "runtime error: index out of range\ngpu.go:22"
-   }
+   },
+   "fused": true
   },
   "searchKeysUint32": {
    "sizes": [
@@ -127,7 +128,8 @@ const _KernelsManifest = `{
    "checks": {
     "769245680": "runtime error: index out of range\ngpu.go:22",
     "836356156": "runtime error: index out of range\ngpu.go:26"
-   }
+   },
+   "fused": true
   },
   "searchKeysUint64": {
    "sizes": [
@@ -152,7 +154,8 @@ const _KernelsManifest = `{
    "checks": {
     "2508656507": "runtime error: index out of range\ngpu.go:26",
     "2575766983": "runtime error: index out of range\ngpu.go:22"
-   }
+   },
+   "fused": true
   },
   "searchKeysUint8": {
    "sizes": [
@@ -177,7 +180,8 @@ const _KernelsManifest = `{
    "checks": {
     "1036737959": "runtime error: index out of range\ngpu.go:22",
     "969627483": "runtime error: index out of range\ngpu.go:26"
-   }
+   },
+   "fused": true
   }
  }
 }`

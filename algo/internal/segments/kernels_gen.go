@@ -113,7 +113,7 @@ func (p *Kernels) chooseInSegmentsUint64(s *queue.Stream, grid kernels.Grid, val
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "7ff2680bd37913d0892a7cc52ed361abaef9a8e84f6c47108241d080faa6fc9b",
+ "image": "a1975b157624d085eb62af3b3241faf32d023e98fac27ba03cd1c73193cff218",
  "kernels": {
   "chooseInSegmentsUint16": {
    "sizes": [
@@ -171,7 +171,8 @@ const _KernelsManifest = `{
     "553432439": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:28",
     "763381017": "runtime error: index out of range\ngpu.go:64\ngpu.go:200\ngpu.go:25",
     "913006666": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:28"
-   }
+   },
+   "fused": true
   },
   "chooseInSegmentsUint32": {
    "sizes": [
@@ -229,7 +230,8 @@ const _KernelsManifest = `{
     "706943890": "runtime error: index out of range\npath.go:22\ngpu.go:115\ngpu.go:28",
     "739297465": "runtime error: index out of range\ngpu.go:62\ngpu.go:200\ngpu.go:25",
     "746742767": "runtime error: index out of range\ngpu.go:62\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:28"
-   }
+   },
+   "fused": true
   },
   "chooseInSegmentsUint64": {
    "sizes": [
@@ -287,7 +289,8 @@ const _KernelsManifest = `{
     "3996062668": "runtime error: index out of range\ngpu.go:64\ngpu.go:139\ngpu.go:177\ngpu.go:135\ngpu.go:28",
     "467048178": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:28",
     "999906282": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:28"
-   }
+   },
+   "fused": true
   },
   "chooseInSegmentsUint8": {
    "sizes": [
@@ -345,7 +348,8 @@ const _KernelsManifest = `{
     "814204845": "runtime error: integer divide by zero\ngpu.go:116\ngpu.go:28",
     "820057095": "runtime error: index out of range\ngpu.go:54\ngpu.go:194\ngpu.go:25",
     "969660144": "runtime error: index out of range\npath.go:29\npath.go:23\ngpu.go:115\ngpu.go:28"
-   }
+   },
+   "fused": true
   },
   "sumSegmentsFloat32": {
    "sizes": [
@@ -391,7 +395,8 @@ const _KernelsManifest = `{
     "4010149262": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:16",
     "4283832667": "runtime error: index out of range\ngpu.go:39\ngpu.go:194\ngpu.go:13",
     "44077115": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:16"
-   }
+   },
+   "fused": true
   },
   "sumSegmentsFloat64": {
    "sizes": [
@@ -437,7 +442,8 @@ const _KernelsManifest = `{
     "617149989": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
     "770759454": "runtime error: index out of range\ngpu.go:39\ngpu.go:200\ngpu.go:13",
     "90924642": "runtime error: index out of range\npath.go:29\npath.go:53\ngpu.go:127\ngpu.go:16"
-   }
+   },
+   "fused": true
   },
   "sumSegmentsUint16": {
    "sizes": [
@@ -483,7 +489,8 @@ const _KernelsManifest = `{
     "4144981456": "runtime error: index out of range\ngpu.go:127\ngpu.go:16",
     "537685901": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16",
     "708753091": "runtime error: index out of range\ngpu.go:40\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:16"
-   }
+   },
+   "fused": true
   },
   "sumSegmentsUint32": {
    "sizes": [
@@ -529,7 +536,8 @@ const _KernelsManifest = `{
     "658422942": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16",
     "776383844": "runtime error: index out of range\npath.go:61\ngpu.go:152\ngpu.go:132\ngpu.go:16",
     "794548563": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:58\ngpu.go:170\ngpu.go:135\ngpu.go:16"
-   }
+   },
+   "fused": true
   },
   "sumSegmentsUint64": {
    "sizes": [
@@ -575,7 +583,8 @@ const _KernelsManifest = `{
     "4172059220": "runtime error: index out of range\ngpu.go:40\ngpu.go:137\ngpu.go:177\ngpu.go:135\ngpu.go:16",
     "48533855": "runtime error: index out of range\ngpu.go:127\ngpu.go:16",
     "734359004": "runtime error: the slice is shorter than the array that it is converted to\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:66\ngpu.go:170\ngpu.go:135\ngpu.go:16"
-   }
+   },
+   "fused": true
   },
   "sumSegmentsUint8": {
    "sizes": [
@@ -621,7 +630,8 @@ const _KernelsManifest = `{
     "3034482802": "runtime error: index out of range\ngithub.com/hoist-gpu/hoist/algo/internal/fold/gpu.go:51\ngpu.go:170\ngpu.go:135\ngpu.go:16",
     "3299936846": "runtime error: index out of range\npath.go:29\npath.go:42\ngpu.go:121\ngpu.go:16",
     "3620305784": "the offsets decrease\npath.go:73\npath.go:62\ngpu.go:152\ngpu.go:132\ngpu.go:16"
-   }
+   },
+   "fused": true
   }
  }
 }`

@@ -77,7 +77,7 @@ func (p2 *Kernels) softmaxMergeFloat64(s *queue.Stream, grid kernels.Grid, measu
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "8311454e3f2b46421d0dab1328fbfe78bf79c56ed16d74ebcf7c546f54383f37",
+ "image": "21ac57cb173c961e2830f06510e75c96cc69535de32736f9cdd399777e0a6f4b",
  "kernels": {
   "softmaxMergeFloat32": {
    "sizes": [
@@ -99,7 +99,8 @@ const _KernelsManifest = `{
     "20912734": "runtime error: index out of range\ngpu.go:93",
     "3035308249": "runtime error: index out of range\ngpu.go:100",
     "4114401507": "runtime error: index out of range\ngpu.go:87"
-   }
+   },
+   "fused": true
   },
   "softmaxMergeFloat64": {
    "sizes": [
@@ -121,7 +122,8 @@ const _KernelsManifest = `{
     "2475618689": "runtime error: index out of range\ngpu.go:93",
     "2542876260": "runtime error: index out of range\ngpu.go:87",
     "303585392": "runtime error: index out of range\ngpu.go:100"
-   }
+   },
+   "fused": true
   },
   "softmaxPiecesFloat32": {
    "sizes": [
@@ -150,7 +152,8 @@ const _KernelsManifest = `{
     "4107215896": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:18",
     "4167534799": "runtime error: index out of range\ngpu.go:42",
     "4272005808": "runtime error: integer divide by zero\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:69\ngpu.go:16"
-   }
+   },
+   "fused": true
   },
   "softmaxPiecesFloat64": {
    "sizes": [
@@ -179,7 +182,8 @@ const _KernelsManifest = `{
     "3022672468": "runtime error: index out of range\ngpu.go:33",
     "589476428": "runtime error: index out of range\ngpu.go:42",
     "81583291": "runtime error: slice bounds out of range\ngithub.com/hoist-gpu/hoist/algo/internal/team/plan.go:88\ngpu.go:18"
-   }
+   },
+   "fused": true
   }
  }
 }`

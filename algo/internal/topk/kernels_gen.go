@@ -137,7 +137,7 @@ func (p2 *Kernels) bestOfShortRowsUint64(s *queue.Stream, grid kernels.Grid, val
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "82e2b6886a6718b7854e6c05fe5210abeed0e5fa6515a1587d732bc7f6326a8b",
+ "image": "99628782406dc26b6bbe262f4abd6c4fa378377be43f20af3ccbec6d862638ca",
  "kernels": {
   "bestOfBlocksUint32": {
    "sizes": [
@@ -163,7 +163,8 @@ const _KernelsManifest = `{
     "1142328232": "runtime error: index out of range\nblocks.go:89\nblocks.go:103",
     "137463741": "runtime error: index out of range\nblocks.go:145",
     "857402899": "runtime error: index out of range\nblocks.go:89\nblocks.go:120"
-   }
+   },
+   "fused": true
   },
   "bestOfBlocksUint64": {
    "sizes": [
@@ -189,7 +190,8 @@ const _KernelsManifest = `{
     "2074577666": "runtime error: index out of range\nblocks.go:145",
     "2977117593": "runtime error: index out of range\nblocks.go:89\nblocks.go:103",
     "3128410354": "runtime error: index out of range\nblocks.go:89\nblocks.go:120"
-   }
+   },
+   "fused": true
   },
   "bestOfShortRowsUint16": {
    "sizes": [
@@ -215,7 +217,8 @@ const _KernelsManifest = `{
     "1615232647": "runtime error: slice bounds out of range\nshort.go:31",
     "3686894243": "runtime error: index out of range\nshort.go:47",
     "3905003290": "runtime error: index out of range\nshort.go:48"
-   }
+   },
+   "fused": true
   },
   "bestOfShortRowsUint32": {
    "sizes": [
@@ -241,7 +244,8 @@ const _KernelsManifest = `{
     "2238555065": "runtime error: slice bounds out of range\nshort.go:31",
     "3642737936": "runtime error: index out of range\nshort.go:48",
     "3894402221": "runtime error: index out of range\nshort.go:47"
-   }
+   },
+   "fused": true
   },
   "bestOfShortRowsUint64": {
    "sizes": [
@@ -267,7 +271,8 @@ const _KernelsManifest = `{
     "1003630284": "runtime error: slice bounds out of range\nshort.go:31",
     "4009966806": "runtime error: index out of range\nshort.go:47",
     "4194520615": "runtime error: index out of range\nshort.go:48"
-   }
+   },
+   "fused": true
   },
   "bestOfShortRowsUint8": {
    "sizes": [
@@ -293,7 +298,8 @@ const _KernelsManifest = `{
     "3199354911": "runtime error: index out of range\nshort.go:48",
     "3281501044": "runtime error: slice bounds out of range\nshort.go:31",
     "3283243006": "runtime error: index out of range\nshort.go:47"
-   }
+   },
+   "fused": true
   },
   "bestOfTilesUint16": {
    "sizes": [
@@ -329,7 +335,8 @@ const _KernelsManifest = `{
     "3105050008": "runtime error: integer divide by zero\ntopk.go:30\ngpu.go:54",
     "3258877609": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:147\ngpu.go:100\ngpu.go:60",
     "399764376": "runtime error: integer divide by zero\ngpu.go:55"
-   }
+   },
+   "fused": true
   },
   "bestOfTilesUint32": {
    "sizes": [
@@ -365,7 +372,8 @@ const _KernelsManifest = `{
     "696998635": "runtime error: index out of range\ngpu.go:83",
     "713776254": "runtime error: index out of range\ngpu.go:80",
     "928709870": "runtime error: integer divide by zero\ngpu.go:55"
-   }
+   },
+   "fused": true
   },
   "bestOfTilesUint64": {
    "sizes": [
@@ -401,7 +409,8 @@ const _KernelsManifest = `{
     "2096669039": "runtime error: integer divide by zero\ntopk.go:30\ngpu.go:54",
     "4159176049": "runtime error: integer divide by zero\ngpu.go:55",
     "972712326": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:147\ngpu.go:100\ngpu.go:60"
-   }
+   },
+   "fused": true
   },
   "bestOfTilesUint8": {
    "sizes": [
@@ -437,7 +446,8 @@ const _KernelsManifest = `{
     "2342643213": "runtime error: index out of range\ngpu.go:80",
     "3087789062": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:147\ngpu.go:100\ngpu.go:60",
     "3256313742": "runtime error: slice bounds out of range\ngpu.go:57"
-   }
+   },
+   "fused": true
   },
   "mergeRunsUint16": {
    "sizes": [
@@ -471,7 +481,8 @@ const _KernelsManifest = `{
     "3358944693": "runtime error: slice bounds out of range\nmerge.go:26",
     "3481507901": "runtime error: index out of range\nmerge.go:32",
     "554388736": "runtime error: integer divide by zero\nmerge.go:20"
-   }
+   },
+   "fused": true
   },
   "mergeRunsUint32": {
    "sizes": [
@@ -505,7 +516,8 @@ const _KernelsManifest = `{
     "401522791": "runtime error: index out of range\nmerge.go:32",
     "786407573": "runtime error: integer divide by zero\nmerge.go:14",
     "820109906": "runtime error: integer divide by zero\nmerge.go:20"
-   }
+   },
+   "fused": true
   },
   "mergeRunsUint64": {
    "sizes": [
@@ -539,7 +551,8 @@ const _KernelsManifest = `{
     "3930001383": "runtime error: index out of range\nmerge.go:28",
     "470292629": "runtime error: integer divide by zero\nmerge.go:20",
     "638215914": "runtime error: integer divide by zero\nmerge.go:14"
-   }
+   },
+   "fused": true
   },
   "mergeRunsUint8": {
    "sizes": [
@@ -573,7 +586,8 @@ const _KernelsManifest = `{
     "3030845": "runtime error: integer divide by zero\nmerge.go:20",
     "3777486488": "runtime error: index out of range\nmerge.go:32",
     "3929037618": "runtime error: integer divide by zero\nmerge.go:14"
-   }
+   },
+   "fused": true
   }
  }
 }`

@@ -76,7 +76,7 @@ func (p *Kernels) copyTilesUint64(s2 *queue.Stream, grid kernels.Grid, dst memor
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "0ab004df6d401efd8f4c255d84ac1b3a562291b2a402cc302a3bb9fa879fa9ba",
+ "image": "eba67c9c20cba8088535cdb0e254c98e7798077c3440f885a61d5ec00954e9b7",
  "kernels": {
   "copyTilesUint16": {
    "sizes": [
@@ -102,7 +102,8 @@ const _KernelsManifest = `{
     "183259800": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:105\ngpu.go:45",
     "3341049263": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:125\ngpu.go:59",
     "449325878": "runtime error: integer divide by zero\ngpu.go:30"
-   }
+   },
+   "fused": true
   },
   "copyTilesUint32": {
    "sizes": [
@@ -128,7 +129,8 @@ const _KernelsManifest = `{
     "3290540196": "runtime error: integer divide by zero\ngpu.go:30",
     "479043398": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:105\ngpu.go:45",
     "931491457": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:125\ngpu.go:59"
-   }
+   },
+   "fused": true
   },
   "copyTilesUint64": {
    "sizes": [
@@ -154,7 +156,8 @@ const _KernelsManifest = `{
     "1645843159": "runtime error: integer divide by zero\ngpu.go:30",
     "2559247721": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:105\ngpu.go:45",
     "2745213774": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:125\ngpu.go:59"
-   }
+   },
+   "fused": true
   },
   "copyTilesUint8": {
    "sizes": [
@@ -180,7 +183,8 @@ const _KernelsManifest = `{
     "1146078145": "runtime error: integer divide by zero\ngpu.go:30",
     "2636790788": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:125\ngpu.go:59",
     "3186966555": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:105\ngpu.go:45"
-   }
+   },
+   "fused": true
   }
  }
 }`

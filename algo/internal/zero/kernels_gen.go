@@ -58,7 +58,7 @@ func (p *Kernels) clearBytes(s *queue.Stream, grid kernels.Grid, bytes memory.Bu
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "bb0e767810863846e922cf6d240f3f82b0d17272651d9c29894fa028f8394085",
+ "image": "b7f59b2ab5c0bfab50c5fb64ba7f446130579f25073b511fedae2137d1c8148f",
  "kernels": {
   "clearBytes": {
    "sizes": [
@@ -71,7 +71,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   }
  }
 }`

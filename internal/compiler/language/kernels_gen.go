@@ -364,7 +364,7 @@ func (p *Kernels) Totals(dev devices.Device) (memory.Buffer[int32], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "5f7dfff2c1de7056d160f571abb678d27ab9e63b4ad1a1e102dbe1a61b28e4a0",
+ "image": "01eea11af341c012fff0b7da6760307edb1c2dd3cfb686704ce0ab40ca36b481",
  "kernels": {
   "Absent": {
    "sizes": [
@@ -384,7 +384,8 @@ const _KernelsManifest = `{
     "3373255787": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:341",
     "3878174977": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\nreferences.go:341",
     "8274862": "runtime error: index out of range\nreferences.go:341"
-   }
+   },
+   "fused": true
   },
   "Accumulate": {
    "sizes": [],
@@ -410,7 +411,8 @@ const _KernelsManifest = `{
     "2695596391": "runtime error: index out of range\nvalues.go:15\ngroups.go:124",
     "3796519063": "runtime error: index out of range\ngroups.go:146",
     "682679469": "runtime error: index out of range\nvalues.go:15\ngroups.go:140"
-   }
+   },
+   "fused": true
   },
   "Arrays": {
    "sizes": [
@@ -436,7 +438,8 @@ const _KernelsManifest = `{
     "3900680698": "runtime error: the slice is shorter than the array that it is converted to\nvalues.go:219\nvalues.go:23\nvalues.go:196",
     "4276062659": "runtime error: index out of range\nvalues.go:225\nvalues.go:23\nvalues.go:196",
     "885564868": "runtime error: index out of range\nvalues.go:15\nvalues.go:215\nvalues.go:23\nvalues.go:196"
-   }
+   },
+   "fused": true
   },
   "AtomicResults": {
    "sizes": [
@@ -480,7 +483,8 @@ const _KernelsManifest = `{
     "3723244768": "runtime error: index out of range\nvalues.go:15\ngroups.go:191\ngroups.go:212",
     "3740022387": "runtime error: index out of range\nvalues.go:15\ngroups.go:191\ngroups.go:213",
     "3823910482": "runtime error: index out of range\nvalues.go:15\ngroups.go:191\ngroups.go:214"
-   }
+   },
+   "fused": true
   },
   "Bits": {
    "sizes": [
@@ -507,7 +511,8 @@ const _KernelsManifest = `{
     "67474638": "runtime error: integer divide by zero\nmath/bits/bits.go:520\nmath/bits/bits.go:597\nnumbers.go:92",
     "969256992": "runtime error: integer divide by zero\nmath/bits/bits.go:544\nmath/bits/bits.go:597\nnumbers.go:92",
     "983152220": "runtime error: integer overflow\nmath/bits/bits.go:523\nnumbers.go:90"
-   }
+   },
+   "fused": true
   },
   "Bump": {
    "sizes": [
@@ -525,7 +530,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3877444763": "runtime error: index out of range\nfailures.go:106"
-   }
+   },
+   "fused": true
   },
   "BumpUnchecked": {
    "sizes": [
@@ -540,7 +546,8 @@ const _KernelsManifest = `{
     1,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "Complex": {
    "sizes": [
@@ -557,7 +564,8 @@ const _KernelsManifest = `{
     "3024771484": "runtime error: integer divide by zero\neveryday.go:110",
     "3276206132": "runtime error: index out of range\neveryday.go:112",
     "3309761370": "runtime error: index out of range\neveryday.go:110"
-   }
+   },
+   "fused": true
   },
   "Contend": {
    "sizes": [
@@ -571,7 +579,8 @@ const _KernelsManifest = `{
    "checks": {
     "2844418490": "runtime error: index out of range\ngroups.go:239",
     "746774830": "runtime error: index out of range\ngroups.go:244"
-   }
+   },
+   "fused": true
   },
   "Copies": {
    "sizes": [
@@ -594,7 +603,8 @@ const _KernelsManifest = `{
     "2330151965": "runtime error: index out of range\nvalues.go:15\neveryday.go:29\nvalues.go:23\neveryday.go:21",
     "2420220785": "runtime error: index out of range\nvalues.go:15\neveryday.go:25\nvalues.go:23\neveryday.go:21",
     "3078819974": "runtime error: index out of range\nvalues.go:15\neveryday.go:24\nvalues.go:23\neveryday.go:21"
-   }
+   },
+   "fused": true
   },
   "Count": {
    "sizes": [
@@ -606,7 +616,8 @@ const _KernelsManifest = `{
    "checks": {
     "229010323": "runtime error: index out of range\ngroups.go:252",
     "329676037": "runtime error: index out of range\ngroups.go:254"
-   }
+   },
+   "fused": true
   },
   "DivideAlike": {
    "sizes": [
@@ -647,7 +658,8 @@ const _KernelsManifest = `{
     "818773138": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:43\ndivision.go:63",
     "819844534": "runtime error: integer divide by zero\ndivision.go:17\ndivision.go:40\ndivision.go:63",
     "875150328": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:38\ndivision.go:63"
-   }
+   },
+   "fused": true
   },
   "DivideByWide": {
    "sizes": [
@@ -663,7 +675,8 @@ const _KernelsManifest = `{
    "checks": {
     "1674382960": "runtime error: integer divide by zero\ndivision.go:72",
     "602896238": "runtime error: index out of range\ndivision.go:72"
-   }
+   },
+   "fused": true
   },
   "DivideInEachItem": {
    "sizes": [
@@ -703,7 +716,8 @@ const _KernelsManifest = `{
     "653798734": "runtime error: integer divide by zero\ndivision.go:27\ndivision.go:39\ndivision.go:52",
     "778859375": "runtime error: integer divide by zero\ndivision.go:16\ndivision.go:41\ndivision.go:52",
     "83036097": "runtime error: integer divide by zero\ndivision.go:23\ndivision.go:36\ndivision.go:52"
-   }
+   },
+   "fused": true
   },
   "Fail": {
    "sizes": [
@@ -812,7 +826,8 @@ const _KernelsManifest = `{
     "952532384": "runtime error: slice bounds out of range\nfailures.go:44\nfailures.go:91",
     "984962044": "runtime error: slice bounds out of range\nfailures.go:48\nfailures.go:91",
     "998450552": "runtime error: index out of range\nfailures.go:54\nfailures.go:91"
-   }
+   },
+   "fused": true
   },
   "Floats32": {
    "sizes": [
@@ -828,7 +843,8 @@ const _KernelsManifest = `{
    "checks": {
     "1274073731": "runtime error: index out of range\nnumbers.go:135\nnumbers.go:144",
     "3274483973": "runtime error: integer divide by zero\nnumbers.go:135\nnumbers.go:144"
-   }
+   },
+   "fused": true
   },
   "Floats64": {
    "sizes": [
@@ -844,7 +860,8 @@ const _KernelsManifest = `{
    "checks": {
     "181696772": "runtime error: integer divide by zero\nnumbers.go:135\nnumbers.go:151",
     "3019558666": "runtime error: index out of range\nnumbers.go:135\nnumbers.go:151"
-   }
+   },
+   "fused": true
   },
   "Flow": {
    "sizes": [
@@ -860,7 +877,8 @@ const _KernelsManifest = `{
     "3417161838": "runtime error: index out of range\nvalues.go:15\nvalues.go:300",
     "671222566": "runtime error: index out of range\nvalues.go:15\nvalues.go:270",
     "872259804": "runtime error: index out of range\nvalues.go:15\nvalues.go:258"
-   }
+   },
+   "fused": true
   },
   "Functions": {
    "sizes": [
@@ -878,7 +896,8 @@ const _KernelsManifest = `{
     "3862295149": "runtime error: index out of range\nvalues.go:15\nvalues.go:114\nvalues.go:23\nvalues.go:107",
     "690390174": "runtime error: index out of range\nvalues.go:15\nvalues.go:122\nvalues.go:23\nvalues.go:107",
     "745247057": "runtime error: index out of range\nvalues.go:15\nvalues.go:118\nvalues.go:23\nvalues.go:107"
-   }
+   },
+   "fused": true
   },
   "Generics": {
    "sizes": [
@@ -894,7 +913,8 @@ const _KernelsManifest = `{
     "3181481401": "runtime error: index out of range\nvalues.go:15\nvalues.go:175\nvalues.go:23\nvalues.go:170",
     "3633393964": "runtime error: index out of range\nvalues.go:15\nvalues.go:178\nvalues.go:23\nvalues.go:170",
     "3716164743": "runtime error: index out of range\nvalues.go:15\nvalues.go:173\nvalues.go:23\nvalues.go:170"
-   }
+   },
+   "fused": true
   },
   "Integers": {
    "sizes": [
@@ -914,7 +934,8 @@ const _KernelsManifest = `{
     "2377725253": "runtime error: integer divide by zero\nnumbers.go:37\nnumbers.go:54",
     "283672812": "runtime error: index out of range\nnumbers.go:51",
     "971994442": "runtime error: integer divide by zero\nnumbers.go:51"
-   }
+   },
+   "fused": true
   },
   "Interfaces": {
    "sizes": [
@@ -943,7 +964,8 @@ const _KernelsManifest = `{
     "444584196": "runtime error: index out of range\nreferences.go:137\nreferences.go:158\nreferences.go:207\nvalues.go:23\nreferences.go:192",
     "745842022": "runtime error: invalid memory address or nil pointer dereference\nreferences.go:227\nvalues.go:23\nreferences.go:192",
     "886549919": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:224\nvalues.go:23\nreferences.go:192"
-   }
+   },
+   "fused": true
   },
   "Iterators": {
    "sizes": [
@@ -963,7 +985,8 @@ const _KernelsManifest = `{
     "3117430718": "runtime error: index out of range\nvalues.go:15\nreferences.go:328\nreferences.go:283\nreferences.go:301",
     "3405144851": "runtime error: range function continued iteration after function for loop body returned false\nreferences.go:237\nreferences.go:255\nreferences.go:303\nreferences.go:283\nreferences.go:301",
     "830994218": "runtime error: range function continued iteration after function for loop body returned false\nreferences.go:237\nreferences.go:306\nreferences.go:283\nreferences.go:301"
-   }
+   },
+   "fused": true
   },
   "Lookalikes": {
    "sizes": [
@@ -985,7 +1008,8 @@ const _KernelsManifest = `{
     "3003318102": "runtime error: index out of range\nvalues.go:15\neveryday.go:127",
     "3187871911": "runtime error: index out of range\nvalues.go:15\neveryday.go:128",
     "3503294053": "runtime error: index out of range\neveryday.go:119\neveryday.go:128"
-   }
+   },
+   "fused": true
   },
   "Maths32": {
    "sizes": [
@@ -999,7 +1023,8 @@ const _KernelsManifest = `{
    "checks": {
     "1331450819": "runtime error: integer divide by zero\ngithub.com/hoist-gpu/hoist/kernels/math32/round.go:27\nmaths.go:25",
     "1754279102": "runtime error: index out of range\nmaths.go:19"
-   }
+   },
+   "fused": true
   },
   "Maths64": {
    "sizes": [
@@ -1024,7 +1049,8 @@ const _KernelsManifest = `{
     "4058801160": "runtime error: index out of range\nmath/trig_reduce.go:47\nmath/sincos.go:40\nmaths.go:39",
     "51836584": "runtime error: index out of range\nmath/trig_reduce.go:46\nmath/tan.go:113\nmath/tan.go:87\nmaths.go:47",
     "977932525": "runtime error: index out of range\nmath/trig_reduce.go:48\nmath/sincos.go:40\nmaths.go:39"
-   }
+   },
+   "fused": true
   },
   "Misuse": {
    "sizes": [
@@ -1046,7 +1072,8 @@ const _KernelsManifest = `{
     "2117389412": "interface conversion: the value does not have type bool\nfailures.go:146",
     "2760657228": "runtime error: index out of range\nfailures.go:138",
     "646290367": "runtime error: range function continued iteration after function for loop body returned false\nfailures.go:148\nfailures.go:148"
-   }
+   },
+   "fused": true
   },
   "Once": {
    "sizes": [
@@ -1066,7 +1093,8 @@ const _KernelsManifest = `{
     "772248444": "runtime error: index out of range\ngroups.go:91",
     "839211825": "runtime error: index out of range\ngroups.go:89",
     "906469396": "runtime error: index out of range\ngroups.go:99"
-   }
+   },
+   "fused": true
   },
   "Order": {
    "sizes": [
@@ -1095,7 +1123,8 @@ const _KernelsManifest = `{
     "755232379": "runtime error: index out of range\nvalues.go:15\norder.go:58\nvalues.go:23\norder.go:22",
     "791905979": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\norder.go:33\nvalues.go:23\norder.go:22",
     "981725296": "runtime error: index out of range\nvalues.go:15\norder.go:44\nvalues.go:23\norder.go:22"
-   }
+   },
+   "fused": true
   },
   "Overrun": {
    "sizes": [
@@ -1111,7 +1140,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "828709592": "runtime error: index out of range\nfailures.go:126"
-   }
+   },
+   "fused": true
   },
   "Pointers": {
    "sizes": [
@@ -1146,7 +1176,8 @@ const _KernelsManifest = `{
     "820249854": "runtime error: index out of range\nvalues.go:15\nreferences.go:14\nreferences.go:68\nvalues.go:23\nreferences.go:65",
     "9537347": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\nreferences.go:87\nvalues.go:23\nreferences.go:65",
     "997638964": "runtime error: index out of range\nvalues.go:15\nreferences.go:92\nvalues.go:23\nreferences.go:65"
-   }
+   },
+   "fused": true
   },
   "Positions": {
    "sizes": [
@@ -1157,7 +1188,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1746404937": "runtime error: index out of range\ngroups.go:19"
-   }
+   },
+   "fused": true
   },
   "Print": {
    "sizes": [
@@ -1216,7 +1248,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1204190118": "runtime error: index out of range\nvalues.go:58"
-   }
+   },
+   "fused": true
   },
   "Replaced": {
    "sizes": [
@@ -1234,7 +1267,8 @@ const _KernelsManifest = `{
     "2907847178": "runtime error: index out of range\nvalues.go:15\neveryday.go:87\nvalues.go:23\neveryday.go:85",
     "2992825457": "runtime error: index out of range\nvalues.go:15\neveryday.go:86\nvalues.go:23\neveryday.go:85",
     "3158932076": "runtime error: slice bounds out of range\neveryday.go:88\nvalues.go:23\neveryday.go:85"
-   }
+   },
+   "fused": true
   },
   "Reread": {
    "sizes": [
@@ -1244,7 +1278,8 @@ const _KernelsManifest = `{
    "types": [
     "[]uint32",
     "[]uint32"
-   ]
+   ],
+   "fused": true
   },
   "Scan": {
    "sizes": [
@@ -1261,7 +1296,8 @@ const _KernelsManifest = `{
     "147688841": "runtime error: index out of range\ngroups.go:74",
     "196197317": "runtime error: index out of range\ngroups.go:81",
     "2412417143": "runtime error: index out of range\ngroups.go:69"
-   }
+   },
+   "fused": true
   },
   "Share": {
    "sizes": [
@@ -1280,7 +1316,8 @@ const _KernelsManifest = `{
    "checks": {
     "1026068594": "runtime error: integer divide by zero\nfailures.go:113",
     "1724532776": "runtime error: index out of range\nfailures.go:113"
-   }
+   },
+   "fused": true
   },
   "ShiftCounts": {
    "sizes": [
@@ -1299,7 +1336,8 @@ const _KernelsManifest = `{
     "3815416637": "runtime error: index out of range\nvalues.go:15\norder.go:75\nvalues.go:23\norder.go:69",
     "3916151584": "runtime error: index out of range\nvalues.go:15\norder.go:74\nvalues.go:23\norder.go:69",
     "770533505": "runtime error: index out of range\nvalues.go:15\norder.go:71\nvalues.go:23\norder.go:69"
-   }
+   },
+   "fused": true
   },
   "Storage": {
    "sizes": [
@@ -1315,7 +1353,8 @@ const _KernelsManifest = `{
     "2786453005": "runtime error: index out of range\norder.go:114\nvalues.go:23\norder.go:101",
     "283070025": "runtime error: index out of range\nvalues.go:15\norder.go:114\nvalues.go:23\norder.go:101",
     "58355663": "runtime error: index out of range\nvalues.go:15\norder.go:123\nvalues.go:23\norder.go:101"
-   }
+   },
+   "fused": true
   },
   "Tables": {
    "sizes": [
@@ -1327,7 +1366,8 @@ const _KernelsManifest = `{
    "checks": {
     "389897186": "runtime error: index out of range\nvalues.go:15\nvalues.go:334\nvalues.go:23\nvalues.go:333",
     "973481012": "runtime error: index out of range\nvalues.go:15\nvalues.go:336\nvalues.go:23\nvalues.go:333"
-   }
+   },
+   "fused": true
   },
   "Texts": {
    "sizes": [
@@ -1359,7 +1399,8 @@ const _KernelsManifest = `{
     "684308527": "runtime error: index out of range\nvalues.go:15\nreferences.go:16\neveryday.go:52\nvalues.go:23\neveryday.go:49",
     "802033965": "runtime error: index out of range\nvalues.go:15\neveryday.go:62\nvalues.go:23\neveryday.go:49",
     "856730200": "runtime error: slice bounds out of range\neveryday.go:59\nvalues.go:23\neveryday.go:49"
-   }
+   },
+   "fused": true
   },
   "Transpose": {
    "sizes": [
@@ -1378,7 +1419,8 @@ const _KernelsManifest = `{
    "checks": {
     "1444514069": "runtime error: index out of range\ngroups.go:34",
     "1494846926": "runtime error: index out of range\ngroups.go:39"
-   }
+   },
+   "fused": true
   },
   "Unfused": {
    "sizes": [
@@ -1394,7 +1436,8 @@ const _KernelsManifest = `{
    "checks": {
     "281099602": "runtime error: index out of range\nnumbers.go:164",
     "297877221": "runtime error: index out of range\nnumbers.go:165"
-   }
+   },
+   "fused": true
   },
   "UnfusedByWidening": {
    "sizes": [
@@ -1409,7 +1452,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3074764958": "runtime error: index out of range\nnumbers.go:173"
-   }
+   },
+   "fused": true
   },
   "UnreadFloat64": {
    "sizes": [
@@ -1422,7 +1466,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1855615801": "runtime error: index out of range\nnumbers.go:179"
-   }
+   },
+   "fused": true
   }
  },
  "globals": {

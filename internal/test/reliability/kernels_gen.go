@@ -90,7 +90,7 @@ func (p *Kernels) Bias(dev devices.Device) (memory.Buffer[uint32], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "1e5aac444f2f12736aae88118261827fb534de70da6a713640cc4bf30d4e1131",
+ "image": "ea9a5b840cd976e723092a2467605a6f3e0aa0d99860120afaccfd267ba22da9",
  "kernels": {
   "Add": {
    "sizes": [
@@ -103,7 +103,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3095779012": "runtime error: index out of range\nkernels.go:29"
-   }
+   },
+   "fused": true
   },
   "Mix": {
    "sizes": [
@@ -113,7 +114,8 @@ const _KernelsManifest = `{
    "types": [
     "[]uint32",
     "uint32"
-   ]
+   ],
+   "fused": true
   },
   "Poke": {
    "sizes": [
@@ -128,7 +130,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "99996839": "runtime error: index out of range\nkernels.go:40"
-   }
+   },
+   "fused": true
   },
   "Shift": {
    "sizes": [

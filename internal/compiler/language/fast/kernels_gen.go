@@ -376,7 +376,7 @@ func (p *Kernels) HandOver(s *queue.Stream, grid kernels.Grid, release bool, acq
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "f274ffc91bc781148098111b41ca2b3123f0f39a71aca007eaec40c086068587",
+ "image": "97f673de5695dd5a60e18581232c18dbf4152a47cee305e26b1a5cceb09c2802",
  "kernels": {
   "Accumulate": {
    "sizes": [
@@ -391,7 +391,8 @@ const _KernelsManifest = `{
     32,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "Alternate": {
    "sizes": [
@@ -401,7 +402,8 @@ const _KernelsManifest = `{
    "types": [
     "int",
     "[]int32"
-   ]
+   ],
+   "fused": true
   },
   "Approximate": {
    "sizes": [
@@ -413,7 +415,8 @@ const _KernelsManifest = `{
     "int",
     "[][2]float32",
     "[]float32"
-   ]
+   ],
+   "fused": true
   },
   "AtomicFloat32": {
    "sizes": [
@@ -426,7 +429,8 @@ const _KernelsManifest = `{
     64,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "AtomicFloat64": {
    "sizes": [
@@ -439,7 +443,8 @@ const _KernelsManifest = `{
     64,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "AtomicSigned": {
    "sizes": [
@@ -456,7 +461,8 @@ const _KernelsManifest = `{
     64,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "AtomicUnsigned": {
    "sizes": [
@@ -475,7 +481,8 @@ const _KernelsManifest = `{
     64,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "BroadcastAgain": {
    "sizes": [
@@ -493,7 +500,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1178501624": "kernels.Broadcast: the group has no item of that rank\nsharing.go:20"
-   }
+   },
+   "fused": true
   },
   "Carry": {
    "sizes": [
@@ -505,7 +513,8 @@ const _KernelsManifest = `{
     "[][3]uint64",
     "[]struct{Product [2]uint64; Sum [2]uint64; Difference [2]uint64}",
     "[]struct{Product [2]uint32; Sum [2]uint32; Difference [2]uint32}"
-   ]
+   ],
+   "fused": true
   },
   "Chain": {
    "sizes": [
@@ -515,7 +524,8 @@ const _KernelsManifest = `{
    "types": [
     "[][2][4]uint64",
     "[][2][5]uint64"
-   ]
+   ],
+   "fused": true
   },
   "Collect": {
    "sizes": [
@@ -539,7 +549,8 @@ const _KernelsManifest = `{
     "4009182024": "on a GPU, a collective takes a group of at most 1024 items\ncollective.go:69\ncollective.go:84",
     "546709294": "runtime error: index out of range\ncollective.go:79\ncollective.go:84",
     "708327699": "on a GPU, a collective takes a group of at most 1024 items\ncollective.go:71\ncollective.go:84"
-   }
+   },
+   "fused": true
   },
   "Collect100": {
    "sizes": [
@@ -559,7 +570,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2152250404": "kernels.Broadcast: the group has no item of that rank\ncollective.go:72\ncollective.go:90"
-   }
+   },
+   "fused": true
   },
   "Collect256": {
    "sizes": [
@@ -579,7 +591,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3688719298": "kernels.Broadcast: the group has no item of that rank\ncollective.go:72\ncollective.go:87"
-   }
+   },
+   "fused": true
   },
   "Collect5x7x3": {
    "sizes": [
@@ -599,7 +612,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1048348493": "kernels.Broadcast: the group has no item of that rank\ncollective.go:72\ncollective.go:93"
-   }
+   },
+   "fused": true
   },
   "Count": {
    "sizes": [
@@ -613,7 +627,8 @@ const _KernelsManifest = `{
    "checks": {
     "13089199": "runtime error: index out of range\nperitem.go:103",
     "4224168400": "runtime error: index out of range\nperitem.go:106"
-   }
+   },
+   "fused": true
   },
   "DivideFloat32": {
    "sizes": [
@@ -623,7 +638,8 @@ const _KernelsManifest = `{
    "types": [
     "[]float32",
     "[][8]float32"
-   ]
+   ],
+   "fused": true
   },
   "DivideFloat64": {
    "sizes": [
@@ -633,7 +649,8 @@ const _KernelsManifest = `{
    "types": [
     "[]float64",
     "[][8]float64"
-   ]
+   ],
+   "fused": true
   },
   "Dot": {
    "sizes": [
@@ -643,7 +660,8 @@ const _KernelsManifest = `{
    "types": [
     "[][3]uint32",
     "[][2]uint32"
-   ]
+   ],
+   "fused": true
   },
   "Exchange": {
    "sizes": [
@@ -662,7 +680,8 @@ const _KernelsManifest = `{
     "2506080109": "runtime error: index out of range\nsubgroup.go:46\nsubgroup.go:57",
     "2677904062": "subgroup.OfSize: the size must be 1, 2, 4, 8, 16 or 32\ngithub.com/hoist-gpu/hoist/kernels/subgroup/subgroup.go:32\nsubgroup.go:57",
     "4111320922": "runtime error: index out of range\ncollective.go:40\nsubgroup.go:21\nsubgroup.go:57"
-   }
+   },
+   "fused": true
   },
   "Exchange100": {
    "sizes": [
@@ -679,7 +698,8 @@ const _KernelsManifest = `{
     100,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "Exchange256": {
    "sizes": [
@@ -696,7 +716,8 @@ const _KernelsManifest = `{
     256,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "Exchange5x7x3By16": {
    "sizes": [
@@ -713,7 +734,8 @@ const _KernelsManifest = `{
     5,
     7,
     3
-   ]
+   ],
+   "fused": true
   },
   "Exchange64By4": {
    "sizes": [
@@ -730,7 +752,8 @@ const _KernelsManifest = `{
     64,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "ExchangeFromMemory": {
    "sizes": [
@@ -745,7 +768,8 @@ const _KernelsManifest = `{
     7,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "ExchangeInPlace": {
    "sizes": [
@@ -760,7 +784,8 @@ const _KernelsManifest = `{
     33,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "Fail": {
    "sizes": [
@@ -783,7 +808,8 @@ const _KernelsManifest = `{
     "2813968514": "runtime error: index out of range\nfailures.go:42\nfailures.go:46",
     "3277093166": "on a GPU, a collective takes a group of at most 1024 items\nfailures.go:32\nfailures.go:46",
     "3682443040": "runtime error: integer divide by zero\nfailures.go:19\nfailures.go:36\nfailures.go:46"
-   }
+   },
+   "fused": true
   },
   "Fail64": {
    "sizes": [
@@ -808,7 +834,8 @@ const _KernelsManifest = `{
     "2646208385": "runtime error: index out of range\ncollective.go:40\nfailures.go:24\nfailures.go:49",
     "41252705": "runtime error: integer divide by zero\nfailures.go:19\nfailures.go:38\nfailures.go:49",
     "866567481": "runtime error: index out of range\nfailures.go:42\nfailures.go:49"
-   }
+   },
+   "fused": true
   },
   "HandOver": {
    "sizes": [
@@ -828,7 +855,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3118629589": "runtime error: index out of range\nwaiting.go:61"
-   }
+   },
+   "fused": true
   },
   "Keep": {
    "sizes": [
@@ -844,7 +872,8 @@ const _KernelsManifest = `{
    "checks": {
     "2888521611": "runtime error: index out of range\nperitem.go:28",
     "3073369610": "runtime error: index out of range\nperitem.go:49"
-   }
+   },
+   "fused": true
   },
   "Locate": {
    "sizes": [
@@ -852,7 +881,8 @@ const _KernelsManifest = `{
    ],
    "types": [
     "[]struct{Rank int; Len int; X int; Y int; Z int}"
-   ]
+   ],
+   "fused": true
   },
   "LocateInBlock": {
    "sizes": [
@@ -865,7 +895,8 @@ const _KernelsManifest = `{
     5,
     7,
     3
-   ]
+   ],
+   "fused": true
   },
   "LocateInRow": {
    "sizes": [
@@ -878,7 +909,8 @@ const _KernelsManifest = `{
     96,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "Mirror": {
    "sizes": [
@@ -888,7 +920,8 @@ const _KernelsManifest = `{
    "types": [
     "[]int32",
     "[]int32"
-   ]
+   ],
+   "fused": true
   },
   "Narrow": {
    "sizes": [
@@ -900,7 +933,8 @@ const _KernelsManifest = `{
     "bool",
     "[]float32",
     "[]uint16"
-   ]
+   ],
+   "fused": true
   },
   "RelayQuads": {
    "sizes": [
@@ -922,7 +956,8 @@ const _KernelsManifest = `{
     "2545086196": "runtime error: index out of range\ncopies.go:12\ncopies.go:48",
     "268369846": "runtime error: index out of range\ncopies.go:18\ncopies.go:48",
     "2978300775": "runtime error: index out of range\ncopies.go:15\ncopies.go:48"
-   }
+   },
+   "fused": true
   },
   "RelayRays": {
    "sizes": [
@@ -939,7 +974,8 @@ const _KernelsManifest = `{
     8,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "RelayVertices": {
    "sizes": [
@@ -956,7 +992,8 @@ const _KernelsManifest = `{
     8,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "Repeat32": {
    "sizes": [
@@ -973,7 +1010,8 @@ const _KernelsManifest = `{
    "checks": {
     "3199589804": "runtime error: index out of range\ncollective.go:105\ncollective.go:110",
     "371351852": "runtime error: index out of range\ncollective.go:40\ncollective.go:97\ncollective.go:110"
-   }
+   },
+   "fused": true
   },
   "Repeat512": {
    "sizes": [
@@ -986,7 +1024,8 @@ const _KernelsManifest = `{
     512,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "RepeatFloat64": {
    "sizes": [
@@ -999,7 +1038,8 @@ const _KernelsManifest = `{
     96,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "Rotate": {
    "sizes": [
@@ -1014,7 +1054,8 @@ const _KernelsManifest = `{
     64,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "ScanInOnePass": {
    "sizes": [
@@ -1041,7 +1082,8 @@ const _KernelsManifest = `{
     "3840442481": "runtime error: index out of range\nwaiting.go:32",
     "3857073005": "runtime error: index out of range\nwaiting.go:29",
     "3890775338": "runtime error: index out of range\nwaiting.go:37"
-   }
+   },
+   "fused": true
   },
   "Scatter": {
    "sizes": [
@@ -1059,7 +1101,8 @@ const _KernelsManifest = `{
    "checks": {
     "116381519": "runtime error: slice bounds out of range\nitems.go:75",
     "3318059076": "runtime error: index out of range\nitems.go:77"
-   }
+   },
+   "fused": true
   },
   "ShareAcrossShuffles": {
    "sizes": [
@@ -1072,7 +1115,8 @@ const _KernelsManifest = `{
     64,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "ShiftBytes": {
    "sizes": [
@@ -1091,7 +1135,8 @@ const _KernelsManifest = `{
     8,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "ShiftFloat16": {
    "sizes": [
@@ -1110,7 +1155,8 @@ const _KernelsManifest = `{
     8,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "ShiftFloat32": {
    "sizes": [
@@ -1139,7 +1185,8 @@ const _KernelsManifest = `{
     "374976710": "runtime error: the slice is shorter than the array that it is converted to\ncopies.go:87\ncopies.go:62\ncopies.go:87",
     "4014049405": "runtime error: the slice is shorter than the array that it is converted to\ncopies.go:87\ncopies.go:58\ncopies.go:87",
     "762739712": "runtime error: the slice is shorter than the array that it is converted to\ncopies.go:87\ncopies.go:68\ncopies.go:87"
-   }
+   },
+   "fused": true
   },
   "ShiftFloat64": {
    "sizes": [
@@ -1158,7 +1205,8 @@ const _KernelsManifest = `{
     8,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "Slide": {
    "sizes": [
@@ -1171,7 +1219,8 @@ const _KernelsManifest = `{
     8,
     1,
     1
-   ]
+   ],
+   "fused": true
   },
   "SumOfWholeParts": {
    "sizes": [
@@ -1190,7 +1239,8 @@ const _KernelsManifest = `{
    "checks": {
     "3182838664": "runtime error: index out of range\ncollective.go:124",
     "3233171521": "runtime error: index out of range\ncollective.go:127"
-   }
+   },
+   "fused": true
   },
   "Unordered": {
    "sizes": [
@@ -1212,7 +1262,8 @@ const _KernelsManifest = `{
     "2660442619": "runtime error: integer divide by zero\natomic.go:84",
     "449323659": "runtime error: index out of range\natomic.go:86",
     "466101278": "runtime error: index out of range\natomic.go:85"
-   }
+   },
+   "fused": true
   },
   "Unroll": {
    "sizes": [
@@ -1228,7 +1279,8 @@ const _KernelsManifest = `{
    "checks": {
     "3718198397": "runtime error: index out of range\nhints.go:117",
     "3895202634": "runtime error: slice bounds out of range\nhints.go:117"
-   }
+   },
+   "fused": true
   },
   "Visit": {
    "sizes": [
@@ -1241,7 +1293,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3791891095": "runtime error: index out of range\nitems.go:48"
-   }
+   },
+   "fused": true
   },
   "Widen": {
    "sizes": [
@@ -1249,7 +1302,8 @@ const _KernelsManifest = `{
    ],
    "types": [
     "[][2]float32"
-   ]
+   ],
+   "fused": true
   }
  }
 }`

@@ -280,7 +280,7 @@ type KernelsScatterTo struct {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "f06ba3bf0fc2fb64164eab7886ef611539ee2affa53416c5405ac24f81f5d425",
+ "image": "c36f08652aacf1d4c95a5dbbbf45f8dd973a49036e148aad0aa448f024829b58",
  "kernels": {
   "Accumulate": {
    "sizes": [
@@ -312,7 +312,8 @@ const _KernelsManifest = `{
    "checks": {
     "3540897491": "runtime error: index out of range\nreadonly.go:15",
     "703672053": "runtime error: index out of range\nreadonly.go:20\nreadonly.go:15"
-   }
+   },
+   "fused": true
   },
   "ApplyDouble": {
    "sizes": [
@@ -320,7 +321,8 @@ const _KernelsManifest = `{
    ],
    "types": [
     "[]int32"
-   ]
+   ],
+   "fused": true
   },
   "ApplyNegate": {
    "sizes": [
@@ -328,7 +330,8 @@ const _KernelsManifest = `{
    ],
    "types": [
     "[]int32"
-   ]
+   ],
+   "fused": true
   },
   "Collide": {
    "sizes": [
@@ -349,7 +352,8 @@ const _KernelsManifest = `{
    "passed": [
     61440
    ],
-   "groupMemory": 61440
+   "groupMemory": 61440,
+   "fused": true
   },
   "ConvertInt64Int16": {
    "sizes": [
@@ -364,7 +368,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "38533176": "runtime error: index out of range\ngeneric.go:41"
-   }
+   },
+   "fused": true
   },
   "ConvertUint8Float32": {
    "sizes": [
@@ -379,7 +384,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "1416079888": "runtime error: index out of range\ngeneric.go:41"
-   }
+   },
+   "fused": true
   },
   "GatherFloat32": {
    "sizes": [
@@ -406,7 +412,8 @@ const _KernelsManifest = `{
    "checks": {
     "2925894446": "runtime error: index out of range\nstructs.go:57",
     "2993004922": "runtime error: index out of range\nstructs.go:53"
-   }
+   },
+   "fused": true
   },
   "GatherInt32": {
    "sizes": [
@@ -433,7 +440,8 @@ const _KernelsManifest = `{
    "checks": {
     "915139785": "runtime error: index out of range\nstructs.go:53",
     "982250261": "runtime error: index out of range\nstructs.go:57"
-   }
+   },
+   "fused": true
   },
   "MirrorKib227": {
    "sizes": [
@@ -452,7 +460,8 @@ const _KernelsManifest = `{
    "passed": [
     232448
    ],
-   "groupMemory": 232448
+   "groupMemory": 232448,
+   "fused": true
   },
   "MirrorKib250": {
    "sizes": [
@@ -471,7 +480,8 @@ const _KernelsManifest = `{
    "passed": [
     256000
    ],
-   "groupMemory": 256000
+   "groupMemory": 256000,
+   "fused": true
   },
   "MirrorKib60": {
    "sizes": [
@@ -490,7 +500,8 @@ const _KernelsManifest = `{
    "passed": [
     61440
    ],
-   "groupMemory": 61440
+   "groupMemory": 61440,
+   "fused": true
   },
   "MirrorKib64": {
    "sizes": [
@@ -509,7 +520,8 @@ const _KernelsManifest = `{
    "passed": [
     65536
    ],
-   "groupMemory": 65536
+   "groupMemory": 65536,
+   "fused": true
   },
   "Mixed": {
    "sizes": [
@@ -561,7 +573,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2692814189": "runtime error: index out of range\nstructs.go:80"
-   }
+   },
+   "fused": true
   },
   "Scatter": {
    "sizes": [
@@ -575,7 +588,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3908778623": "runtime error: index out of range\nstructs.go:69"
-   }
+   },
+   "fused": true
   },
   "Set3Int16": {
    "sizes": [
@@ -585,7 +599,8 @@ const _KernelsManifest = `{
    "types": [
     "[][3]int16",
     "[3]int16"
-   ]
+   ],
+   "fused": true
   },
   "SetBool": {
    "sizes": [
@@ -595,7 +610,8 @@ const _KernelsManifest = `{
    "types": [
     "[]bool",
     "bool"
-   ]
+   ],
+   "fused": true
   },
   "SetFloat16": {
    "sizes": [
@@ -605,7 +621,8 @@ const _KernelsManifest = `{
    "types": [
     "[]struct{bits uint16}",
     "struct{bits uint16}"
-   ]
+   ],
+   "fused": true
   },
   "SetPairFloat32": {
    "sizes": [
@@ -615,7 +632,8 @@ const _KernelsManifest = `{
    "types": [
     "[]struct{A float32; B float32}",
     "struct{A float32; B float32}"
-   ]
+   ],
+   "fused": true
   },
   "SumByte": {
    "sizes": [
@@ -633,7 +651,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2408351123": "runtime error: index out of range\ngeneric.go:32"
-   }
+   },
+   "fused": true
   },
   "SumFloat32": {
    "sizes": [
@@ -651,7 +670,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3091752140": "runtime error: index out of range\ngeneric.go:32"
-   }
+   },
+   "fused": true
   },
   "SumInt32": {
    "sizes": [
@@ -669,7 +689,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3111303735": "runtime error: index out of range\ngeneric.go:32"
-   }
+   },
+   "fused": true
   },
   "SumMetres": {
    "sizes": [
@@ -687,7 +708,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2649978365": "runtime error: index out of range\ngeneric.go:32"
-   }
+   },
+   "fused": true
   },
   "Transpose": {
    "sizes": [
@@ -705,7 +727,8 @@ const _KernelsManifest = `{
    "checks": {
     "302326100": "runtime error: index out of range\nstructs.go:14\nstructs.go:22",
     "3441829757": "runtime error: integer divide by zero\nstructs.go:22"
-   }
+   },
+   "fused": true
   }
  },
  "globals": {

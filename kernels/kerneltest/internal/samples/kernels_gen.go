@@ -226,7 +226,7 @@ func (p *Kernels) Tally(dev devices.Device) (memory.Buffer[int64], error) {
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "ac5e5a23f77cc3b2718040a0ae94744c64c416e29b9fc305dfb5851acd85d2c1",
+ "image": "9b2aee2c50fa29243a538e2fc49628491163930eddfd26c12e246e92b85458a9",
  "kernels": {
   "Churn": {
    "sizes": [
@@ -239,7 +239,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3204058832": "runtime error: index out of range\nright.go:124"
-   }
+   },
+   "fused": true
   },
   "Corner": {
    "sizes": [
@@ -262,7 +263,8 @@ const _KernelsManifest = `{
    "types": [
     "[]int32",
     "int32"
-   ]
+   ],
+   "fused": true
   },
   "EarlySignal": {
    "sizes": [
@@ -279,7 +281,8 @@ const _KernelsManifest = `{
     "3729559080": "runtime error: index out of range\nwrong.go:94",
     "3763114318": "runtime error: index out of range\nwrong.go:96",
     "3847002413": "runtime error: index out of range\nwrong.go:93"
-   }
+   },
+   "fused": true
   },
   "Endless": {
    "sizes": [
@@ -290,7 +293,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "565851426": "runtime error: index out of range\nwrong.go:163"
-   }
+   },
+   "fused": true
   },
   "Gather": {
    "sizes": [
@@ -302,7 +306,8 @@ const _KernelsManifest = `{
     "[]int32",
     "[]int32",
     "[]int"
-   ]
+   ],
+   "fused": true
   },
   "GroupsAdd": {
    "sizes": [
@@ -313,7 +318,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "551092221": "runtime error: index out of range\nwrong.go:62"
-   }
+   },
+   "fused": true
   },
   "Iota": {
    "sizes": [
@@ -321,7 +327,8 @@ const _KernelsManifest = `{
    ],
    "types": [
     "[]uint8"
-   ]
+   ],
+   "fused": true
   },
   "ItemRelay": {
    "sizes": [
@@ -336,7 +343,8 @@ const _KernelsManifest = `{
     "518648736": "runtime error: index out of range\nright.go:104",
     "719980164": "runtime error: index out of range\nright.go:108",
     "736757783": "runtime error: index out of range\nright.go:109"
-   }
+   },
+   "fused": true
   },
   "Keep": {
    "sizes": [
@@ -351,7 +359,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "4004344670": "runtime error: index out of range\nright.go:134"
-   }
+   },
+   "fused": true
   },
   "LastGroup": {
    "sizes": [
@@ -368,7 +377,8 @@ const _KernelsManifest = `{
     "1074963407": "runtime error: index out of range\nright.go:58",
     "1175629121": "runtime error: index out of range\nright.go:56",
     "3104510853": "runtime error: index out of range\nright.go:63"
-   }
+   },
+   "fused": true
   },
   "Locked": {
    "sizes": [
@@ -383,7 +393,8 @@ const _KernelsManifest = `{
     "1372605451": "runtime error: integer divide by zero\nright.go:75",
     "979350638": "runtime error: index out of range\nright.go:74",
     "996128257": "runtime error: index out of range\nright.go:75"
-   }
+   },
+   "fused": true
   },
   "Move": {
    "sizes": [
@@ -416,7 +427,8 @@ const _KernelsManifest = `{
     "2228572264": "runtime error: index out of range\nwrong.go:36",
     "2715249552": "runtime error: index out of range\nwrong.go:45\nwrong.go:38",
     "4242327829": "runtime error: index out of range\nwrong.go:40"
-   }
+   },
+   "fused": true
   },
   "Peek": {
    "sizes": [
@@ -430,7 +442,8 @@ const _KernelsManifest = `{
    "checks": {
     "2827640459": "runtime error: index out of range\nwrong.go:84",
     "2928306173": "runtime error: index out of range\nwrong.go:82"
-   }
+   },
+   "fused": true
   },
   "PlainHistogram": {
    "sizes": [
@@ -443,7 +456,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "114887410": "runtime error: index out of range\nwrong.go:26"
-   }
+   },
+   "fused": true
   },
   "Relay": {
    "sizes": [
@@ -459,7 +473,8 @@ const _KernelsManifest = `{
     "1566579910": "runtime error: index out of range\nright.go:91",
     "1633543291": "runtime error: index out of range\nright.go:89",
     "1650468005": "runtime error: index out of range\nright.go:94"
-   }
+   },
+   "fused": true
   },
   "SameValue": {
    "sizes": [
@@ -473,7 +488,8 @@ const _KernelsManifest = `{
    "checks": {
     "1006552850": "runtime error: index out of range\nwrong.go:70",
     "1023330469": "runtime error: index out of range\nwrong.go:71"
-   }
+   },
+   "fused": true
   },
   "Saxpy": {
    "sizes": [
@@ -488,7 +504,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3341814288": "runtime error: index out of range\nright.go:15"
-   }
+   },
+   "fused": true
   },
   "SharedScratch": {
    "sizes": [
@@ -499,7 +516,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "3700562295": "runtime error: index out of range\nwrong.go:17"
-   }
+   },
+   "fused": true
   },
   "Shift": {
    "sizes": [
@@ -510,7 +528,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2890727250": "runtime error: index out of range\nwrong.go:53"
-   }
+   },
+   "fused": true
   },
   "Sizes": {
    "sizes": [
@@ -521,7 +540,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "912509431": "runtime error: index out of range\nright.go:143"
-   }
+   },
+   "fused": true
   },
   "StaleTile": {
    "sizes": [
@@ -535,7 +555,8 @@ const _KernelsManifest = `{
    "checks": {
     "1589430912": "runtime error: index out of range\nwrong.go:133",
     "1656541388": "runtime error: index out of range\nwrong.go:137"
-   }
+   },
+   "fused": true
   },
   "Sum": {
    "sizes": [
@@ -553,7 +574,8 @@ const _KernelsManifest = `{
    ],
    "checks": {
     "2157889634": "runtime error: index out of range\nright.go:48"
-   }
+   },
+   "fused": true
   },
   "WorkList": {
    "sizes": [
@@ -569,7 +591,8 @@ const _KernelsManifest = `{
    "checks": {
     "4006029520": "runtime error: index out of range\nwrong.go:179",
     "4207360948": "runtime error: index out of range\nwrong.go:175"
-   }
+   },
+   "fused": true
   }
  },
  "globals": {

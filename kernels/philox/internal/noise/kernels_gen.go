@@ -64,7 +64,7 @@ func (p *Kernels) AddFloat64(s *queue.Stream, grid kernels.Grid, x memory.Buffer
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "ed8037b4ba99032c735ef40a8fda92f000a1fb62001e2c84d4d7118342bd0697",
+ "image": "307328c6bdc075cc13b1de9b95e2e233707645bc6e0bb046614557921d71e0a9",
  "kernels": {
   "AddFloat32": {
    "sizes": [
@@ -74,7 +74,8 @@ const _KernelsManifest = `{
    "types": [
     "[]float32",
     "uint64"
-   ]
+   ],
+   "fused": true
   },
   "AddFloat64": {
    "sizes": [
@@ -84,7 +85,8 @@ const _KernelsManifest = `{
    "types": [
     "[]float64",
     "uint64"
-   ]
+   ],
+   "fused": true
   }
  }
 }`

@@ -76,7 +76,7 @@ func (p *program) Store(s *queue.Stream, grid kernels.Grid, x memory.Buffer[uint
 
 const _programManifest = `{
  "version": 2,
- "image": "3be81c70d4784b499aafacd45e7adbf01f32e86ca33969eeef353d307cbd2ec7",
+ "image": "b70f2049ca845bd46e4845417a4abf6853fa072e82905eca9b7f98e7753a1f5f",
  "kernels": {
   "Mix": {
    "sizes": [
@@ -88,7 +88,8 @@ const _programManifest = `{
     "[]uint32",
     "uint32",
     "int"
-   ]
+   ],
+   "fused": true
   },
   "Plane": {
    "sizes": [
@@ -105,7 +106,8 @@ const _programManifest = `{
    ],
    "checks": {
     "1865688326": "runtime error: index out of range\nkernels.go:39"
-   }
+   },
+   "fused": true
   },
   "Reverse": {
    "sizes": [
@@ -127,7 +129,8 @@ const _programManifest = `{
     "1818820466": "runtime error: index out of range\nkernels.go:66",
     "4184906030": "runtime error: index out of range\nkernels.go:53",
     "4252016506": "runtime error: index out of range\nkernels.go:57"
-   }
+   },
+   "fused": true
   },
   "Store": {
    "sizes": [
@@ -142,7 +145,8 @@ const _programManifest = `{
    ],
    "checks": {
     "874327001": "runtime error: index out of range\nkernels.go:75"
-   }
+   },
+   "fused": true
   }
  }
 }`
