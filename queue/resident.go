@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/layout"
@@ -17,41 +18,39 @@ import (
 
 // Resident is data, such as weights or a table, that the jobs of a queue
 // share. It is uploaded to each device once, when a job there first asks for it.
-// It is safe for concurrent use.
+// It can be replaced while jobs run. It is safe for concurrent use.
 type Resident[T any] struct{ r *resident }
 
 type resident struct {
-	q    *JobQueue
-	size int64
+	q *JobQueue
+	// current is the version that a job gets at its first On. It is nil once the data is closed.
+	current atomic.Pointer[residentVersion]
 
-	mu   sync.Mutex // guards what follows
-	data []byte
-	// copies is nil once the data is closed.
-	copies map[*jobDevice]*residentCopy
+	// mu guards versions, the changes to current, and the changes to each version's data and copies.
+	// It is never held together with the queue's mutex.
+	mu sync.Mutex
+	// versions holds all that are not yet freed. It is nil once the data is closed.
+	versions map[*residentVersion]struct{}
 }
 
-// residentCopy is an upload. Its fields are set before done is closed.
-type residentCopy struct {
-	done chan struct{}
-	ref  pool.Ref
-	err  error
-}
-
-var errResidentClosed = fmt.Errorf("the resident data is %w", devices.ErrClosed)
+var (
+	errResidentClosed = fmt.Errorf("the resident data is %w", devices.ErrClosed)
+	errNoResident     = fmt.Errorf("%w: the resident data is nil, or not from NewResident", devices.ErrBadArgument)
+)
 
 // NewResident copies data. The queue closes the result, if nobody else does.
 func NewResident[T any](q *JobQueue, data []T) (*Resident[T], error) {
 	if !q.made() {
 		return nil, errNoQueue
 	}
-	size, err := pool.SizeOf[T](len(data))
+	contents, err := residentBytes(q, data)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(q.devices, func(d *jobDevice) bool { return int64(size) <= d.config.Memory }) {
-		return nil, fmt.Errorf("%w: %d bytes of resident data can never fit in the Memory that the queue has on a device", devices.ErrOutOfMemory, size)
-	}
-	r := &resident{q: q, size: int64(size), data: bytes.Clone(layout.Bytes(data)), copies: map[*jobDevice]*residentCopy{}}
+	r := &resident{q: q}
+	first := r.newVersion(contents)
+	r.versions = map[*residentVersion]struct{}{first: {}}
+	r.current.Store(first)
 	q.lock()
 	defer q.unlock()
 	if q.closing.releasing {
@@ -64,9 +63,24 @@ func NewResident[T any](q *JobQueue, data []T) (*Resident[T], error) {
 	return &Resident[T]{r}, nil
 }
 
+// residentBytes returns a copy of data, if some device of q could hold it.
+func residentBytes[T any](q *JobQueue, data []T) ([]byte, error) {
+	size, err := pool.SizeOf[T](len(data))
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(q.devices, func(d *jobDevice) bool { return int64(size) <= d.config.Memory }) {
+		return nil, fmt.Errorf("%w: %d bytes of resident data can never fit in the Memory that the queue has on a device", devices.ErrOutOfMemory, size)
+	}
+	return bytes.Clone(layout.Bytes(data)), nil
+}
+
 // On returns the copy on j's device, once it is there. Jobs must not write to it.
 // It fails with [devices.ErrOutOfMemory] if the device's resident data would
 // together exceed [JobQueueOptions.Memory].
+//
+// The first call by a job's function picks the version that the job sees. Later
+// calls return the same one, and [Resident.Replace] leaves it alone until the job has ended.
 func (r *Resident[T]) On(j *Job) (memory.Buffer[T], error) {
 	if !j.given() {
 		return memory.Buffer[T]{}, errNoJob
@@ -79,110 +93,171 @@ func (r *Resident[T]) On(j *Job) (memory.Buffer[T], error) {
 }
 
 func (r *resident) on(j *Job) (pool.Ref, error) {
-	c := r.copyOn(j.device)
-	if c == nil {
-		return pool.Ref{}, errResidentClosed
+	p, err := j.pinned(r, r.pinCurrent)
+	if err != nil {
+		// A job whose function has returned can keep nothing more, so it has the current version only for this call.
+		p, err = r.pinCurrent()
+		if err != nil {
+			return pool.Ref{}, err
+		}
+		defer p.unpin()
 	}
-	if err := c.await(j); err != nil {
-		return pool.Ref{}, err
-	}
-	if c.err != nil {
-		return pool.Ref{}, fmt.Errorf("uploading resident data: %w", c.err)
-	}
-	return c.ref.Slice(0, c.ref.Size()), nil
+	return p.(*residentVersion).on(j)
 }
 
-// copyOn starts the upload to d, unless one has started. It returns nil once r is closed.
-func (r *resident) copyOn(d *jobDevice) *residentCopy {
+func (r *resident) pinCurrent() (pin, error) {
+	for {
+		v := r.current.Load()
+		if v == nil {
+			return nil, errResidentClosed
+		}
+		// This fails only if v has just been replaced.
+		if pinned := v.tryPin(); pinned {
+			return v, nil
+		}
+	}
+}
+
+// Replace makes a copy of data, of any length, the version that jobs get from
+// now on. It first uploads that to the devices that have the present version,
+// while jobs go on using the present one. The old version is freed when the last
+// job that uses it has ended, which Replace does not wait for.
+//
+// Both versions count against [JobQueueOptions.Memory] while they exist. If they
+// do not fit together, Replace fails with [devices.ErrOutOfMemory]. If still older
+// versions take the room, it waits for their jobs, unless ctx is from [Job.Context].
+//
+// If Replace fails, or ctx ends first, the present version stays.
+func (r *Resident[T]) Replace(ctx context.Context, data []T) error {
+	if r == nil || r.r == nil {
+		return errNoResident
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	contents, err := residentBytes(r.r.q, data)
+	if err != nil {
+		return err
+	}
+	return r.r.replace(ctx, r.r.newVersion(contents))
+}
+
+func (r *resident) replace(ctx context.Context, next *residentVersion) error {
+	if added := r.add(next); !added {
+		return errResidentClosed
+	}
+	// A device may get the present version meanwhile, and then needs the next one too.
+	for {
+		old, lacking, err := r.switchTo(next)
+		if old != nil {
+			old.unpin()
+			return nil
+		}
+		if err == nil {
+			err = r.prepare(ctx, next, lacking)
+		}
+		if err != nil {
+			next.unpin()
+			return err
+		}
+	}
+}
+
+// add reports false if r is closed.
+func (r *resident) add(v *residentVersion) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.copies != nil && r.copies[d] == nil {
-		r.copies[d] = &residentCopy{done: make(chan struct{})}
-		// It outlives a cancelled job, since others may be waiting for it.
-		go r.upload(d, r.copies[d], r.data)
+	if r.versions == nil {
+		return false
 	}
-	return r.copies[d]
+	r.versions[v] = struct{}{}
+	return true
 }
 
-// await makes j's context only if it must wait.
-func (c *residentCopy) await(j *Job) error {
-	select {
-	case <-c.done:
-		return nil
-	default:
+// switchTo makes next current and returns the version that was, or else returns the devices that must get next first.
+func (r *resident) switchTo(next *residentVersion) (old *residentVersion, lacking []*jobDevice, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	old = r.current.Load()
+	if old == nil {
+		return nil, nil, errResidentClosed
 	}
-	ctx := j.Context()
+	for _, d := range r.q.devices {
+		if d.dev.Err() == nil && old.isOn(d) && !next.isOn(d) {
+			lacking = append(lacking, d)
+		}
+	}
+	if lacking != nil {
+		return nil, lacking, nil
+	}
+	old.replaced = true
+	r.current.Store(next)
+	return old, nil, nil
+}
+
+// prepare uploads next to some devices at once. It returns nil if switchTo is worth another try.
+func (r *resident) prepare(ctx context.Context, next *residentVersion, lacking []*jobDevice) error {
+	// This comes before the uploads, since a version that takes their room may be freed just after they fail.
+	older := r.anyReplaced()
+	uploads := make([]*residentCopy, len(lacking))
+	for i, d := range lacking {
+		uploads[i] = next.copyOn(d)
+		if uploads[i] == nil {
+			return errResidentClosed
+		}
+	}
+	var failure error
+	for i, c := range uploads {
+		if err := awaitClosed(ctx, c.done); err != nil {
+			return err
+		}
+		// A device that is lost runs no more jobs, and needs no copy.
+		if c.err != nil && lacking[i].dev.Err() == nil {
+			failure = fmt.Errorf("uploading the new version of resident data: %w", c.err)
+		}
+	}
+	// A job does not wait for an older version, since it may be the one that keeps it.
+	if older != nil && errors.Is(failure, devices.ErrOutOfMemory) && jobOf(ctx, r.q) == nil {
+		return awaitClosed(ctx, older.freed)
+	}
+	return failure
+}
+
+// anyReplaced returns a version that only running jobs keep, or nil.
+func (r *resident) anyReplaced() *residentVersion {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for v := range r.versions {
+		if v.replaced {
+			return v
+		}
+	}
+	return nil
+}
+
+// awaitClosed fails only with ctx's error.
+func awaitClosed(ctx context.Context, c <-chan struct{}) error {
+	if isClosed(c) {
+		return nil
+	}
 	select {
-	case <-c.done:
+	case <-c:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (r *resident) upload(d *jobDevice, c *residentCopy, data []byte) {
-	defer close(c.done)
-	if err := r.reserve(d); err != nil {
-		r.settle(d, c, pool.Ref{}, err)
-		return
-	}
-	ref, err := uploadNew(d, data)
-	if kept := r.settle(d, c, ref, err); !kept {
-		r.free(d, ref)
-	}
-}
-
-// settle gives c the outcome of its upload, and reports whether r now owns ref.
-func (r *resident) settle(d *jobDevice, c *residentCopy, ref pool.Ref, err error) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err == nil && r.copies == nil {
-		err = errResidentClosed
-	}
-	if err != nil {
-		c.err = err
-		delete(r.copies, d) // The next job tries again.
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
 		return false
 	}
-	c.ref = ref
-	return true
 }
 
-// uploadNew returns the buffer that it made, even if it then fails.
-func uploadNew(d *jobDevice, data []byte) (pool.Ref, error) {
-	b, err := memory.Alloc[byte](d.dev, len(data))
-	if err != nil {
-		return pool.Ref{}, err
-	}
-	s, err := NewStream(d.dev)
-	if err == nil {
-		err = Upload(s, b, data)
-	}
-	if err == nil {
-		err = s.Sync(context.Background())
-	}
-	return refOf(b), errors.Join(err, s.Close())
-}
-
-func (r *resident) reserve(d *jobDevice) error {
-	r.q.lock()
-	defer r.q.unlock()
-	if present, ok := r.q.sched.AddResident(d.index, r.size); !ok {
-		return fmt.Errorf("%w: %s has %d bytes of resident data, and %d more would exceed the queue's Memory of %d: close some",
-			devices.ErrOutOfMemory, d.config.Name, present, r.size, d.config.Memory)
-	}
-	return nil
-}
-
-// free undoes reserve, and closes the buffer.
-func (r *resident) free(d *jobDevice, ref pool.Ref) {
-	_ = ref.Close() // It fails only for a view.
-	r.q.lock()
-	defer r.q.unlock()
-	r.q.sched.RemoveResident(d.index, r.size)
-}
-
-// Close frees every copy, once the commands that use it have finished. A second Close does nothing.
+// Close frees every copy of every version, once the commands that use it have finished. A second Close does nothing.
 func (r *Resident[T]) Close() error {
 	if r != nil && r.r != nil {
 		r.r.close()
@@ -192,15 +267,12 @@ func (r *Resident[T]) Close() error {
 
 func (r *resident) close() {
 	r.mu.Lock()
-	copies := r.copies
-	r.copies = nil
-	r.data = nil
+	versions := r.versions
+	r.versions = nil
+	r.current.Store(nil)
 	r.mu.Unlock()
-	// An upload that is still under way finds r closed, and frees its own buffer.
-	for d, c := range copies {
-		if !c.ref.IsZero() {
-			r.free(d, c.ref)
-		}
+	for v := range versions {
+		v.free()
 	}
 	r.q.lock()
 	defer r.q.unlock()
