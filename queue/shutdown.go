@@ -13,7 +13,9 @@ type closing struct {
 	// drains holds the calls of Drain that are waiting, oldest first.
 	drains    list.List[drain]
 	residents map[*resident]struct{}
-	// releasing is set once the queue is closed and has no job left.
+	// batchers holds those that may yet submit a job.
+	batchers map[*batcher]struct{}
+	// releasing is set once the queue is closed and has no job or batcher left.
 	releasing bool
 
 	// tracing counts the jobs that have yet to be written to the timeline.
@@ -30,7 +32,8 @@ type drain struct {
 }
 
 // Drain waits until the jobs submitted so far, and any that they submit, have
-// ended. The queue stays open. A job must not call it.
+// ended, and the requests that its batchers have accepted so far have resolved.
+// The queue stays open. A job must not call it.
 func (q *JobQueue) Drain(ctx context.Context) error {
 	if !q.made() {
 		return errNoQueue
@@ -40,15 +43,15 @@ func (q *JobQueue) Drain(ctx context.Context) error {
 	d.cutoff = q.sched.Cutoff()
 	q.closing.drains.PushBack(d, &d.node)
 	q.unlock()
+	requests := q.batchedRequests()
 	select {
 	case <-d.done:
-		return nil
 	case <-ctx.Done():
+		if gaveUp := q.giveUpDrain(d); gaveUp {
+			return ctx.Err()
+		}
 	}
-	if gaveUp := q.giveUpDrain(d); !gaveUp {
-		return nil
-	}
-	return ctx.Err()
+	return awaitRequests(ctx, requests)
 }
 
 // giveUpDrain reports false if d is done after all.
@@ -70,7 +73,7 @@ func (q *JobQueue) endDrainsLocked(todo *effects) {
 		close(d.done)
 		todo.woke = true
 	}
-	if q.sched.Closed() && q.sched.Live() == 0 && !c.releasing {
+	if q.sched.Closed() && q.sched.Live() == 0 && len(c.batchers) == 0 && !c.releasing {
 		c.releasing = true
 		q.watches.setRecent(nil, todo)
 		go q.release(c.residents)
@@ -97,6 +100,7 @@ func (q *JobQueue) Close() error { return q.Shutdown(context.Background()) }
 
 // Shutdown refuses new jobs, waits until those that it has have ended, and frees
 // the queue's streams and resident data. Running jobs may still submit others.
+// It also shuts down the queue's batchers, whose accepted requests still run.
 //
 // If ctx ends first, Shutdown returns its error at once. Jobs that have not
 // started then fail with [devices.ErrClosed], the contexts of running ones are
@@ -125,13 +129,21 @@ type engineUser struct{ q *JobQueue }
 // Stop implements device.User.
 func (u engineUser) Stop() bool {
 	u.q.lock()
-	defer u.q.unlock()
 	u.q.sched.Close()
-	return u.q.sched.Live() == 0
+	u.q.unlock()
+	for _, b := range u.q.openBatchers() {
+		b.stop()
+	}
+	u.q.lock()
+	defer u.q.unlock()
+	return u.q.closing.releasing
 }
 
 // Abort implements device.User.
 func (u engineUser) Abort() {
+	for _, b := range u.q.openBatchers() {
+		b.abort()
+	}
 	u.q.lock()
 	defer u.q.unlock()
 	u.q.sched.Abort()
