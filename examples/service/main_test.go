@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -22,9 +21,8 @@ import (
 )
 
 const (
-	rows   = 300
-	vector = "[1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16]"
-	query  = "[" + vector + "]"
+	rows  = 300
+	query = "[1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16]"
 )
 
 // shared is on the device in HOIST_DEVICE, or else the CPU. The tests share it, since some drivers take seconds to build the kernels.
@@ -64,11 +62,11 @@ func (l *watchedListener) Close() error {
 	return l.Listener.Close()
 }
 
-func start(t *testing.T, maxJobs int, grace time.Duration) *fixture {
+func start(t *testing.T, maxRequests int, grace time.Duration) *fixture {
 	if shared.Devices()[0].Info().Backend != "host" && strings.HasPrefix(os.Getenv("HOIST_TEST_DRIVER"), "intel-") {
 		t.Skip("Intel's driver executes nothing without a GPU")
 	}
-	s, err := newService(t.Context(), shared, queue.JobQueueOptions{MaxJobs: maxJobs, Workers: 1}, makeCatalog(rows))
+	s, err := newService(t.Context(), shared, queue.JobQueueOptions{Workers: 1}, maxRequests, makeCatalog(rows))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, s.jobs.Close()) })
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -107,6 +105,7 @@ func (f *fixture) send(ctx context.Context, method, path, body string) reply {
 
 func (f *fixture) get(path string) reply  { return f.send(f.t.Context(), "GET", path, "") }
 func (f *fixture) post(body string) reply { return f.send(f.t.Context(), "POST", "/nearest", body) }
+func (f *fixture) put(body string) reply  { return f.send(f.t.Context(), "PUT", "/catalog", body) }
 
 // hold occupies the only worker until the result is called.
 func (f *fixture) hold() (release func()) {
@@ -123,77 +122,99 @@ func (f *fixture) hold() (release func()) {
 	return release
 }
 
-func (f *fixture) until(what string, holds func(queue.Stats) bool) {
-	require.Eventually(f.t, func() bool { return holds(f.jobs.Stats()) }, time.Minute, time.Millisecond, what)
+func (f *fixture) until(what string, holds func() bool) {
+	require.Eventually(f.t, holds, time.Minute, time.Millisecond, what)
 }
 
-// enqueue returns once a request is queued behind hold.
+// enqueue returns once a request is pending behind hold.
 func (f *fixture) enqueue(ctx context.Context, body string) <-chan reply {
-	replies, before := make(chan reply, 1), f.jobs.Stats().Queued
+	replies, before := make(chan reply, 1), f.searches.Stats().Submitted
 	go func() { replies <- f.send(ctx, "POST", "/nearest", body) }()
-	f.until("the request is queued", func(s queue.Stats) bool { return s.Queued > before })
+	f.until("the request is accepted", func() bool { return f.searches.Stats().Submitted > before })
 	return replies
 }
 
-func TestEachRequestOfABurstGetsItsOwnMatches(t *testing.T) {
+func (f *fixture) toJSON(value any) string {
+	body, err := json.Marshal(value)
+	require.NoError(f.t, err)
+	return string(body)
+}
+
+func (f *fixture) matchesOf(r reply) (found matches) {
+	require.Equal(f.t, http.StatusOK, r.status, r)
+	require.NoError(f.t, json.Unmarshal([]byte(r.body), &found))
+	return found
+}
+
+func TestABurstIsBatchedAndEachRequestGetsItsOwnMatches(t *testing.T) {
 	f := start(t, 64, time.Minute)
-	catalog := slices.Collect(slices.Chunk(makeCatalog(rows), dims))
+	catalog := makeCatalog(rows)
 	release := f.hold()
 	var replies []<-chan reply
-	var asked [][][]float32
+	var asked []vector
 	for i := range 40 {
-		var vectors [][]float32
-		for row := rows - 1 - i; row >= 0; row -= 7 + 8*i {
-			v := slices.Clone(catalog[row])
-			v[i%dims] += 0.25
-			vectors = append(vectors, v)
-		}
-		body, err := json.Marshal(vectors)
-		require.NoError(t, err)
-		replies, asked = append(replies, f.enqueue(t.Context(), string(body))), append(asked, vectors)
+		v := catalog[rows-1-7*i]
+		v[i%dims] += 0.25
+		replies, asked = append(replies, f.enqueue(t.Context(), f.toJSON(v))), append(asked, v)
 	}
 	release()
 	for i, pending := range replies {
-		r := <-pending
-		require.Equal(t, http.StatusOK, r.status, r)
-		var got [][neighbours]match
-		require.NoError(t, json.Unmarshal([]byte(r.body), &got))
-		requireNearest(t, slices.Concat(asked[i]...), got)
+		requireNearest(t, catalog, asked[i], f.matchesOf(<-pending))
 	}
+	require.LessOrEqual(t, f.searches.Stats().Batches, int64(2*len(shared.Devices())))
 }
 
-func TestBadRequestsNeverReachTheQueue(t *testing.T) {
+func TestTheCatalogIsReplacedWhileRequestsWait(t *testing.T) {
 	f := start(t, 2, time.Minute)
-	before := f.jobs.Stats().Submitted
-	for _, body := range []string{"", "[]", "{}", "[[1]]", query + "x", strings.Replace(query, "16", "-2e15", 1), strings.Replace(query, "16", "1e39", 1),
-		"[" + strings.Repeat(vector+",", maxQueries) + vector + "]"} {
+	next := makeCatalog(2 * rows)[rows+50:]
+	release := f.hold()
+	queued := f.enqueue(t.Context(), f.toJSON(next[3]))
+	require.Equal(t, http.StatusNoContent, f.put(f.toJSON(next)).status)
+	release()
+	requireNearest(t, next, next[3], f.matchesOf(<-queued))
+}
+
+func TestABadCatalogLeavesTheOldOne(t *testing.T) {
+	f := start(t, 2, time.Minute)
+	catalog := makeCatalog(rows)
+	for _, body := range []string{"", query, f.toJSON(catalog[:neighbours-1]), f.toJSON(make([]vector, maxRows+1)),
+		"[" + strings.Repeat(query+",", neighbours) + "[1]]"} {
+		require.Equal(t, http.StatusBadRequest, f.put(body).status, "%.60s", body)
+	}
+	requireNearest(t, catalog, catalog[9], f.matchesOf(f.post(f.toJSON(catalog[9]))))
+}
+
+func TestBadRequestsNeverReachTheBatcher(t *testing.T) {
+	f := start(t, 2, time.Minute)
+	for _, body := range []string{"", "[]", "{}", "[1]", "[" + query + "]", query + "x", strings.Replace(query, "16", "16,17", 1),
+		strings.Replace(query, "16", "-2e15", 1), strings.Replace(query, "16", "1e39", 1)} {
 		require.Equal(t, http.StatusBadRequest, f.post(body).status, "%.60s", body)
 	}
-	require.Equal(t, http.StatusRequestEntityTooLarge, f.post(query+strings.Repeat(" ", maxBody)).status)
+	require.Equal(t, http.StatusRequestEntityTooLarge, f.post(query+strings.Repeat(" ", vectorBytes)).status)
 	require.Equal(t, http.StatusMethodNotAllowed, f.get("/nearest").status)
-	require.Equal(t, before, f.jobs.Stats().Submitted)
-	require.Equal(t, http.StatusOK, f.post("["+strings.Repeat(vector+",", maxQueries-1)+vector+"]").status)
+	require.Zero(t, f.searches.Stats().Submitted)
+	require.Equal(t, http.StatusOK, f.post(query).status)
 }
 
 func TestTheLargestNumbersStillGiveDistances(t *testing.T) {
-	r := start(t, 2, time.Minute).post("[[" + strings.Repeat("1e15,", dims-1) + "-1e15]]")
-	var got [][neighbours]match
-	require.NoError(t, json.Unmarshal([]byte(r.body), &got), r)
-	require.InEpsilon(t, 4e15, got[0][0].Distance, 1e-5)
+	f := start(t, 2, time.Minute)
+	found := f.matchesOf(f.post("[" + strings.Repeat("1e15,", dims-1) + "-1e15]"))
+	require.InEpsilon(t, 4e15, found[0].Distance, 1e-5)
 }
 
-func TestAQueuedRequestDeclaresItsMemory(t *testing.T) {
+func TestAQueuedBatchDeclaresItsMemory(t *testing.T) {
 	f := start(t, 2, time.Minute)
 	release := f.hold()
-	queued := f.enqueue(t.Context(), "["+vector+","+vector+"]")
-	const buffers, allScores = 2 * (dims + 2*neighbours) * 4, 2 * rows * 4
+	queued := f.enqueue(t.Context(), query)
+	f.until("the batch is queued", func() bool { return f.jobs.Stats().Queued == 1 })
+	const buffers, allScores = (dims + 2*neighbours) * 4, maxRows * 4
 	require.GreaterOrEqual(t, f.jobs.Stats().Memory, int64(buffers+allScores))
 	release()
 	require.Equal(t, http.StatusOK, (<-queued).status)
 }
 
-func TestFullQueueShedsLoadAndRecovers(t *testing.T) {
-	f := start(t, 2, time.Minute)
+func TestAFullServiceShedsLoadAndRecovers(t *testing.T) {
+	f := start(t, 1, time.Minute)
 	release := f.hold()
 	queued := f.enqueue(t.Context(), query)
 	shed := f.post(query)
@@ -201,10 +222,16 @@ func TestFullQueueShedsLoadAndRecovers(t *testing.T) {
 	require.Equal(t, "1", shed.retryAfter)
 	require.Equal(t, http.StatusOK, f.get("/healthz").status)
 
-	var published struct{ Hoist struct{ Jobs queue.Stats } }
+	var published struct {
+		Hoist struct {
+			Jobs     queue.Stats
+			Searches queue.BatcherStats
+		}
+	}
 	require.NoError(t, json.Unmarshal([]byte(f.get("/debug/vars").body), &published))
-	require.EqualValues(t, 1, published.Hoist.Jobs.Rejected)
-	require.Equal(t, 1, published.Hoist.Jobs.Queued)
+	require.EqualValues(t, 1, published.Hoist.Searches.Rejected)
+	require.Equal(t, 1, published.Hoist.Searches.Pending)
+	require.Equal(t, 1, published.Hoist.Jobs.Running)
 
 	release()
 	require.Equal(t, http.StatusOK, (<-queued).status)
@@ -219,18 +246,23 @@ func TestClientThatLeavesCancelsItsJob(t *testing.T) {
 	left := time.Now()
 	leave()
 	require.ErrorIs(t, (<-queued).err, context.Canceled)
-	f.until("the job is cancelled", func(s queue.Stats) bool { return s.Cancelled == 1 && s.Queued == 0 })
-	require.Less(t, time.Since(left), jobTimeout/2, "the timeout must not be what ended it")
+	f.until("the job is cancelled", func() bool {
+		s := f.jobs.Stats()
+		return s.Cancelled == 1 && s.Queued == 0
+	})
+	require.Less(t, time.Since(left), requestTimeout/2, "the timeout must not be what ended it")
 }
 
 func TestShutdownFinishesAcceptedRequests(t *testing.T) {
 	f := start(t, 2, time.Minute)
 	release := f.hold()
 	queued := f.enqueue(t.Context(), query)
+	gathering := f.enqueue(t.Context(), query)
 	f.stop()
 	<-f.closed
 	release()
 	require.Equal(t, http.StatusOK, (<-queued).status)
+	require.Equal(t, http.StatusOK, (<-gathering).status)
 	require.NoError(t, f.served())
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"expvar"
 	"fmt"
-	"io"
 	"log"
 	"net/http"
 	"slices"
@@ -18,81 +17,106 @@ import (
 )
 
 const (
-	maxBody    = 512 << 10
-	maxQueries = 1024
-	// maxNumber keeps squares from overflowing, since JSON cannot hold an infinite distance.
-	maxNumber  = 1e15
-	jobTimeout = 10 * time.Second
+	maxBatch = 64
+	maxRows  = 16 << 10
+	// vectorBytes is the most JSON that is read for each vector.
+	vectorBytes    = 1 << 10
+	requestTimeout = 10 * time.Second
 )
 
 var vars = expvar.NewMap("hoist")
 
 type service struct {
-	jobs    *queue.JobQueue
-	catalog *queue.Resident[float32]
-	// jobMemory holds the bytes of a search, by its number of queries.
-	jobMemory [maxQueries + 1]int64
+	jobs     *queue.JobQueue
+	catalog  *queue.Resident[vector]
+	searches *queue.Batcher[vector, matches]
 }
 
-func newService(ctx context.Context, eng *engine.Engine, opts queue.JobQueueOptions, catalog []float32) (*service, error) {
-	s := new(service)
+func newService(ctx context.Context, eng *engine.Engine, opts queue.JobQueueOptions, maxRequests int, catalog []vector) (*service, error) {
+	var batchMemory [maxBatch + 1]int64
 	var err error
-	for n := range s.jobMemory {
-		if s.jobMemory[n], err = searchMemory(eng.Devices(), n, len(catalog)); err != nil {
+	for n := range batchMemory {
+		if batchMemory[n], err = searchMemory(eng.Devices(), n); err != nil {
 			return nil, err
 		}
 	}
+	s := new(service)
 	if s.jobs, err = eng.NewJobQueue(opts); err != nil {
 		return nil, err
 	}
 	if s.catalog, err = queue.NewResident(s.jobs, catalog); err != nil {
 		return nil, err
 	}
-	// Searching now spares the first requests the wait for the catalog and
-	// for the kernels, of which one query and several use different ones.
-	for _, dev := range eng.Devices() {
-		for n := 1; n <= 2; n++ {
-			if _, err := s.search(ctx, make([]float32, n*dims), dev); err != nil {
-				return nil, err
-			}
-		}
+	s.searches, err = queue.NewBatcher(s.jobs, queue.BatcherOptions{
+		MaxBatch:    maxBatch,
+		MaxRequests: maxRequests,
+		Job:         queue.JobOptions{Name: "nearest", Repeatable: true},
+		Memory:      func(n int) int64 { return batchMemory[n] },
+	}, s.searchBatch)
+	if err != nil {
+		return nil, err
 	}
 	vars.Set("jobs", expvar.Func(func() any { return s.jobs.Stats() }))
-	return s, nil
+	vars.Set("searches", expvar.Func(func() any { return s.searches.Stats() }))
+	return s, s.warmUp(ctx, eng.Devices())
+}
+
+// warmUp spares the first requests the wait for the catalog and for the
+// kernels, of which one query and several use different ones.
+func (s *service) warmUp(ctx context.Context, devs []devices.Device) error {
+	g := queue.NewGroup(ctx, s.jobs)
+	for _, dev := range devs {
+		for n := 1; n <= 2; n++ {
+			g.Go(queue.JobOptions{Device: dev}, func(j *queue.Job) error {
+				_, err := s.searchBatch(j, make([]vector, n))
+				return err
+			})
+		}
+	}
+	return g.Wait(ctx)
 }
 
 func (s *service) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /nearest", s.handleNearest)
+	mux.HandleFunc("PUT /catalog", s.handleCatalog)
 	mux.HandleFunc("GET /healthz", s.handleHealth)
 	mux.Handle("GET /debug/vars", expvar.Handler())
 	return mux
 }
 
 func (s *service) handleNearest(w http.ResponseWriter, r *http.Request) {
-	queries, err := readQueries(http.MaxBytesReader(w, r.Body, maxBody))
+	query, err := readQuery(http.MaxBytesReader(w, r.Body, vectorBytes))
 	if err != nil {
-		status := http.StatusBadRequest
-		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-			status = http.StatusRequestEntityTooLarge
-		}
-		http.Error(w, err.Error(), status)
+		refuse(w, err)
 		return
 	}
-	// If the client leaves or time runs out, a job that has not started never does.
-	ctx, cancel := context.WithTimeout(r.Context(), jobTimeout)
+	// If the client leaves or time runs out, a search that has not started never does.
+	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
-	switch matches, err := s.search(ctx, queries, nil); {
-	case err == nil:
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(matches) // fails only if the client has left
-	case errors.Is(err, queue.ErrFull), errors.Is(err, devices.ErrClosed), ctx.Err() != nil:
-		w.Header().Set("Retry-After", "1")
-		http.Error(w, "busy: try again", http.StatusServiceUnavailable)
-	default:
-		log.Print("search: ", err)
-		http.Error(w, "the search failed", http.StatusInternalServerError)
+	found, err := s.search(ctx, query)
+	if err != nil {
+		fail(ctx, w, "the search", err)
+		return
 	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(found) // fails only if the client has left
+}
+
+// handleCatalog replaces the catalog. Searches go on meanwhile, and each sees all of the old one or all of the new.
+func (s *service) handleCatalog(w http.ResponseWriter, r *http.Request) {
+	catalog, err := readCatalog(http.MaxBytesReader(w, r.Body, maxRows*vectorBytes))
+	if err != nil {
+		refuse(w, err)
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+	defer cancel()
+	if err := s.catalog.Replace(ctx, catalog); err != nil {
+		fail(ctx, w, "replacing the catalog", err)
+		return
+	}
+	w.WriteHeader(http.StatusNoContent)
 }
 
 // handleHealth reports whether any device takes jobs. A full queue is healthy.
@@ -104,26 +128,22 @@ func (s *service) handleHealth(w http.ResponseWriter, _ *http.Request) {
 	fmt.Fprintln(w, "ok")
 }
 
-// readQueries returns a JSON array of vectors, end to end.
-func readQueries(body io.Reader) ([]float32, error) {
-	data, err := io.ReadAll(body)
-	if err != nil {
-		return nil, err
+// refuse answers a request whose body is bad.
+func refuse(w http.ResponseWriter, err error) {
+	status := http.StatusBadRequest
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		status = http.StatusRequestEntityTooLarge
 	}
-	var vectors [][]float32
-	if err := json.Unmarshal(data, &vectors); err != nil {
-		return nil, err
+	http.Error(w, err.Error(), status)
+}
+
+// fail answers a good request that could not be served.
+func fail(ctx context.Context, w http.ResponseWriter, what string, err error) {
+	if errors.Is(err, queue.ErrFull) || errors.Is(err, devices.ErrClosed) || ctx.Err() != nil {
+		w.Header().Set("Retry-After", "1")
+		http.Error(w, "busy: try again", http.StatusServiceUnavailable)
+		return
 	}
-	if len(vectors) == 0 || len(vectors) > maxQueries {
-		return nil, fmt.Errorf("got %d vectors, want 1 to %d", len(vectors), maxQueries)
-	}
-	for i, v := range vectors {
-		if len(v) != dims {
-			return nil, fmt.Errorf("vector %d has %d numbers, want %d", i, len(v), dims)
-		}
-		if max(-slices.Min(v), slices.Max(v)) > maxNumber {
-			return nil, fmt.Errorf("vector %d has a number beyond ±%g", i, maxNumber)
-		}
-	}
-	return slices.Concat(vectors...), nil
+	log.Printf("%s: %v", what, err)
+	http.Error(w, what+" failed", http.StatusInternalServerError)
 }
