@@ -74,7 +74,7 @@ type operation func(n int) error
 
 func allCases() []benchCase {
 	var all []benchCase
-	for _, group := range []func() []benchCase{launchCases, waitingCases, graphCases, memoryCases, jobCases, computeCases} {
+	for _, group := range []func() []benchCase{launchCases, waitingCases, graphCases, memoryCases, jobCases, batcherCases, computeCases} {
 		all = append(all, group()...)
 	}
 	return all
@@ -158,9 +158,9 @@ func measure(r *rig, c benchCase, rivals baselines) (Result, error) {
 	}
 	samples := min(r.opts.Samples, cmp.Or(c.samples, r.opts.Samples))
 	r.laps = make([]float64, 0, min(n*samples, maxLaps))
-	byHand := Comparison{Name: "goroutines"}
-	if r.byHand != nil {
-		if _, err := r.time(r.byHand, n); err != nil {
+	byHand := Comparison{Name: r.byHand.name}
+	if r.byHand.op != nil {
+		if _, err := r.time(r.byHand.op, n); err != nil {
 			return Result{}, err
 		}
 	}
@@ -178,14 +178,14 @@ func measure(r *rig, c benchCase, rivals baselines) (Result, error) {
 		}
 		result.Samples = append(result.Samples, float64(took)/float64(n))
 		mallocs += after.Mallocs - before.Mallocs
-		if r.byHand != nil {
-			if took, err = r.time(r.byHand, n); err != nil {
+		if r.byHand.op != nil {
+			if took, err = r.time(r.byHand.op, n); err != nil {
 				return Result{}, err
 			}
 			byHand.Samples = append(byHand.Samples, float64(took)/float64(n))
 		}
 	}
-	if r.byHand != nil {
+	if r.byHand.op != nil {
 		result.Baselines = append(result.Baselines, byHand)
 	}
 	result.Allocs = float64(mallocs) / float64(n*samples)

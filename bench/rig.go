@@ -28,8 +28,14 @@ type rig struct {
 	laps []float64
 	// counted, if an operation sets it, stands for the time that it took.
 	counted *time.Duration
-	// byHand, if set, is the same work in plain Go.
-	byHand operation
+	// byHand, if it has an operation, is the same work done in a plainer way.
+	byHand comparison
+}
+
+// comparison is a baseline that runs in this process.
+type comparison struct {
+	name string
+	op   operation
 }
 
 const maxLaps = 1 << 20

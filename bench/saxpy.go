@@ -35,7 +35,7 @@ func bigSaxpy(r *rig) (operation, error) {
 		return err
 	})
 	if r.dev.Info().Type == devices.CPU {
-		r.byHand = saxpyByHand()
+		r.byHand = comparison{"goroutines", saxpyByHand()}
 	}
 	return r.each(func() error {
 		runs++
