@@ -4,6 +4,7 @@ import (
 	"github.com/hoist-gpu/hoist/algo/internal/call"
 	"github.com/hoist-gpu/hoist/algo/internal/distance"
 	"github.com/hoist-gpu/hoist/algo/internal/topk"
+	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
 
@@ -53,11 +54,7 @@ func Nearest[T Float](s *queue.Stream, scores Matrix[T], positions Matrix[int32]
 	if best.Cols > v.Rows {
 		c.Refuse("scores has %d columns, and there are only %d vectors to choose from", best.Cols, v.Rows)
 	}
-	switch {
-	case !c.OK() || best.Rows == 0 || best.Cols == 0:
-	case q.Rows == 1 && topk.SuitsBlocks(c, v.Rows, best.Cols):
-		nearestByBlocks(c, best, where, q, v, metric)
-	default:
+	if c.OK() && best.Rows > 0 && best.Cols > 0 {
 		nearestInBatches(c, best, where, q, v, metric)
 	}
 	return c.End()
@@ -66,22 +63,28 @@ func Nearest[T Float](s *queue.Stream, scores Matrix[T], positions Matrix[int32]
 // The two packages agree on the size of a block, or else this does not compile.
 var _ [distance.Block]struct{} = [topk.Block]struct{}{}
 
-func nearestByBlocks[T Float](c *call.Call, best call.Matrix[T], where call.Matrix[int32], q, v call.Matrix[T], metric Metric) {
-	all := call.Matrix[T]{Data: call.Temp[T](c, v.Rows), Rows: 1, Cols: v.Rows, Stride: v.Rows}
-	bests := call.Temp[T](c, call.Ceil(v.Rows, topk.Block))
-	distance.ScoresAndBests(c, all, q, v, distance.Metric(metric), bests)
-	topk.SelectByBlocks(c, best.Data, where.Data, all.Data, bests, metric == L2)
-}
-
 func nearestInBatches[T Float](c *call.Call, best call.Matrix[T], where call.Matrix[int32], q, v call.Matrix[T], metric Metric) {
 	const budget = 256 << 20
 	batch := min(q.Rows, max(1, budget/(call.Size[T]()+topk.BytesPerElement[T](best.Cols))/v.Rows))
 	all := call.Matrix[T]{Data: call.Temp[T](c, batch*v.Rows), Rows: batch, Cols: v.Rows, Stride: v.Rows}
-	selector := topk.New[T](c, batch, v.Rows, best.Cols, metric == L2)
+	// The best scores of the blocks take the place of a selector, and less than the byte an element that it may.
+	var bests memory.Buffer[T]
+	var selector *topk.Selector[T]
+	if topk.SuitsBlocks(c, v.Rows, best.Cols) {
+		bests = call.Temp[T](c, batch*call.Ceil(v.Rows, topk.Block))
+	} else {
+		selector = topk.New[T](c, batch, v.Rows, best.Cols, metric == L2)
+	}
 	for first := 0; first < q.Rows && c.OK(); first += all.Rows {
 		all.Rows = min(batch, q.Rows-first)
-		distance.Scores(c, all, someRows(c, q, first, all.Rows), v, distance.Metric(metric))
-		selector.Select(someRows(c, best, first, all.Rows), someRows(c, where, first, all.Rows), all)
+		queries, scores, positions := someRows(c, q, first, all.Rows), someRows(c, best, first, all.Rows), someRows(c, where, first, all.Rows)
+		if selector == nil {
+			distance.ScoresAndBests(c, all, queries, v, distance.Metric(metric), bests)
+			topk.SelectByBlocks(c, scores, positions, all, bests, metric == L2)
+		} else {
+			distance.Scores(c, all, queries, v, distance.Metric(metric))
+			selector.Select(scores, positions, all)
+		}
 	}
 }
 

@@ -159,7 +159,7 @@ func TestNearestPutsNaNLastAndTiesInOrder(t *testing.T) {
 }
 
 func TestNearestTakesManyQueriesInBatches(t *testing.T) {
-	for _, shape := range [][2]int{{1_000_000, 10}, {100_000, topk.Most}, {topk.Tile + 1, topk.Most}, {topk.Tile + topk.Most, topk.Most}, {100_000, 50_000}} {
+	for _, shape := range [][2]int{{1_000_000, 10}, {100_000, 10}, {topk.Tile + 1, 1}, {100_000, topk.Most}, {topk.Tile + 1, topk.Most}, {topk.Tile + topk.Most, topk.Most}, {100_000, 50_000}} {
 		const m, cols = 5000, 8
 		n, k := shape[0], shape[1]
 		matrix := func(rows, cols int) algo.Matrix[float32] {
@@ -247,4 +247,26 @@ func TestALoneQueryFindsTheSameAsAnyOther(t *testing.T) {
 		rig.NeedFloat64(t)
 		loneQueries[float64](t)
 	})
+}
+
+// On a GPU, the best of each block guides several queries too. Their signs give them opposite ends of the vectors.
+func TestEachOfSeveralQueriesFindsItsOwnFewAmongMany(t *testing.T) {
+	r := rig.Start(t)
+	check := func(p pattern, metric algo.Metric, m, n, k int) {
+		factors := make([]float32, m)
+		for i := range factors {
+			factors[i] = float32(i+1) * float32(1-i%2*2)
+		}
+		queries := algo.NewMatrix(rig.Upload(r, factors).Buffer, m, 1)
+		vectors := algo.NewMatrix(rig.Upload(r, generate[float32](p, n)).Buffer, n, 1)
+		checkNearest(r, queries, vectors, metric, distancesOf(r, queries, vectors, metric), k)
+	}
+	check(random, algo.Dot, 3, topk.Tile+1, 10)
+	if !quick() || rig.Target == rig.Host {
+		return
+	}
+	for i, p := range patterns {
+		check(p, algo.Dot, 2+7*i, 40_001, 16)
+		check(p, algo.L2, 44-7*i, 40_001, 1)
+	}
 }

@@ -5,10 +5,8 @@ package distance
 
 import (
 	"math"
-	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/algo/internal/call"
-	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 )
 
@@ -32,19 +30,15 @@ type shape struct {
 	Quads int
 }
 
-// loneQueries makes lone queries read the vectors forwards and backwards in turn. A service searches the same
-// ones again and again, and each search then starts with what the last has left in the cache. No result depends on it.
-var loneQueries atomic.Uint32
-
 // Scores enqueues setting each element of dst to the metric of a query and a vector. Their shapes fit one another.
 func Scores[T ~float32 | ~float64](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric) {
 	scores(c, dst, queries, vectors, metric, nil)
 }
 
-// ScoresAndBests is [Scores] for one query on a GPU. It also sets each of bests to the nearest score
-// of a [Block] of vectors, which is NaN only if all are.
-func ScoresAndBests[T ~float32 | ~float64](c *call.Call, dst, query, vectors call.Matrix[T], metric Metric, bests memory.Buffer[T]) {
-	scores(c, dst, query, vectors, metric, call.AsAddends(c, bests))
+// ScoresAndBests is [Scores] on a GPU. It also sets each of bests to the nearest score of a [Block]
+// of vectors, which is NaN only if all are. Those of each query follow those of the one before.
+func ScoresAndBests[T ~float32 | ~float64](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric, bests memory.Buffer[T]) {
+	scores(c, dst, queries, vectors, metric, call.AsAddends(c, bests))
 }
 
 func scores[T ~float32 | ~float64](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric, bests any) {
@@ -57,7 +51,7 @@ func scores[T ~float32 | ~float64](c *call.Call, dst, queries, vectors call.Matr
 	}
 }
 
-func scoresAs[F float, T any](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric, bests any) {
+func shapeOf[T any](dst, queries, vectors call.Matrix[T]) shape {
 	p := shape{Queries: queries.Rows, Vectors: vectors.Rows, Cols: vectors.Cols, DstStride: dst.Stride}
 	// Rows of no elements have no data for a stride to lead into.
 	if p.Cols > 0 {
@@ -66,19 +60,16 @@ func scoresAs[F float, T any](c *call.Call, dst, queries, vectors call.Matrix[T]
 	if p.QueryStride%4 == 0 && p.VectorStride%4 == 0 {
 		p.Quads = p.Cols / 4
 	}
-	args := []any{call.Cast[F](c, dst.Data), call.Cast[F](c, queries.Data), call.Cast[F](c, vectors.Data), p, metric}
-	switch {
-	case c.CPU:
+	return p
+}
+
+func scoresAs[F float, T any](c *call.Call, dst, queries, vectors call.Matrix[T], metric Metric, bests any) {
+	p := shapeOf(dst, queries, vectors)
+	d, q, v := call.Cast[F](c, dst.Data), call.Cast[F](c, queries.Data), call.Cast[F](c, vectors.Data)
+	if c.CPU {
 		steps := min(float64(p.Queries)*float64(p.Vectors)*float64(p.Cols+1), math.MaxInt32)
-		call.Run(c, "scoreShare", scoreShare[F], c.Parts(int(steps)), args...)
-	case p.Queries == 1:
-		backwards := loneQueries.Add(1)%2 == 0
-		call.Launch(c, LoadKernels, "scoreOne"+call.AddendName[F](), kernels.Groups(call.Ceil(p.Vectors, Block)), append(args, bests, backwards)...)
-	default:
-		squads := call.Ceil(p.Queries, teamQueries) * call.Ceil(p.Vectors, squadTeams*teamVectors)
-		if uint64(squads) > math.MaxInt32 {
-			c.Refuse("%d queries by %d vectors are too many for one call", p.Queries, p.Vectors)
-		}
-		call.Launch(c, LoadKernels, "scoreBatch"+call.AddendName[F](), kernels.Groups(call.Ceil(squads, items/squadItems)), args...)
+		call.Run(c, "scoreShare", scoreShare[F], c.Parts(int(steps)), d, q, v, p, metric)
+		return
 	}
+	scoreOnGPU(c, planFor[F](p, c.Units), d, q, v, p, metric, bests)
 }

@@ -19,10 +19,12 @@ func _KernelsSource() kernels.Source {
 		Images: [][]byte{_KernelsImage},
 		// A conversion fails to compile if its kernel's signature has changed: run go generate.
 		Funcs: map[string]any{
-			"scoreOneFloat32":   (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, bool))(scoreOne[float32]),
-			"scoreOneFloat64":   (func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric, []float64, bool))(scoreOne[float64]),
-			"scoreBatchFloat32": (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric))(scoreBatch[float32]),
-			"scoreBatchFloat64": (func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric))(scoreBatch[float64]),
+			"scoreOneFloat32":    (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, bool))(scoreOne[float32]),
+			"scoreOneFloat64":    (func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric, []float64, bool))(scoreOne[float64]),
+			"scoreLowFloat32":    (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, int))(scoreLowFloat32),
+			"scoreMiddleFloat32": (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, int))(scoreMiddleFloat32),
+			"scoreTallFloat32":   (func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, int))(scoreTallFloat32),
+			"scoreLowFloat64":    (func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric, []float64, int))(scoreLowFloat64),
 		},
 		Manifest: _KernelsManifest,
 	}
@@ -31,7 +33,7 @@ func _KernelsSource() kernels.Source {
 // Kernels is a loaded program, with a method for each kernel and global.
 type Kernels struct {
 	*kernels.Program
-	handles [4]*kernels.Kernel
+	handles [6]*kernels.Kernel
 }
 
 // LoadKernels loads the program. Each edit may first change its source, to set options for example.
@@ -45,7 +47,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	if p.Program, err = eng.LoadSource(src); err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"scoreOneFloat32", "scoreOneFloat64", "scoreBatchFloat32", "scoreBatchFloat64"} {
+	for i, name := range []string{"scoreOneFloat32", "scoreOneFloat64", "scoreLowFloat32", "scoreMiddleFloat32", "scoreTallFloat32", "scoreLowFloat64"} {
 		if p.handles[i], err = p.Program.Kernel(name); err != nil {
 			_ = p.Program.Close()
 			return nil, err
@@ -55,43 +57,57 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 }
 
 // scoreOneFloat32 enqueues a launch of the kernel "scoreOneFloat32".
-func (p2 *Kernels) scoreOneFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], query memory.Buffer[float32], vectors memory.Buffer[float32], p shape, metric Metric, bests memory.Buffer[float32], backwards bool) error {
-	return s.Launch(p2.handles[0], grid, dst, query, vectors, p, metric, bests, backwards)
+func (p2 *Kernels) scoreOneFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], queries memory.Buffer[float32], vectors memory.Buffer[float32], p shape, metric Metric, bests memory.Buffer[float32], backwards bool) error {
+	return s.Launch(p2.handles[0], grid, dst, queries, vectors, p, metric, bests, backwards)
 }
 
 // scoreOneFloat64 enqueues a launch of the kernel "scoreOneFloat64".
-func (p2 *Kernels) scoreOneFloat64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float64], query memory.Buffer[float64], vectors memory.Buffer[float64], p shape, metric Metric, bests memory.Buffer[float64], backwards bool) error {
-	return s.Launch(p2.handles[1], grid, dst, query, vectors, p, metric, bests, backwards)
+func (p2 *Kernels) scoreOneFloat64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float64], queries memory.Buffer[float64], vectors memory.Buffer[float64], p shape, metric Metric, bests memory.Buffer[float64], backwards bool) error {
+	return s.Launch(p2.handles[1], grid, dst, queries, vectors, p, metric, bests, backwards)
 }
 
-// scoreBatchFloat32 enqueues a launch of the kernel "scoreBatchFloat32".
-func (p2 *Kernels) scoreBatchFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], queries memory.Buffer[float32], vectors memory.Buffer[float32], p shape, metric Metric) error {
-	return s.Launch(p2.handles[2], grid, dst, queries, vectors, p, metric)
+// scoreLowFloat32 enqueues a launch of the kernel "scoreLowFloat32".
+func (p2 *Kernels) scoreLowFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], queries memory.Buffer[float32], vectors memory.Buffer[float32], p shape, metric Metric, bests memory.Buffer[float32], from int) error {
+	return s.Launch(p2.handles[2], grid, dst, queries, vectors, p, metric, bests, from)
 }
 
-// scoreBatchFloat64 enqueues a launch of the kernel "scoreBatchFloat64".
-func (p2 *Kernels) scoreBatchFloat64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float64], queries memory.Buffer[float64], vectors memory.Buffer[float64], p shape, metric Metric) error {
-	return s.Launch(p2.handles[3], grid, dst, queries, vectors, p, metric)
+// scoreMiddleFloat32 enqueues a launch of the kernel "scoreMiddleFloat32".
+func (p2 *Kernels) scoreMiddleFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], queries memory.Buffer[float32], vectors memory.Buffer[float32], p shape, metric Metric, bests memory.Buffer[float32], from int) error {
+	return s.Launch(p2.handles[3], grid, dst, queries, vectors, p, metric, bests, from)
+}
+
+// scoreTallFloat32 enqueues a launch of the kernel "scoreTallFloat32".
+func (p2 *Kernels) scoreTallFloat32(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float32], queries memory.Buffer[float32], vectors memory.Buffer[float32], p shape, metric Metric, bests memory.Buffer[float32], from int) error {
+	return s.Launch(p2.handles[4], grid, dst, queries, vectors, p, metric, bests, from)
+}
+
+// scoreLowFloat64 enqueues a launch of the kernel "scoreLowFloat64".
+func (p2 *Kernels) scoreLowFloat64(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[float64], queries memory.Buffer[float64], vectors memory.Buffer[float64], p shape, metric Metric, bests memory.Buffer[float64], from int) error {
+	return s.Launch(p2.handles[5], grid, dst, queries, vectors, p, metric, bests, from)
 }
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "d3a1aea6839f8a9e3e7c3b99ef4ff7dec6ef5c97fd4f49c70cb0b43c224d71f4",
+ "image": "55aca0895e94b32c4afd142c881a3bd1b197d5e24b569f18a0c4c2a9f594a291",
  "kernels": {
-  "scoreBatchFloat32": {
+  "scoreLowFloat32": {
    "sizes": [
     4,
     4,
     4,
     56,
-    4
+    4,
+    4,
+    8
    ],
    "types": [
     "[]float32",
     "readonly []float32",
     "readonly []float32",
     "struct{Queries int; Vectors int; Cols int; DstStride int; QueryStride int; VectorStride int; Quads int}",
-    "int32"
+    "int32",
+    "[]float32",
+    "int"
    ],
    "group": [
     256,
@@ -99,30 +115,37 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1434665018": "runtime error: index out of range\ngpu.go:199",
-    "2473622975": "runtime error: index out of range\ngpu.go:202",
-    "2624915736": "runtime error: index out of range\ngpu.go:225",
-    "3036381783": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:179",
-    "3867227437": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:172",
-    "421588504": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:218",
-    "937752385": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:182"
-   },
-   "fused": true
+    "2281401336": "runtime error: integer divide by zero\ntile.go:28\ntile.go:131\ntile.go:152",
+    "3207466529": "runtime error: index out of range\nstrip.go:76\ntile.go:144\ntile.go:152",
+    "3257161448": "runtime error: slice bounds out of range\ntile.go:110\nslab.go:42\ntile.go:110\ntile.go:141\ntile.go:152",
+    "3309620468": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:139\ntile.go:152",
+    "3714319341": "runtime error: index out of range\nstrip.go:100\nstrip.go:73\ntile.go:144\ntile.go:152",
+    "3794406408": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:40\ntile.go:85\ntile.go:137\ntile.go:152",
+    "3881868298": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:40\ntile.go:85\ntile.go:139\ntile.go:152",
+    "3962767860": "runtime error: index out of range\nstrip.go:128\ntile.go:145\ntile.go:152",
+    "3975269490": "runtime error: slice bounds out of range\ntile.go:110\nslab.go:40\ntile.go:110\ntile.go:141\ntile.go:152",
+    "3982252284": "runtime error: slice bounds out of range\nstrip.go:123\ntile.go:145\ntile.go:152",
+    "4216750318": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:137\ntile.go:152"
+   }
   },
-  "scoreBatchFloat64": {
+  "scoreLowFloat64": {
    "sizes": [
     8,
     8,
     8,
     56,
-    4
+    4,
+    8,
+    8
    ],
    "types": [
     "[]float64",
     "readonly []float64",
     "readonly []float64",
     "struct{Queries int; Vectors int; Cols int; DstStride int; QueryStride int; VectorStride int; Quads int}",
-    "int32"
+    "int32",
+    "[]float64",
+    "int"
    ],
    "group": [
     256,
@@ -130,15 +153,56 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1315967799": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:218",
-    "2032278641": "runtime error: index out of range\ngpu.go:225",
-    "2950836051": "runtime error: index out of range\ngpu.go:199",
-    "2995918132": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:179",
-    "3012842846": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:182",
-    "3923301882": "runtime error: integer divide by zero\ngpu.go:169\ngpu.go:172",
-    "4061973182": "runtime error: index out of range\ngpu.go:202"
-   },
-   "fused": true
+    "109974785": "runtime error: slice bounds out of range\ntile.go:110\nslab.go:40\ntile.go:110\ntile.go:141\ntile.go:167",
+    "1805575265": "runtime error: integer divide by zero\ntile.go:28\ntile.go:131\ntile.go:167",
+    "2360558613": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:40\ntile.go:85\ntile.go:139\ntile.go:167",
+    "2690709251": "runtime error: slice bounds out of range\ntile.go:110\nslab.go:42\ntile.go:110\ntile.go:141\ntile.go:167",
+    "296965222": "runtime error: index out of range\nstrip.go:76\ntile.go:144\ntile.go:167",
+    "3123717628": "runtime error: index out of range\nstrip.go:100\nstrip.go:73\ntile.go:144\ntile.go:167",
+    "3486603879": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:40\ntile.go:85\ntile.go:137\ntile.go:167",
+    "3516376485": "runtime error: index out of range\nstrip.go:128\ntile.go:145\ntile.go:167",
+    "3556150071": "runtime error: slice bounds out of range\nstrip.go:123\ntile.go:145\ntile.go:167",
+    "4075317269": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:137\ntile.go:167",
+    "906395239": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:139\ntile.go:167"
+   }
+  },
+  "scoreMiddleFloat32": {
+   "sizes": [
+    4,
+    4,
+    4,
+    56,
+    4,
+    4,
+    8
+   ],
+   "types": [
+    "[]float32",
+    "readonly []float32",
+    "readonly []float32",
+    "struct{Queries int; Vectors int; Cols int; DstStride int; QueryStride int; VectorStride int; Quads int}",
+    "int32",
+    "[]float32",
+    "int"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "1533327979": "runtime error: index out of range\nstrip.go:76\ntile.go:144\ntile.go:157",
+    "2165482844": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:40\ntile.go:85\ntile.go:139\ntile.go:157",
+    "236646270": "runtime error: slice bounds out of range\nstrip.go:123\ntile.go:145\ntile.go:157",
+    "2726534156": "runtime error: slice bounds out of range\ntile.go:110\nslab.go:40\ntile.go:110\ntile.go:141\ntile.go:157",
+    "3148831069": "runtime error: index out of range\nstrip.go:100\nstrip.go:73\ntile.go:144\ntile.go:157",
+    "3635278262": "runtime error: slice bounds out of range\ntile.go:110\nslab.go:42\ntile.go:110\ntile.go:141\ntile.go:157",
+    "3824409950": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:40\ntile.go:85\ntile.go:137\ntile.go:157",
+    "3902985782": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:139\ntile.go:157",
+    "3970813828": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:137\ntile.go:157",
+    "540124196": "runtime error: index out of range\nstrip.go:128\ntile.go:145\ntile.go:157",
+    "654375832": "runtime error: integer divide by zero\ntile.go:28\ntile.go:131\ntile.go:157"
+   }
   },
   "scoreOneFloat32": {
    "sizes": [
@@ -165,14 +229,13 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2848323308": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:72",
-    "3083357069": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:66",
-    "3620052711": "runtime error: index out of range\ngpu.go:77",
-    "4166668363": "runtime error: index out of range\ngpu.go:101",
-    "4217001220": "runtime error: index out of range\ngpu.go:104",
-    "844367469": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:61"
-   },
-   "fused": true
+    "330468124": "runtime error: the slice is shorter than the array that it is converted to\none.go:63",
+    "4022793376": "runtime error: slice bounds out of range\none.go:25\none.go:58",
+    "498244314": "runtime error: the slice is shorter than the array that it is converted to\none.go:69",
+    "625865436": "runtime error: index out of range\none.go:74",
+    "879795387": "runtime error: index out of range\none.go:93",
+    "930128244": "runtime error: index out of range\none.go:96"
+   }
   },
   "scoreOneFloat64": {
    "sizes": [
@@ -199,14 +262,51 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1240123777": "runtime error: index out of range\ngpu.go:104",
-    "1290456634": "runtime error: index out of range\ngpu.go:101",
-    "1720705944": "runtime error: slice bounds out of range\ngpu.go:31\ngpu.go:61",
-    "1800356377": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:72",
-    "2604348908": "runtime error: index out of range\ngpu.go:77",
-    "4249638488": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:66"
-   },
-   "fused": true
+    "102710384": "runtime error: index out of range\none.go:93",
+    "186598479": "runtime error: index out of range\none.go:96",
+    "3341329439": "runtime error: the slice is shorter than the array that it is converted to\none.go:69",
+    "3509105629": "runtime error: the slice is shorter than the array that it is converted to\none.go:63",
+    "4144681185": "runtime error: slice bounds out of range\none.go:25\none.go:58",
+    "423750811": "runtime error: index out of range\none.go:74"
+   }
+  },
+  "scoreTallFloat32": {
+   "sizes": [
+    4,
+    4,
+    4,
+    56,
+    4,
+    4,
+    8
+   ],
+   "types": [
+    "[]float32",
+    "readonly []float32",
+    "readonly []float32",
+    "struct{Queries int; Vectors int; Cols int; DstStride int; QueryStride int; VectorStride int; Quads int}",
+    "int32",
+    "[]float32",
+    "int"
+   ],
+   "group": [
+    256,
+    1,
+    1
+   ],
+   "checks": {
+    "1133822791": "runtime error: index out of range\nstrip.go:100\nstrip.go:73\ntile.go:144\ntile.go:162",
+    "1426034841": "runtime error: index out of range\nstrip.go:76\ntile.go:144\ntile.go:162",
+    "1444040292": "runtime error: slice bounds out of range\nstrip.go:123\ntile.go:145\ntile.go:162",
+    "1445267992": "runtime error: slice bounds out of range\ntile.go:110\nslab.go:42\ntile.go:110\ntile.go:141\ntile.go:162",
+    "1563256282": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:137\ntile.go:162",
+    "2427238070": "runtime error: slice bounds out of range\ntile.go:110\nslab.go:40\ntile.go:110\ntile.go:141\ntile.go:162",
+    "2440524406": "runtime error: integer divide by zero\ntile.go:28\ntile.go:131\ntile.go:162",
+    "2633456066": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:40\ntile.go:85\ntile.go:139\ntile.go:162",
+    "2923303122": "runtime error: index out of range\nstrip.go:128\ntile.go:145\ntile.go:162",
+    "3458264524": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:40\ntile.go:85\ntile.go:137\ntile.go:162",
+    "3510766036": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:139\ntile.go:162"
+   }
   }
  }
 }`
@@ -218,13 +318,18 @@ ab192e0447e80536 Cosine
 423670b37aa6658c Dot
 a114e437ced52798 L2
 3e569089a6040e73 Metric
-08096adf48f840ca addBlocks
-92a75cebe7eb7b89 block
-3304b55f9694738d block.add
+52b735658c0c9ee0 addProduct
+37eabe96a02eb108 addSquaredDifference
+54a5dc958774e7af addThree
+3d192abff844d2d9 cosine
 250997512829696b depth
-6f00c5797fa76605 finish
+1b3140658a62b8a4 fetchQuads
+1077323fe093b9f0 fetchSingles
+82d275957763ebe4 fetchedRows
+332c00dd4c2b4c5f fetchedVectors
+d81760a0651ffd74 finish
 318987d04553ca41 float
-12796f0a93db52ab fma
+87e0febce9ac74c5 fma
 1c10fb213ad2e1cc github.com/hoist-gpu/hoist/internal/workgroup.Lanes
 ed8a7dff420fa10d github.com/hoist-gpu/hoist/internal/workgroup.Tree
 b7b6da8229bdf301 github.com/hoist-gpu/hoist/internal/workgroup.Var
@@ -240,15 +345,57 @@ efea083e657e357f github.com/hoist-gpu/hoist/kernels/subgroup.Split.Size
 4ebba906f11e75e5 github.com/hoist-gpu/hoist/kernels/subgroup.fill
 91c4516d9656e77e github.com/hoist-gpu/hoist/kernels/subgroup.runs
 337fbb2f66cdada7 github.com/hoist-gpu/hoist/kernels/subgroup.values
+69cc119e496ed467 heldQuads
+42c34c60f5810fb7 itemCols
+9ac50e2f3b8be664 itemHeight
+65b61dfb310b09c5 itemRows
+bad60cdc507eb36b itemWidth
 9a9362874f4737e3 items
+18ee5e628e8bd73f laneItems
+15f9b51ee452193b laneQuads
 bac1b1b5ab8eb922 lanes
-30f8740c47c3a3d9 quads
-83a543f90c9f409c scoreBatch
-ec0644bc0e9f4bde scoreOne
+bc5a6fd4fcaff769 lineQuads
+86d04b273090893b lineStart
+2402e2a34d061d05 lowTile
+cfe2669bf2383b3c middleTile
+9497c0032172911f nearer
+f7a17bd1a098349c padding
+55d39a103be22b78 part
+1025f09926c49e2c part.put
+94463c04ba734ad4 placeOf
+051655882e442f17 quads
+2abb78a419b5073d rowItems
+af5d3e51f7ce30ff rowsOf
+563f7fa60356f356 scoreLowFloat32
+21b86789e7c5f683 scoreLowFloat64
+e354b5b06d307c02 scoreMiddleFloat32
+299f4ddc75fb0e12 scoreOne
+723a3fd6680623a1 scoreTallFloat32
+9d91d99943ecd01a scoreTile
 efebeb0a5c4fb07c shape
-ac4c3790533749bb sqrt
-fe4e70bd6ad8cf7e squadItems
-eebaee92e8d3bd44 squadTeams
-091bde34d9c69196 teamQueries
-5e2d062e454bce78 teamVectors
-bbb77f9c92135878 the directives`
+ee0c296b99715562 shape.blocks
+cf27caa9c07c8065 share
+3189f626746ef604 slabCols
+0ae680eb74ec4782 slabQuads
+5554793b14d1ecf3 slabsOf
+f305e7afc9cac2e4 sqrt
+33a76df838050847 storeQuad
+1eb969f225c662de stripQuad
+985a6ee9c9c3e616 stripQuads
+f7c8b90dcb73f587 sums
+a43d52800e6bcf71 sums.addLine
+cbc165ac5948025d tallTile
+3e49bcf0dc181958 the directives
+cc105fb295a327d7 tile
+b68b3e9ea3f5fe4e tile.shareOf
+709b0c613c6748ff tileBlocks
+5c0d25f79e9e32a5 tileOf
+ad93f70ecdb05a3c tileSums
+19736826d317df49 tileSums.addLanes
+f04faeb44f30a7bc tileSums.addQuads
+dd99a86d77cbb286 tileSums.addSingles
+e314add8054598f0 tileSums.finish
+7401e16665e59d2a tileSums.putLengths
+3625bdb0bcee45f7 tileSums.store
+d47ce3b9fc35b3de tileWidth
+e49b158d3dab1a56 vectorAt`

@@ -25,6 +25,8 @@ var _ = []any{
 //line kernels_gen.go is stale, so run go generate:1
 	(func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, bool))(scoreOne[float32]),
 	(func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric, []float64, bool))(scoreOne[float64]),
-	(func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric))(scoreBatch[float32]),
-	(func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric))(scoreBatch[float64]),
+	(func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, int))(scoreLowFloat32),
+	(func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, int))(scoreMiddleFloat32),
+	(func(kernels.Group, []float32, kernels.ReadOnly[float32], kernels.ReadOnly[float32], shape, Metric, []float32, int))(scoreTallFloat32),
+	(func(kernels.Group, []float64, kernels.ReadOnly[float64], kernels.ReadOnly[float64], shape, Metric, []float64, int))(scoreLowFloat64),
 }

@@ -23,15 +23,16 @@ const (
 	mostCandidates = mostOfBlocks * mostBlocks / blockSets
 )
 
-// SuitsBlocks reports whether [SelectByBlocks] takes a row of that length, and is the quicker.
+// SuitsBlocks reports whether [SelectByBlocks] takes rows of that length, and is the quicker.
 func SuitsBlocks(c *call.Call, cols, k int) bool {
 	return !c.CPU && k <= mostOfBlocks && cols > Tile && cols <= mostBlocks*Block
 }
 
-// SelectByBlocks is [Selector.Select] for one row of floats. bests has the best element of each of its blocks.
-func SelectByBlocks[T kernels.Number](c *call.Call, values memory.Buffer[T], positions memory.Buffer[int32], row, bests memory.Buffer[T], least bool) {
-	call.Launch(c, LoadKernels, "bestOfBlocks"+call.BitsName[T](), kernels.Groups(1),
-		call.AsBits(c, values), positions, call.AsBits(c, row), call.AsBits(c, bests), orderOf[T](least))
+// SelectByBlocks is [Selector.Select] for floats. bests has the best element of each block of src, row after row.
+func SelectByBlocks[T kernels.Number](c *call.Call, values call.Matrix[T], positions call.Matrix[int32], src call.Matrix[T], bests memory.Buffer[T], least bool) {
+	p := pass{Cols: src.Cols, K: values.Cols, SrcStride: src.Stride, ValueStride: values.Stride, PositionStride: positions.Stride}
+	call.Launch(c, LoadKernels, "bestOfBlocks"+call.BitsName[T](), kernels.Groups(src.Rows),
+		call.AsBits(c, values.Data), positions.Data, call.AsBits(c, src.Data), call.AsBits(c, bests), p, orderOf[T](least))
 }
 
 // contest is entries that a group's items put forward, and the best of them in order.
@@ -68,10 +69,12 @@ func (c *contest[U]) decide(g kernels.Group) {
 	c.count = 0
 }
 
-// bestOfBlocks needs at least as many blocks as items.
+// bestOfBlocks gives each row a group. It needs at least as many blocks as items.
 //
 //hoist:kernel separate group=256 types=uint32,uint64
-func bestOfBlocks[U call.Bits](g kernels.Group, values []U, positions []int32, row, bests kernels.ReadOnly[U], o order.Order) {
+func bestOfBlocks[U call.Bits](g kernels.Group, values []U, positions []int32, src, allBests kernels.ReadOnly[U], p pass, o order.Order) {
+	blocks := int(uint(p.Cols+Block-1) / Block)
+	row, bests := src[g.ID()*p.SrcStride:][:p.Cols], allBests[g.ID()*blocks:][:blocks]
 	entryOf := func(bits U, index int) entry[U] {
 		return entry[U]{order.FloatKey(o, bits) - U(o.Flip), uint32(index)}
 	}
@@ -93,7 +96,7 @@ func bestOfBlocks[U call.Bits](g kernels.Group, values []U, positions []int32, r
 			}
 		}
 	}
-	last := uint32(len(values)-1) % mostOfBlocks
+	last := uint32(p.K-1) % mostOfBlocks
 	var c contest[U]
 
 	own := kernels.PerItem[entry[U]](g)
@@ -142,7 +145,8 @@ func bestOfBlocks[U call.Bits](g kernels.Group, values []U, positions []int32, r
 	for it := range g.Items() {
 		if i := uint32(it.Local()); i <= last {
 			index := c.best[i].index
-			values[i], positions[i] = row[index], int32(index)
+			values[g.ID()*p.ValueStride+int(i)] = row[index]
+			positions[g.ID()*p.PositionStride+int(i)] = int32(index)
 		}
 	}
 }

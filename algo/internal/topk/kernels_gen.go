@@ -20,8 +20,8 @@ func _KernelsSource() kernels.Source {
 		Images: [][]byte{_KernelsImage},
 		// A conversion fails to compile if its kernel's signature has changed: run go generate.
 		Funcs: map[string]any{
-			"bestOfBlocksUint32":    (func(kernels.Group, []uint32, []int32, kernels.ReadOnly[uint32], kernels.ReadOnly[uint32], order.Order))(bestOfBlocks[uint32]),
-			"bestOfBlocksUint64":    (func(kernels.Group, []uint64, []int32, kernels.ReadOnly[uint64], kernels.ReadOnly[uint64], order.Order))(bestOfBlocks[uint64]),
+			"bestOfBlocksUint32":    (func(kernels.Group, []uint32, []int32, kernels.ReadOnly[uint32], kernels.ReadOnly[uint32], pass, order.Order))(bestOfBlocks[uint32]),
+			"bestOfBlocksUint64":    (func(kernels.Group, []uint64, []int32, kernels.ReadOnly[uint64], kernels.ReadOnly[uint64], pass, order.Order))(bestOfBlocks[uint64]),
 			"bestOfTilesUint8":      (func(kernels.Group, []uint8, []int32, kernels.ReadOnly[uint8], kernels.ReadOnly[int32], pass, order.Order, int32))(bestOfTiles[uint8]),
 			"bestOfTilesUint16":     (func(kernels.Group, []uint16, []int32, kernels.ReadOnly[uint16], kernels.ReadOnly[int32], pass, order.Order, int32))(bestOfTiles[uint16]),
 			"bestOfTilesUint32":     (func(kernels.Group, []uint32, []int32, kernels.ReadOnly[uint32], kernels.ReadOnly[int32], pass, order.Order, int32))(bestOfTiles[uint32]),
@@ -66,13 +66,13 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 }
 
 // bestOfBlocksUint32 enqueues a launch of the kernel "bestOfBlocksUint32".
-func (p *Kernels) bestOfBlocksUint32(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint32], positions memory.Buffer[int32], row memory.Buffer[uint32], bests memory.Buffer[uint32], o order.Order) error {
-	return s.Launch(p.handles[0], grid, values, positions, row, bests, o)
+func (p2 *Kernels) bestOfBlocksUint32(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint32], positions memory.Buffer[int32], src memory.Buffer[uint32], allBests memory.Buffer[uint32], p pass, o order.Order) error {
+	return s.Launch(p2.handles[0], grid, values, positions, src, allBests, p, o)
 }
 
 // bestOfBlocksUint64 enqueues a launch of the kernel "bestOfBlocksUint64".
-func (p *Kernels) bestOfBlocksUint64(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], positions memory.Buffer[int32], row memory.Buffer[uint64], bests memory.Buffer[uint64], o order.Order) error {
-	return s.Launch(p.handles[1], grid, values, positions, row, bests, o)
+func (p2 *Kernels) bestOfBlocksUint64(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], positions memory.Buffer[int32], src memory.Buffer[uint64], allBests memory.Buffer[uint64], p pass, o order.Order) error {
+	return s.Launch(p2.handles[1], grid, values, positions, src, allBests, p, o)
 }
 
 // bestOfTilesUint8 enqueues a launch of the kernel "bestOfTilesUint8".
@@ -137,7 +137,7 @@ func (p2 *Kernels) bestOfShortRowsUint64(s *queue.Stream, grid kernels.Grid, val
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "99628782406dc26b6bbe262f4abd6c4fa378377be43f20af3ccbec6d862638ca",
+ "image": "70c97f10aabb37eb1d76861ffb3658505ade03ed159154e69df94c55f95cb624",
  "kernels": {
   "bestOfBlocksUint32": {
    "sizes": [
@@ -145,6 +145,7 @@ const _KernelsManifest = `{
     4,
     4,
     4,
+    64,
     24
    ],
    "types": [
@@ -152,6 +153,7 @@ const _KernelsManifest = `{
     "[]int32",
     "readonly []uint32",
     "readonly []uint32",
+    "struct{Rows int; Cols int; K int; Tile int; SrcStride int; ValueStride int; PositionStride int; Run int}",
     "struct{Sign uint64; Infinity uint64; Flip uint64}"
    ],
    "group": [
@@ -160,11 +162,12 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "1142328232": "runtime error: index out of range\nblocks.go:89\nblocks.go:103",
-    "137463741": "runtime error: index out of range\nblocks.go:145",
-    "857402899": "runtime error: index out of range\nblocks.go:89\nblocks.go:120"
-   },
-   "fused": true
+    "2094621811": "runtime error: index out of range\nblocks.go:92\nblocks.go:106",
+    "2413690762": "runtime error: index out of range\nblocks.go:92\nblocks.go:123",
+    "2933553484": "runtime error: slice bounds out of range\nblocks.go:77",
+    "4214321990": "runtime error: index out of range\nblocks.go:148",
+    "4231099609": "runtime error: index out of range\nblocks.go:149"
+   }
   },
   "bestOfBlocksUint64": {
    "sizes": [
@@ -172,6 +175,7 @@ const _KernelsManifest = `{
     4,
     8,
     8,
+    64,
     24
    ],
    "types": [
@@ -179,6 +183,7 @@ const _KernelsManifest = `{
     "[]int32",
     "readonly []uint64",
     "readonly []uint64",
+    "struct{Rows int; Cols int; K int; Tile int; SrcStride int; ValueStride int; PositionStride int; Run int}",
     "struct{Sign uint64; Infinity uint64; Flip uint64}"
    ],
    "group": [
@@ -187,11 +192,12 @@ const _KernelsManifest = `{
     1
    ],
    "checks": {
-    "2074577666": "runtime error: index out of range\nblocks.go:145",
-    "2977117593": "runtime error: index out of range\nblocks.go:89\nblocks.go:103",
-    "3128410354": "runtime error: index out of range\nblocks.go:89\nblocks.go:120"
-   },
-   "fused": true
+    "2141688142": "runtime error: index out of range\nblocks.go:149",
+    "2158465761": "runtime error: index out of range\nblocks.go:148",
+    "2299042811": "runtime error: index out of range\nblocks.go:92\nblocks.go:123",
+    "383019027": "runtime error: slice bounds out of range\nblocks.go:77",
+    "4228071638": "runtime error: index out of range\nblocks.go:92\nblocks.go:106"
+   }
   },
   "bestOfShortRowsUint16": {
    "sizes": [
@@ -217,8 +223,7 @@ const _KernelsManifest = `{
     "1615232647": "runtime error: slice bounds out of range\nshort.go:31",
     "3686894243": "runtime error: index out of range\nshort.go:47",
     "3905003290": "runtime error: index out of range\nshort.go:48"
-   },
-   "fused": true
+   }
   },
   "bestOfShortRowsUint32": {
    "sizes": [
@@ -244,8 +249,7 @@ const _KernelsManifest = `{
     "2238555065": "runtime error: slice bounds out of range\nshort.go:31",
     "3642737936": "runtime error: index out of range\nshort.go:48",
     "3894402221": "runtime error: index out of range\nshort.go:47"
-   },
-   "fused": true
+   }
   },
   "bestOfShortRowsUint64": {
    "sizes": [
@@ -271,8 +275,7 @@ const _KernelsManifest = `{
     "1003630284": "runtime error: slice bounds out of range\nshort.go:31",
     "4009966806": "runtime error: index out of range\nshort.go:47",
     "4194520615": "runtime error: index out of range\nshort.go:48"
-   },
-   "fused": true
+   }
   },
   "bestOfShortRowsUint8": {
    "sizes": [
@@ -298,8 +301,7 @@ const _KernelsManifest = `{
     "3199354911": "runtime error: index out of range\nshort.go:48",
     "3281501044": "runtime error: slice bounds out of range\nshort.go:31",
     "3283243006": "runtime error: index out of range\nshort.go:47"
-   },
-   "fused": true
+   }
   },
   "bestOfTilesUint16": {
    "sizes": [
@@ -335,8 +337,7 @@ const _KernelsManifest = `{
     "3105050008": "runtime error: integer divide by zero\ntopk.go:30\ngpu.go:54",
     "3258877609": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:147\ngpu.go:100\ngpu.go:60",
     "399764376": "runtime error: integer divide by zero\ngpu.go:55"
-   },
-   "fused": true
+   }
   },
   "bestOfTilesUint32": {
    "sizes": [
@@ -372,8 +373,7 @@ const _KernelsManifest = `{
     "696998635": "runtime error: index out of range\ngpu.go:83",
     "713776254": "runtime error: index out of range\ngpu.go:80",
     "928709870": "runtime error: integer divide by zero\ngpu.go:55"
-   },
-   "fused": true
+   }
   },
   "bestOfTilesUint64": {
    "sizes": [
@@ -409,8 +409,7 @@ const _KernelsManifest = `{
     "2096669039": "runtime error: integer divide by zero\ntopk.go:30\ngpu.go:54",
     "4159176049": "runtime error: integer divide by zero\ngpu.go:55",
     "972712326": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:147\ngpu.go:100\ngpu.go:60"
-   },
-   "fused": true
+   }
   },
   "bestOfTilesUint8": {
    "sizes": [
@@ -446,8 +445,7 @@ const _KernelsManifest = `{
     "2342643213": "runtime error: index out of range\ngpu.go:80",
     "3087789062": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:147\ngpu.go:100\ngpu.go:60",
     "3256313742": "runtime error: slice bounds out of range\ngpu.go:57"
-   },
-   "fused": true
+   }
   },
   "mergeRunsUint16": {
    "sizes": [
@@ -481,8 +479,7 @@ const _KernelsManifest = `{
     "3358944693": "runtime error: slice bounds out of range\nmerge.go:26",
     "3481507901": "runtime error: index out of range\nmerge.go:32",
     "554388736": "runtime error: integer divide by zero\nmerge.go:20"
-   },
-   "fused": true
+   }
   },
   "mergeRunsUint32": {
    "sizes": [
@@ -516,8 +513,7 @@ const _KernelsManifest = `{
     "401522791": "runtime error: index out of range\nmerge.go:32",
     "786407573": "runtime error: integer divide by zero\nmerge.go:14",
     "820109906": "runtime error: integer divide by zero\nmerge.go:20"
-   },
-   "fused": true
+   }
   },
   "mergeRunsUint64": {
    "sizes": [
@@ -551,8 +547,7 @@ const _KernelsManifest = `{
     "3930001383": "runtime error: index out of range\nmerge.go:28",
     "470292629": "runtime error: integer divide by zero\nmerge.go:20",
     "638215914": "runtime error: integer divide by zero\nmerge.go:14"
-   },
-   "fused": true
+   }
   },
   "mergeRunsUint8": {
    "sizes": [
@@ -586,8 +581,7 @@ const _KernelsManifest = `{
     "3030845": "runtime error: integer divide by zero\nmerge.go:20",
     "3777486488": "runtime error: index out of range\nmerge.go:32",
     "3929037618": "runtime error: integer divide by zero\nmerge.go:14"
-   },
-   "fused": true
+   }
   }
  }
 }`
@@ -597,14 +591,14 @@ const _KernelsFingerprint = `hoist fingerprint 1
 134fbf7e15fc7979 Block
 3f960c687059c0e5 Most
 62cd1a8d208c1bde Tile
-fed139f7692521d7 bestOfBlocks
+fc5e30c19bd4fd25 bestOfBlocks
 5900e357181f8016 bestOfShortRows
 9c8d7e95526f6bd1 bestOfTiles
 1be07af59554c6db blockSets
 ebbd89577051a7d6 bounds
 7de960996017f2be contest
-ce476dfcc9e56f1b contest.decide
-6bb830ab5430e1fb contest.enter
+d45af122c9416202 contest.decide
+ce1ba4c2888f9435 contest.enter
 1a9a7f7225c0ed8d countBits
 ecfd0e46340f9f6d dropTies
 7b68c17d444c0786 each

@@ -24,8 +24,8 @@ func TestKernelsBindingsAreCurrent(t *testing.T) {
 // The line directive makes the compiler say what to do.
 var _ = []any{
 //line kernels_gen.go is stale, so run go generate:1
-	(func(kernels.Group, []uint32, []int32, kernels.ReadOnly[uint32], kernels.ReadOnly[uint32], order.Order))(bestOfBlocks[uint32]),
-	(func(kernels.Group, []uint64, []int32, kernels.ReadOnly[uint64], kernels.ReadOnly[uint64], order.Order))(bestOfBlocks[uint64]),
+	(func(kernels.Group, []uint32, []int32, kernels.ReadOnly[uint32], kernels.ReadOnly[uint32], pass, order.Order))(bestOfBlocks[uint32]),
+	(func(kernels.Group, []uint64, []int32, kernels.ReadOnly[uint64], kernels.ReadOnly[uint64], pass, order.Order))(bestOfBlocks[uint64]),
 	(func(kernels.Group, []uint8, []int32, kernels.ReadOnly[uint8], kernels.ReadOnly[int32], pass, order.Order, int32))(bestOfTiles[uint8]),
 	(func(kernels.Group, []uint16, []int32, kernels.ReadOnly[uint16], kernels.ReadOnly[int32], pass, order.Order, int32))(bestOfTiles[uint16]),
 	(func(kernels.Group, []uint32, []int32, kernels.ReadOnly[uint32], kernels.ReadOnly[int32], pass, order.Order, int32))(bestOfTiles[uint32]),
