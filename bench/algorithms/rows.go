@@ -78,6 +78,7 @@ func gpuRows() []row {
 	add(topK, size{64, mega, 10}, []size{{1, 10_000, 10}, {64, 16384, 10}}, pyTorch.doing("top", 0.4))
 	add(searchByDot, size{1, 100_000, 384, 10}, []size{{1, 26, 384, 10}, {1, 2730, 384, 10}}, pyTorch.doing("search", 0.4))
 
+	add(searchByDot, size{8, 100_000, 384, 10}, nil, pyTorch.doing("search", 0))
 	add(searchByDot, size{64, 100_000, 384, 10}, nil, pyTorch.doing("search", 0))
 	add(layerNorm, size{16384, 4096}, nil, pyTorch.doing("layer-norm", 0))
 	add(transpose, size{8192, 8192}, nil, pyTorch.doing("transpose", 0))
