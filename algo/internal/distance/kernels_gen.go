@@ -88,7 +88,7 @@ func (p2 *Kernels) scoreLowFloat64(s *queue.Stream, grid kernels.Grid, dst memor
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "55aca0895e94b32c4afd142c881a3bd1b197d5e24b569f18a0c4c2a9f594a291",
+ "image": "d7edd6a03d65894d25b7298c15cb5b72c0ac0b1a0640a5de58736fc91ba6ff05",
  "kernels": {
   "scoreLowFloat32": {
    "sizes": [
@@ -126,7 +126,8 @@ const _KernelsManifest = `{
     "3975269490": "runtime error: slice bounds out of range\ntile.go:110\nslab.go:40\ntile.go:110\ntile.go:141\ntile.go:152",
     "3982252284": "runtime error: slice bounds out of range\nstrip.go:123\ntile.go:145\ntile.go:152",
     "4216750318": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:137\ntile.go:152"
-   }
+   },
+   "fused": true
   },
   "scoreLowFloat64": {
    "sizes": [
@@ -164,7 +165,8 @@ const _KernelsManifest = `{
     "3556150071": "runtime error: slice bounds out of range\nstrip.go:123\ntile.go:145\ntile.go:167",
     "4075317269": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:137\ntile.go:167",
     "906395239": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:139\ntile.go:167"
-   }
+   },
+   "fused": true
   },
   "scoreMiddleFloat32": {
    "sizes": [
@@ -202,7 +204,8 @@ const _KernelsManifest = `{
     "3970813828": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:137\ntile.go:157",
     "540124196": "runtime error: index out of range\nstrip.go:128\ntile.go:145\ntile.go:157",
     "654375832": "runtime error: integer divide by zero\ntile.go:28\ntile.go:131\ntile.go:157"
-   }
+   },
+   "fused": true
   },
   "scoreOneFloat32": {
    "sizes": [
@@ -235,7 +238,8 @@ const _KernelsManifest = `{
     "625865436": "runtime error: index out of range\none.go:74",
     "879795387": "runtime error: index out of range\none.go:93",
     "930128244": "runtime error: index out of range\none.go:96"
-   }
+   },
+   "fused": true
   },
   "scoreOneFloat64": {
    "sizes": [
@@ -268,7 +272,8 @@ const _KernelsManifest = `{
     "3509105629": "runtime error: the slice is shorter than the array that it is converted to\none.go:63",
     "4144681185": "runtime error: slice bounds out of range\none.go:25\none.go:58",
     "423750811": "runtime error: index out of range\none.go:74"
-   }
+   },
+   "fused": true
   },
   "scoreTallFloat32": {
    "sizes": [
@@ -306,7 +311,8 @@ const _KernelsManifest = `{
     "2923303122": "runtime error: index out of range\nstrip.go:128\ntile.go:145\ntile.go:162",
     "3458264524": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:40\ntile.go:85\ntile.go:137\ntile.go:162",
     "3510766036": "runtime error: slice bounds out of range\none.go:25\ntile.go:85\nslab.go:42\ntile.go:85\ntile.go:139\ntile.go:162"
-   }
+   },
+   "fused": true
   }
  }
 }`

@@ -137,7 +137,7 @@ func (p2 *Kernels) bestOfShortRowsUint64(s *queue.Stream, grid kernels.Grid, val
 
 const _KernelsManifest = `{
  "version": 2,
- "image": "70c97f10aabb37eb1d76861ffb3658505ade03ed159154e69df94c55f95cb624",
+ "image": "108f7641bb1b23a39cbdff7ddaf7eae3c6bc100060bfecefcfb2440d4e8a0c17",
  "kernels": {
   "bestOfBlocksUint32": {
    "sizes": [
@@ -167,7 +167,8 @@ const _KernelsManifest = `{
     "2933553484": "runtime error: slice bounds out of range\nblocks.go:77",
     "4214321990": "runtime error: index out of range\nblocks.go:148",
     "4231099609": "runtime error: index out of range\nblocks.go:149"
-   }
+   },
+   "fused": true
   },
   "bestOfBlocksUint64": {
    "sizes": [
@@ -197,7 +198,8 @@ const _KernelsManifest = `{
     "2299042811": "runtime error: index out of range\nblocks.go:92\nblocks.go:123",
     "383019027": "runtime error: slice bounds out of range\nblocks.go:77",
     "4228071638": "runtime error: index out of range\nblocks.go:92\nblocks.go:106"
-   }
+   },
+   "fused": true
   },
   "bestOfShortRowsUint16": {
    "sizes": [
@@ -223,7 +225,8 @@ const _KernelsManifest = `{
     "1615232647": "runtime error: slice bounds out of range\nshort.go:31",
     "3686894243": "runtime error: index out of range\nshort.go:47",
     "3905003290": "runtime error: index out of range\nshort.go:48"
-   }
+   },
+   "fused": true
   },
   "bestOfShortRowsUint32": {
    "sizes": [
@@ -249,7 +252,8 @@ const _KernelsManifest = `{
     "2238555065": "runtime error: slice bounds out of range\nshort.go:31",
     "3642737936": "runtime error: index out of range\nshort.go:48",
     "3894402221": "runtime error: index out of range\nshort.go:47"
-   }
+   },
+   "fused": true
   },
   "bestOfShortRowsUint64": {
    "sizes": [
@@ -275,7 +279,8 @@ const _KernelsManifest = `{
     "1003630284": "runtime error: slice bounds out of range\nshort.go:31",
     "4009966806": "runtime error: index out of range\nshort.go:47",
     "4194520615": "runtime error: index out of range\nshort.go:48"
-   }
+   },
+   "fused": true
   },
   "bestOfShortRowsUint8": {
    "sizes": [
@@ -301,7 +306,8 @@ const _KernelsManifest = `{
     "3199354911": "runtime error: index out of range\nshort.go:48",
     "3281501044": "runtime error: slice bounds out of range\nshort.go:31",
     "3283243006": "runtime error: index out of range\nshort.go:47"
-   }
+   },
+   "fused": true
   },
   "bestOfTilesUint16": {
    "sizes": [
@@ -337,7 +343,8 @@ const _KernelsManifest = `{
     "3105050008": "runtime error: integer divide by zero\ntopk.go:30\ngpu.go:54",
     "3258877609": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:147\ngpu.go:100\ngpu.go:60",
     "399764376": "runtime error: integer divide by zero\ngpu.go:55"
-   }
+   },
+   "fused": true
   },
   "bestOfTilesUint32": {
    "sizes": [
@@ -373,7 +380,8 @@ const _KernelsManifest = `{
     "696998635": "runtime error: index out of range\ngpu.go:83",
     "713776254": "runtime error: index out of range\ngpu.go:80",
     "928709870": "runtime error: integer divide by zero\ngpu.go:55"
-   }
+   },
+   "fused": true
   },
   "bestOfTilesUint64": {
    "sizes": [
@@ -409,7 +417,8 @@ const _KernelsManifest = `{
     "2096669039": "runtime error: integer divide by zero\ntopk.go:30\ngpu.go:54",
     "4159176049": "runtime error: integer divide by zero\ngpu.go:55",
     "972712326": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:147\ngpu.go:100\ngpu.go:60"
-   }
+   },
+   "fused": true
   },
   "bestOfTilesUint8": {
    "sizes": [
@@ -445,7 +454,8 @@ const _KernelsManifest = `{
     "2342643213": "runtime error: index out of range\ngpu.go:80",
     "3087789062": "runtime error: the slice is shorter than the array that it is converted to\ngpu.go:147\ngpu.go:100\ngpu.go:60",
     "3256313742": "runtime error: slice bounds out of range\ngpu.go:57"
-   }
+   },
+   "fused": true
   },
   "mergeRunsUint16": {
    "sizes": [
@@ -479,7 +489,8 @@ const _KernelsManifest = `{
     "3358944693": "runtime error: slice bounds out of range\nmerge.go:26",
     "3481507901": "runtime error: index out of range\nmerge.go:32",
     "554388736": "runtime error: integer divide by zero\nmerge.go:20"
-   }
+   },
+   "fused": true
   },
   "mergeRunsUint32": {
    "sizes": [
@@ -513,7 +524,8 @@ const _KernelsManifest = `{
     "401522791": "runtime error: index out of range\nmerge.go:32",
     "786407573": "runtime error: integer divide by zero\nmerge.go:14",
     "820109906": "runtime error: integer divide by zero\nmerge.go:20"
-   }
+   },
+   "fused": true
   },
   "mergeRunsUint64": {
    "sizes": [
@@ -547,7 +559,8 @@ const _KernelsManifest = `{
     "3930001383": "runtime error: index out of range\nmerge.go:28",
     "470292629": "runtime error: integer divide by zero\nmerge.go:20",
     "638215914": "runtime error: integer divide by zero\nmerge.go:14"
-   }
+   },
+   "fused": true
   },
   "mergeRunsUint8": {
    "sizes": [
@@ -581,7 +594,8 @@ const _KernelsManifest = `{
     "3030845": "runtime error: integer divide by zero\nmerge.go:20",
     "3777486488": "runtime error: index out of range\nmerge.go:32",
     "3929037618": "runtime error: integer divide by zero\nmerge.go:14"
-   }
+   },
+   "fused": true
   }
  }
 }`
