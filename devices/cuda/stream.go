@@ -17,8 +17,13 @@ type stream struct {
 	args   ffi.Scratch
 	// placed is the kernel whose arguments the table of args points to.
 	placed *kernel
+	// again, if set, is that kernel too, and relaunch is ready to launch it.
+	again            *kernel
+	relaunch, record ffi.Block
+	// These report that those blocks can be used.
+	relaunches, records bool
 	// config and node are pinned at these addresses, with the rest of the stream.
-	config               cu.LaunchConfig
+	config               launchConfig
 	node                 cu.KernelNode
 	configAddr, nodeAddr uintptr
 	pins                 ffi.Pins
@@ -37,6 +42,14 @@ func (d *device) NewStream(o driver.StreamOptions) (driver.Stream, error) {
 	}
 	s := &stream{dev: d, api: api, queue: q, handle: q.handle}
 	s.config.Stream, s.configAddr = s.handle, ffi.Pin(&s.pins, &s.config)
+	// From CUDA 12 on, a launch takes its context from its stream.
+	launcher := api
+	if d.version[0] >= 12 {
+		launcher = &d.bare
+	}
+	s.relaunches = launcher.Prepare(&s.relaunch, &cu.Fn.LaunchKernelEx)
+	s.records = api.Prepare(&s.record, &cu.Fn.EventRecord)
+	s.record[1] = s.handle
 	s.nodeAddr = ffi.Pin(&s.pins, &s.node)
 	if !d.counts {
 		return s, nil
@@ -58,20 +71,46 @@ func (s *stream) place(l *driver.Launch) (k *kernel, shared int) {
 	if k == s.placed && !k.hasLocal {
 		s.args.Overwrite(l.Args)
 	} else {
-		s.placed, shared = k, k.place(&s.args, l.Args)
+		s.placed, s.again = k, nil
+		shared = k.place(&s.args, l.Args)
 	}
 	return k, shared
 }
 
+// Launch has a shortcut for the kernel that it launched last. A driver's launch
+// empties the processor's caches, so each function on the way shows in its time.
 func (s *stream) Launch(l *driver.Launch) error {
+	if k := l.Kernel.(*kernel); k != s.again || l.Cooperative {
+		return s.launchAny(l)
+	}
+	s.args.Overwrite(l.Args)
+	s.config.setGeometry(l)
+	if cu.Result(s.relaunch.Call()) == cu.Success {
+		return nil
+	}
+	// Nothing was launched. If that was for want of a context, it is set from here on.
+	s.relaunches = s.api.Prepare(&s.relaunch, &cu.Fn.LaunchKernelEx)
+	return s.launchAny(l)
+}
+
+type launchConfig struct{ cu.LaunchConfig }
+
+func (c *launchConfig) setGeometry(l *driver.Launch) {
+	c.GridX, c.GridY, c.GridZ = l.Groups[0], l.Groups[1], l.Groups[2]
+	c.BlockX, c.BlockY, c.BlockZ = l.Size[0], l.Size[1], l.Size[2]
+}
+
+func (s *stream) launchAny(l *driver.Launch) error {
 	k, shared := s.place(l)
 	// The driver turns the older calls into this one.
 	if proc := &cu.Fn.LaunchKernelEx; proc.Present() && !l.Cooperative {
-		c, b := &s.config, &s.submit
-		c.GridX, c.GridY, c.GridZ = l.Groups[0], l.Groups[1], l.Groups[2]
-		c.BlockX, c.BlockY, c.BlockZ, c.Shared = l.Size[0], l.Size[1], l.Size[2], uint32(shared)
-		b[0], b[1], b[2], b[3] = s.configAddr, k.handle, s.args.TableAddr, 0
-		return s.api.CallBlock(b, proc).Err(proc)
+		s.config.setGeometry(l)
+		s.config.Shared = uint32(shared)
+		if s.relaunches && !k.hasLocal {
+			s.again = k
+			s.relaunch[0], s.relaunch[1], s.relaunch[2] = s.configAddr, k.handle, s.args.TableAddr
+		}
+		return s.do(proc, s.configAddr, k.handle, s.args.TableAddr, 0)
 	}
 	proc := &cu.Fn.LaunchKernel
 	if l.Cooperative {
@@ -108,7 +147,14 @@ func (s *stream) Prefetch(p driver.Ptr, n int) error {
 }
 
 func (s *stream) Record(e driver.Event) error {
-	return s.do(&cu.Fn.EventRecord, e.(*event).handle, s.handle)
+	if !s.records {
+		return s.do(&cu.Fn.EventRecord, e.(*event).handle, s.handle)
+	}
+	s.record[0] = e.(*event).handle
+	if result := cu.Result(s.record.Call()); result != cu.Success {
+		return result.Err(&cu.Fn.EventRecord)
+	}
+	return nil
 }
 
 func (s *stream) Wait(e driver.Event) error {

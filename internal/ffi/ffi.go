@@ -71,15 +71,24 @@ func (c *Caller[S]) CallWith(b *Block, p *Proc, args ...uintptr) S {
 
 // CallBlock is CallWith for arguments that are already in b, where they stay.
 func (c *Caller[S]) CallBlock(b *Block, p *Proc) S {
-	b[procAt], b[preludeAt], b[preludeArgAt] = p.Addr, 0, c.PreludeArg
-	if c.Prelude != nil {
-		b[preludeAt] = c.Prelude.Addr
-	}
-	if c.Trace == nil && p.Present() {
+	if c.Prepare(b, p) {
 		return S(invoke(b))
 	}
 	return c.callSlowly(b, p)
 }
+
+// Prepare readies b for any number of calls of p through [Block.Call], which
+// does nothing else. It reports false if the calls must be traced, or p is missing.
+func (c *Caller[S]) Prepare(b *Block, p *Proc) bool {
+	b[procAt], b[preludeAt], b[preludeArgAt] = p.Addr, 0, c.PreludeArg
+	if c.Prelude != nil {
+		b[preludeAt] = c.Prelude.Addr
+	}
+	return c.Trace == nil && p.Present()
+}
+
+// Call makes the call that b was prepared for, with the arguments that b has now.
+func (b *Block) Call() uint32 { return invoke(b) }
 
 func (c *Caller[S]) callSlowly(b *Block, p *Proc) S {
 	if !p.Present() {

@@ -39,8 +39,13 @@ func (s *Scratch) Set(data []byte, entries int) []byte {
 	return s.bytes[:copy(s.bytes, data)]
 }
 
-// Overwrite is Set for data of the length that the last Set had.
-func (s *Scratch) Overwrite(data []byte) { copy(s.bytes, data) }
+// Overwrite is Set for data of the length that the last Set had, which is a multiple of 8.
+// A loop is quicker than a call of copy, for the few words that arguments mostly are.
+func (s *Scratch) Overwrite(data []byte) {
+	for at := 0; at+8 <= len(data); at += 8 {
+		*(*[8]byte)(s.bytes[at:]) = [8]byte(data[at:])
+	}
+}
 
 // Close unpins the memory.
 func (s *Scratch) Close() {

@@ -1,4 +1,4 @@
-// Package hot has a mutex for contended hot paths.
+// Package hot helps paths on which several processors pass state to one another.
 package hot
 
 import (

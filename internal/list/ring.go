@@ -14,23 +14,27 @@ const maxKept = 4096
 func (r *Ring[T]) Len() int { return r.n }
 
 // Front returns the place of the oldest value, which is valid until the next Push or Pop.
-func (r *Ring[T]) Front() *T { return r.at(0) }
+func (r *Ring[T]) Front() *T { return r.At(0) }
 
-func (r *Ring[T]) at(i int) *T { return &r.slots[(r.head+i)&(len(r.slots)-1)] }
+// At returns the place of the value that has i older ones, like Front.
+func (r *Ring[T]) At(i int) *T { return &r.slots[(r.head+i)&(len(r.slots)-1)] }
 
 // Push adds the newest value.
-func (r *Ring[T]) Push(v T) {
+func (r *Ring[T]) Push(v T) { *r.Extend() = v }
+
+// Extend adds a zero value as the newest, and returns its place, like Front.
+func (r *Ring[T]) Extend() *T {
 	if r.n == len(r.slots) {
 		r.grow()
 	}
-	*r.at(r.n) = v
 	r.n++
+	return r.At(r.n - 1)
 }
 
 func (r *Ring[T]) grow() {
 	slots := make([]T, max(8, 2*r.n))
 	for i := range r.n {
-		slots[i] = *r.at(i)
+		slots[i] = *r.At(i)
 	}
 	*r = Ring[T]{slots: slots, n: r.n}
 }

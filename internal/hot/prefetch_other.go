@@ -1,0 +1,7 @@
+//go:build !amd64 || hoist_portable
+
+package hot
+
+import "unsafe"
+
+func prefetch(unsafe.Pointer, uintptr, uintptr) {}
