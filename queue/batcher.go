@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/hoist-gpu/hoist/devices"
-	"github.com/hoist-gpu/hoist/memory"
 )
 
 // BatcherOptions shape a [Batcher]. A field that is zero takes its default.
 type BatcherOptions struct {
-	// MaxBatch bounds the requests that one job handles. The default is 64.
+	// MaxBatch bounds the requests that one job handles. The default is 32.
+	// A device takes two full batches at a time, so that one is prepared while the other runs.
 	MaxBatch int
 	// MaxRequests bounds the requests that have been accepted and have not
 	// resolved. The default is 64 times MaxBatch.
@@ -30,7 +30,7 @@ type BatcherOptions struct {
 }
 
 const (
-	defaultMaxBatch = 64
+	defaultMaxBatch = 32
 	// defaultBatchesHeld is how many full batches the default MaxRequests comes to.
 	defaultBatchesHeld = 64
 )
@@ -40,25 +40,6 @@ const (
 // on one goroutine, once for each request and in order. An error fails only that
 // request, and a panic fails them all.
 type Results[Out any] func(i int) (Out, error)
-
-// DownloadRows enqueues a download of src, and returns the results that cut it
-// into n rows of equal length. The rows share one array, and do not overlap.
-func DownloadRows[T any](s *Stream, src memory.Buffer[T], n int) (Results[[]T], error) {
-	if n <= 0 || src.Len()%n != 0 {
-		return nil, fmt.Errorf("%w: %d elements cannot be cut into %d rows of equal length", devices.ErrBadArgument, src.Len(), n)
-	}
-	all := make([]T, src.Len())
-	if err := Download(s, all, src); err != nil {
-		return nil, err
-	}
-	length := len(all) / n
-	return func(i int) ([]T, error) {
-		if i < 0 || i >= n {
-			return nil, fmt.Errorf("%w: there is no row %d among the %d that were downloaded", devices.ErrBadArgument, i, n)
-		}
-		return slices.Clip(all[i*length : (i+1)*length]), nil
-	}, nil
-}
 
 // Batcher gathers the requests of many callers into batches, and runs one job for each.
 //

@@ -2,10 +2,10 @@ package queue
 
 import (
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/hoist-gpu/hoist/internal/hot"
 	"github.com/hoist-gpu/hoist/internal/list"
 	"github.com/hoist-gpu/hoist/queue/internal/sched"
 	"github.com/hoist-gpu/hoist/queue/internal/stream"
@@ -30,7 +30,7 @@ type batcher struct {
 	// holdsUntil is the end of the linger that keeps requests from an idle device, or else zero.
 	holdsUntil atomic.Int64
 
-	mu sync.Mutex // guards what follows, and each request's state
+	mu hot.Mutex // guards what follows, and each request's state
 	// accepted counts the requests that are gathering or in a batch.
 	accepted           int
 	blocked, gathering list.List[request]
@@ -71,10 +71,11 @@ func newBatcher(q *JobQueue, opts BatcherOptions, f batchFunc) (*batcher, error)
 
 // batcherEffects is what is left to do once a batcher is unlocked.
 type batcherEffects struct {
-	// submitter is the request whose Submit holds the lock, and own its batch, if it is alone in one.
-	submitter *request
-	own       *batch
-	calls     []func()
+	// submitter is the request whose Submit holds the lock, and own a batch that it is to submit.
+	// alone is submitter again, if that batch has no other.
+	submitter, alone *request
+	own              *batch
+	calls            []func()
 }
 
 // forget stops watching the context of a request that has ended.
@@ -101,7 +102,7 @@ func (b *batcher) unlockWith(todo *batcherEffects) {
 		close(b.ended)
 	}
 	if todo.own != nil {
-		todo.own.submitAlone(todo.submitter)
+		todo.own.submitNow(todo.alone)
 	}
 	for _, call := range todo.calls {
 		call()
@@ -117,10 +118,13 @@ func (b *batcher) sendLocked(todo *batcherEffects) {
 			break
 		}
 		bt := b.cutLocked(n)
-		if n == 1 && bt.requests.Front() == todo.submitter {
-			todo.own = bt
-		} else {
+		if todo.submitter == nil || todo.own != nil {
 			go bt.run()
+			continue
+		}
+		todo.own = bt
+		if n == 1 && bt.requests.Front() == todo.submitter {
+			todo.alone = todo.submitter
 		}
 	}
 	// A store would take the cache line from the goroutine that spins.

@@ -14,9 +14,9 @@ import (
 
 // batch is some requests and their job.
 //
-// Most batches have a goroutine, which submits the job, waits for it and resolves
-// the requests. A request that goes alone is spared that: its Submit submits the
-// job, and its Wait does the rest, if it is there when the job ends.
+// The Submit that makes a batch due also submits its job, and a new goroutine resolves the
+// requests when that has ended. If a request goes alone, its Wait does that, if it is there. Any other
+// batch has a goroutine from the start, which submits the job, waits for it and resolves the requests.
 type batch struct {
 	b *batcher
 	// size is the number of requests that it was cut with.
@@ -36,7 +36,7 @@ type batch struct {
 	results Results[any]
 	started time.Duration
 
-	// These are for a request that goes alone.
+	// These are for a batch that has no goroutine of its own.
 	jobSet jobSet
 	// attendance decides who finishes the batch.
 	attendance atomic.Int32
@@ -73,7 +73,7 @@ func (bt *batch) run() {
 		opts := bt.b.opts.jobFor(bt.size)
 		future, err := submit(context.Background(), q, &opts, bt.function, &submission{blocks: true, giveUp: bt.abandoned})
 		if errors.Is(err, sched.ErrClosed) {
-			future, err = submitWhileClosing(q, &opts, bt.function)
+			future, err = submit(context.Background(), q, &opts, bt.function, &submission{accepted: true})
 		}
 		if err != nil {
 			return err
@@ -84,11 +84,12 @@ func (bt *batch) run() {
 	}, bt.finish)
 }
 
-// submitAlone submits the batch of r on r's own goroutine. If that would wait or fails, it leaves the batch to run.
-func (bt *batch) submitAlone(r *request) {
+// submitNow submits bt on the caller's goroutine. If that would wait or fails, it leaves the
+// batch to run. r is the caller's own request if that is the only one, and otherwise nil.
+func (bt *batch) submitNow(r *request) {
 	bt.jobSet.resolved = bt.jobResolved
 	guard.Run(func() error {
-		opts := bt.b.opts.jobFor(1)
+		opts := bt.b.opts.jobFor(bt.size)
 		// To give up at once is not counted as a rejection, as ErrFull would be.
 		how := submission{blocks: true, giveUp: closedChannel, jobSet: &bt.jobSet}
 		future, err := submit(context.Background(), bt.b.q, &opts, bt.function, &how)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-
-	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
 // stop refuses new requests, and those that wait for room. If no request or job is left, b has ended when it returns.
@@ -90,24 +88,4 @@ func awaitRequests(ctx context.Context, done []<-chan struct{}) error {
 		}
 	}
 	return nil
-}
-
-// submitWhileClosing admits a batch to a queue that refuses new jobs, since its requests
-// were accepted in time. Their batcher keeps the queue from being released meanwhile.
-func submitWhileClosing[T any](q *JobQueue, opts *JobOptions, f func(*Job) (T, error)) (*Future[T], error) {
-	spec, err := q.specOf(opts)
-	if err != nil {
-		return nil, err
-	}
-	future := &Future[T]{f: f}
-	t := &future.t
-	t.Owner = future
-	t.Spec = spec
-	t.q = q
-	t.ctx = context.Background()
-	t.submitted = stream.Now()
-	q.lock()
-	defer q.unlock()
-	q.sched.Admit(&t.Task, nil)
-	return future, nil
 }

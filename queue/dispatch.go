@@ -7,16 +7,19 @@ import (
 	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
-// lock locks the queue, and brings the scheduler up to date with everything, the inbox included.
-func (q *JobQueue) lock() { q.lockAt(stream.Now()) }
-
-// lockAt is lock for a caller that has just read the clock.
-func (q *JobQueue) lockAt(now time.Duration) {
-	q.lockLeavingInbox(now)
-	q.closeInboxLocked()
+// lock locks the queue, and brings the scheduler up to date with everything, the inbox and the bundles included.
+func (q *JobQueue) lock() {
+	q.lockLeavingBundles(stream.Now())
+	q.seatAllLocked()
 }
 
-// lockLeavingInbox is lockAt for a caller that only ends tasks or their functions.
+// lockLeavingBundles is lock for a caller that does not care which functions are running, and has just read the clock.
+func (q *JobQueue) lockLeavingBundles(now time.Duration) {
+	q.lockLeavingInbox(now)
+	q.closeBacklogLocked()
+}
+
+// lockLeavingInbox is lockLeavingBundles for a caller that only ends tasks or their functions.
 // That takes no place in the queue, so the inbox can stay open.
 func (q *JobQueue) lockLeavingInbox(now time.Duration) {
 	q.mu.Lock()
@@ -38,41 +41,58 @@ func (q *JobQueue) unlock() { q.unlockFor(nil) }
 
 // unlockFor is unlock by a worker that wants another task, if w is set.
 func (q *JobQueue) unlockFor(w *worker) {
-	var todo effects
-	q.dispatchLocked(w, &todo)
-	q.unlockWith(&todo)
+	q.dispatchLocked(w)
 	if w != nil {
-		w.wokeOthers = todo.woke
+		w.wokeOthers = q.todo.woke
 	}
+	q.unlockAfterDispatch()
 }
 
 // effects is what is left to do once the queue is unlocked.
 type effects struct {
 	// resolved holds the tasks whose group or map is to be told, and started those that need a worker.
 	resolved, started chain
+	// sealed holds those whose commands must be waited for.
+	sealed chain
+	// signals lists those that are to be closed, and answers those that are to be sent.
+	signals *signal
+	answers []answer
+	// given lists the idle workers whose bundles have been filled.
+	given *worker
 	// calls holds whatever is rare.
 	calls []func()
 	// woke reports that a goroutine was woken.
 	woke bool
 }
 
+// answer ends the wait of a submitter for room.
+type answer struct {
+	to  chan<- error
+	err error
+}
+
 func (todo *effects) later(f func()) { todo.calls = append(todo.calls, f) }
 
 // dispatchLocked takes from the scheduler every task that can start, and then its events.
-func (q *JobQueue) dispatchLocked(w *worker, todo *effects) {
+func (q *JobQueue) dispatchLocked(w *worker) {
+	todo := &q.todo
+	q.unblockLocked(todo)
 	q.startAllLocked(w, todo)
-	if w != nil && w.own == nil && !q.sched.Closed() {
+	if w != nil && len(w.bundle.tasks) == 0 && w.only == nil && !q.sched.Closed() {
 		q.idle.add(w)
+		q.openBacklogLocked()
+		w.adoptLocked()
 	}
-	if q.inboxUnattendedLocked() {
-		q.closeInboxLocked()
+	if q.backlogUnattendedLocked() {
+		q.closeBacklogLocked()
 		q.startAllLocked(nil, todo)
 	}
 	for e := range q.sched.Events {
 		q.applyLocked(e.Kind, taskOf(e.Task), todo)
 	}
+	setIfChanged(&q.inbox.startsAtOnce, !q.wouldQueueLocked())
 	q.endDrainsLocked(todo)
-	q.spinning.setQuiet(q.sched.Live() <= 1)
+	setIfChanged(&q.spinning.quiet, q.sched.Live() <= 1)
 }
 
 func (q *JobQueue) startAllLocked(w *worker, todo *effects) {
@@ -83,13 +103,29 @@ func (q *JobQueue) startAllLocked(w *worker, todo *effects) {
 			return
 		}
 		t := taskOf(next)
-		if w != nil && w.own == nil {
-			w.own = t
+		if t.Alone() && !q.devices[t.Device()].dev.Traits.GoMemory {
+			q.lone = loneTask{t, q.now + bundleOverdue}
+		}
+		if w != nil && w.only == t {
+			w.bundle.start(t)
+			continue
+		}
+		if w != nil && w.only == nil && len(w.bundle.tasks) == 0 {
+			q.fillLocked(&w.bundle, t)
 			continue
 		}
 		taker := q.idle.take()
-		t.taker.Store(taker)
-		todo.started.push(t)
+		if taker == nil {
+			todo.started.push(t)
+			if q.spareProcessors && q.idle.retiredAt != 0 && q.now-q.idle.retiredAt < patientSpin-stream.SpinFor {
+				setIfChanged(&q.spinning.patient, true)
+			}
+			continue
+		}
+		t.hasWorker.Store(true)
+		q.fillLocked(&taker.bundle, t)
+		taker.nextGiven = todo.given
+		todo.given = taker
 	}
 }
 
@@ -113,36 +149,40 @@ func (q *JobQueue) applyLocked(kind sched.EventKind, t *task, todo *effects) {
 	case sched.Repeated:
 		q.totals.repeated++
 	case sched.Resolved:
-		q.resolveLocked(t, todo)
+		q.resolveLocked(t)
 	}
 }
 
 func (t *task) answerLocked(err error, todo *effects) {
-	t.answer <- err
+	todo.answers = append(todo.answers, answer{t.answer, err})
 	t.answer = nil
 	todo.woke = true
 }
 
-func (q *JobQueue) resolveLocked(t *task, todo *effects) {
+func (q *JobQueue) resolveLocked(t *task) {
+	todo := &q.todo
 	q.watches.forget(t, todo)
+	if q.lone.task == t {
+		q.lone = loneTask{}
+	}
 	t.ctx = nil
 	t.total = max(0, q.now-t.submitted)
-	t.body().end(t.Result().Err == nil)
+	t.body.end(t.Result().Err == nil)
 	q.totals.resolve(t, q.now)
 	if w := q.engine.Timeline; w != nil {
 		q.closing.tracing.Go(func() { t.trace(w) })
 	}
-	if hadWaiters := t.publish(); hadWaiters {
-		todo.woke = true
-	}
+	t.publish(todo)
 	if t.jobSet != nil {
 		todo.resolved.push(t)
 		todo.woke = true
 	}
 }
 
-// unlockWith follows dispatchLocked.
-func (q *JobQueue) unlockWith(todo *effects) {
+// unlockAfterDispatch follows dispatchLocked.
+func (q *JobQueue) unlockAfterDispatch() {
+	todo := q.todo
+	q.todo = effects{}
 	q.setAlarmLocked()
 	q.mu.Unlock()
 
@@ -152,50 +192,23 @@ func (q *JobQueue) unlockWith(todo *effects) {
 		t.jobSet = nil
 		b.resolved(t)
 	}
+	for w := todo.given; w != nil; w = todo.given {
+		todo.given = w.nextGiven
+		w.given.Store(true)
+	}
 	for t := todo.started.pop(); t != nil; t = todo.started.pop() {
-		if taker := t.taker.Load(); taker != nil {
-			taker.given.Store(t)
-		} else {
-			q.startWorker(t)
-		}
+		q.startWorker(t)
+	}
+	q.awaitCommands(todo.sealed)
+	for s := todo.signals; s != nil; s = todo.signals {
+		todo.signals = s.next
+		s.next = nil
+		close(s.closed)
+	}
+	for _, a := range todo.answers {
+		a.to <- a.err
 	}
 	for _, call := range todo.calls {
 		call()
 	}
-}
-
-// alarm wakes the queue when only time has passed.
-type alarm struct {
-	timer *time.Timer
-	// at is zero while it is not set.
-	at time.Duration
-}
-
-func (q *JobQueue) setAlarmLocked() {
-	at := earliest(q.sched.Deadline(), q.inbox.closesAt)
-	a := &q.alarm
-	if earliest(at, a.at) == a.at {
-		return
-	}
-	a.at = at
-	if a.timer == nil {
-		a.timer = time.AfterFunc(at-q.now, q.ring)
-	} else {
-		a.timer.Reset(at - q.now)
-	}
-}
-
-// earliest returns the earlier of two times, of which zero means never.
-func earliest(a, b time.Duration) time.Duration {
-	if a == 0 || b != 0 && b < a {
-		return b
-	}
-	return a
-}
-
-func (q *JobQueue) ring() {
-	q.lock()
-	q.alarm.at = 0
-	q.sched.Tick()
-	q.unlock()
 }

@@ -8,53 +8,42 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/guard"
+	"github.com/hoist-gpu/hoist/internal/hot"
+	"github.com/hoist-gpu/hoist/internal/pool"
 	"github.com/hoist-gpu/hoist/queue/internal/sched"
 	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
-// abandon gives back a task whose function was not run. err is that of its context.
-func (q *JobQueue) abandon(j *Job, err error, w *worker) {
-	q.lockLeavingInbox(stream.Now())
-	j.task.attempt.Store(nil)
-	q.sched.Abandon(&j.task.Task, err)
-	q.unlockFor(w)
-}
-
-// functionReturned frees j's worker. If w is set, that worker wants another task.
-func (q *JobQueue) functionReturned(j *Job, err error, w *worker) {
-	t := j.task
-	now := stream.Now()
-	t.host = now - t.started
-	j.result.Err = err
-	hasCommands, merged := j.seal()
-	if !hasCommands {
-		j.release(j.lease.Fault())
-		q.lockLeavingInbox(now)
-		q.sched.Returned(&t.Task, t.host, false)
-		q.finishLocked(j)
-		q.unlockFor(w)
-		return
+// awaitCommands has the tasks, whose functions have returned, ended when their commands have finished.
+func (q *JobQueue) awaitCommands(tasks chain) {
+	var waits stream.WaitList
+	for t := tasks.pop(); t != nil; t = tasks.pop() {
+		j := t.attempt.Load()
+		if j.outcome != enqueued {
+			waits.Add(j.lease(), j.outcome == merged)
+			continue
+		}
+		t.sealed.Store(j.lease())
+		// A waiter that spins does the poller's work, and calls the poller when it gives up.
+		waits.Add(j.lease(), !q.spinning.isFor(t))
 	}
-
-	now = stream.Now()
-	q.lockLeavingInbox(now)
-	q.sched.Returned(&t.Task, now-t.started, merged)
-	if j.lease.WaitsForOthers() {
-		q.sched.HeldOnHost(&t.Task)
-	}
-	q.unlockFor(w)
-	t.sealed.Store(j.lease)
-	// From here on the job may end at any moment.
-	j.lease.Wait()
-	// A waiter that spins does the poller's work, and calls the poller when it gives up.
-	if merged || !q.spinning.isFor(t) {
-		j.lease.Watch()
-	}
+	waits.Flush()
 }
 
 // leasesFinished ends jobs whose commands have finished. Those that succeeded end under one lock.
 func (q *JobQueue) leasesFinished(leases []*stream.Lease) {
 	var succeeded chain
+	for _, l := range leases {
+		hot.Prefetch(l)
+	}
+	for _, l := range leases {
+		hot.Prefetch((*Job)(l.Borrower().(*borrower)))
+	}
+	for _, l := range leases {
+		j := (*Job)(l.Borrower().(*borrower))
+		hot.Prefetch(j.task)
+		hot.Prefetch(&j.parts.Load().memory)
+	}
 	for _, l := range leases {
 		j := (*Job)(l.Borrower().(*borrower))
 		if fault := l.Fault(); fault != nil || j.result.Err != nil {
@@ -84,11 +73,23 @@ func (q *JobQueue) finishFailed(j *Job, fault error) {
 
 // finishLocked follows j.release.
 func (q *JobQueue) finishLocked(j *Job) {
-	if j.lease != nil {
-		j.task.sealed.Store(nil)
+	t := j.task
+	if j.outcome == enqueued {
+		t.sealed.Store(nil)
 	}
-	j.task.attempt.Store(nil)
-	q.sched.Finish(&j.task.Task, j.result)
+	if j.outcome != ended && j.lease().Fused() {
+		q.totals.fused++
+	}
+	if t.rides && j.result.Err == nil {
+		q.stopRidingLocked(t)
+		q.riderSucceededLocked(t, j)
+		return
+	}
+	if t.rides {
+		q.seatRidingLocked(t)
+	}
+	t.attempt.Store(nil)
+	q.sched.Finish(&t.Task, j.result)
 }
 
 // release settles the result of a job whose commands have finished, and frees what it took.
@@ -96,8 +97,13 @@ func (j *Job) release(fault error) {
 	if j.result.Err != nil || fault != nil {
 		j.result = j.failure(j.result.Err, fault)
 	}
-	j.task.outputs = j.memory.release(j.result.Err == nil)
-	j.result.HasOutputs = len(j.task.outputs) > 0
+	var outputs []pool.Ref
+	if p := j.parts.Load(); p != noParts {
+		outputs = p.memory.release(j.result.Err == nil)
+		p.unpinAll()
+	}
+	j.task.outputs = outputs
+	j.result.HasOutputs = len(outputs) > 0
 	j.detachContext()
 }
 

@@ -70,17 +70,25 @@ func (t *task) wait(ctx context.Context) error {
 	}
 	lent := t.beginWait(jobOf(ctx, t.q))
 	t.spin()
+	err := t.block(ctx)
+	if err != nil {
+		t.q.endWait(lent)
+	}
+	return err
+}
+
+// block is the part of wait that gives up the processor.
+func (t *task) block(ctx context.Context) error {
 	if t.isResolved() {
 		return nil
 	}
 	select {
-	case <-t.doneChannel():
+	case <-t.signal().closed:
 	case <-ctx.Done():
 	}
 	if t.isResolved() {
 		return nil
 	}
-	t.q.endWait(lent)
 	return ctx.Err()
 }
 

@@ -2,37 +2,34 @@ package queue
 
 import (
 	"sync/atomic"
-	"time"
 
 	"github.com/hoist-gpu/hoist/internal/hot"
 	"github.com/hoist-gpu/hoist/queue/internal/sched"
 )
 
-// inbox lets a busy queue take plain jobs without its mutex, and admit them in
-// bulk. Moving a cache line between processors costs as much as a small job's own
-// work. Here a producer touches one line, and workers leave that line alone until
-// they have run out of jobs.
+// inbox lets a queue take plain jobs without its mutex. Moving a cache line between
+// processors costs as much as a small job's own work. Here a producer touches one
+// line, and workers leave that line alone until they have run out of jobs.
 //
-// The inbox is open only while that delays nothing: its tasks are all of one
-// kind, and either others of that kind are ahead of them, or a worker is about to look.
+// The queue's backlog opens and closes it.
 type inbox struct {
 	_  [cacheLine]byte
-	mu hot.Mutex // guards the next three
+	mu hot.Mutex // guards what follows, up to accepting
 	// places is how many more tasks it may take. It is zero while the inbox is closed.
 	places int
+	tasks  []*task
 	takes  taskKind
-	tasks  chain
+	// attended reports that it was opened for a worker that is idle.
+	attended bool
+	contexts contextsSeen
 	// These mirror whether it is open and whether it has tasks, for those without its mutex.
-	accepting, filled atomic.Bool
-	_                 [cacheLine]byte
-
-	// The queue's mutex guards these. closesAt is zero while the inbox is closed.
-	kind     taskKind
-	closesAt time.Duration
+	accepting atomic.Bool
+	_         [cacheLine]byte
+	filled    atomic.Bool
+	// startsAtOnce reports that a task could start if a worker took it.
+	startsAtOnce atomic.Bool
+	_            [cacheLine]byte
 }
-
-// inboxOpenFor bounds how long a task stays in the inbox, where nothing watches its context.
-const inboxOpenFor = time.Millisecond
 
 // taskKind is what decides which lane a plain task goes in.
 type taskKind struct {
@@ -41,6 +38,25 @@ type taskKind struct {
 }
 
 func kindOf(t *task) taskKind { return taskKind{t.Priority, t.Devices} }
+
+// contextsSeen sums up the contexts of some tasks, as far as they can end.
+type contextsSeen struct {
+	several bool
+	done    <-chan struct{}
+}
+
+func (c *contextsSeen) add(done <-chan struct{}) {
+	switch {
+	case done == nil || done == c.done:
+	case c.done == nil:
+		c.done = done
+	default:
+		c.several = true
+	}
+}
+
+// mayHaveEnded reports false only if none has.
+func (c contextsSeen) mayHaveEnded() bool { return c.several || isClosed(c.done) }
 
 // put reports whether it has taken t, which is then as good as admitted.
 func (in *inbox) put(t *task) bool {
@@ -53,71 +69,37 @@ func (in *inbox) put(t *task) bool {
 		return false
 	}
 	in.places--
-	if in.tasks.first == nil {
+	if in.attended {
+		t.hasWorker.Store(true)
+	}
+	in.contexts.add(t.ctxDone)
+	in.tasks = append(in.tasks, t)
+	if len(in.tasks) == 1 {
 		in.filled.Store(true)
 	}
-	in.tasks.push(t)
 	return true
 }
 
-// take empties the inbox, and closes it if asked to.
-func (in *inbox) take(closing bool) chain {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	tasks := in.tasks
-	in.tasks = chain{}
-	in.filled.Store(false)
-	if closing {
-		in.places = 0
-		in.accepting.Store(false)
-	}
-	return tasks
-}
-
-func (in *inbox) isOpenLocked() bool { return in.closesAt != 0 }
-
-// openInboxLocked opens the closed inbox, if the next task of a kind could not start at once anyway.
-func (q *JobQueue) openInboxLocked(kind taskKind) {
-	places := q.sched.FreePlaces()
-	if places == 0 || !q.wouldQueueLocked(kind) {
-		return
-	}
-	in := &q.inbox
-	in.kind = kind
-	in.closesAt = q.now + inboxOpenFor
+// open has it take that many tasks of a kind.
+func (in *inbox) open(kind taskKind, places int, attended bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.places = places
 	in.takes = kind
+	in.attended = attended
+	in.contexts = contextsSeen{}
 	in.accepting.Store(true)
 }
 
-func (q *JobQueue) wouldQueueLocked(kind taskKind) bool {
-	return q.sched.WorkersBusy() || q.sched.HasReady(kind.priority, kind.devices)
-}
-
-// refillLocked admits the inbox's tasks if none of their kind is ahead of them any more.
-func (q *JobQueue) refillLocked() {
-	in := &q.inbox
-	if in.isOpenLocked() && !q.sched.HasReady(in.kind.priority, in.kind.devices) && in.filled.Load() {
-		q.admitLocked(in.take(false))
+// take swaps its tasks for an empty slice, and leaves it that many places, less one for each task that it had.
+func (in *inbox) take(empty []*task, places int) ([]*task, contextsSeen) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	tasks := in.tasks
+	in.tasks = empty
+	in.places = max(0, places-len(tasks))
+	if len(tasks) > 0 {
+		in.filled.Store(false)
 	}
-}
-
-// inboxUnattendedLocked reports whether a task that is put in the inbox now might be left there.
-func (q *JobQueue) inboxUnattendedLocked() bool {
-	return q.inbox.isOpenLocked() && len(q.idle.workers) == 0 && !q.wouldQueueLocked(q.inbox.kind)
-}
-
-func (q *JobQueue) closeInboxLocked() {
-	if q.inbox.isOpenLocked() {
-		q.inbox.closesAt = 0
-		q.admitLocked(q.inbox.take(true))
-	}
-}
-
-func (q *JobQueue) admitLocked(tasks chain) {
-	for t := tasks.pop(); t != nil; t = tasks.pop() {
-		q.sched.Admit(&t.Task, t.set())
-	}
+	return tasks, in.contexts
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/hot"
 	"github.com/hoist-gpu/hoist/internal/pool"
 	"github.com/hoist-gpu/hoist/queue/internal/sched"
 	"github.com/hoist-gpu/hoist/queue/internal/stream"
@@ -19,14 +22,54 @@ type Job struct {
 	// base is the context of Submit.
 	base context.Context
 
-	// lease stays nil if the function never asks for its stream.
-	leaseOnce sync.Once
-	lease     *stream.Lease
-	memory    jobMemory
-	context   lazyContext
-	// result holds the function's error, and then the job's result.
-	result sched.Result
+	// parts is nil until the function needs it. It is noParts if that has returned and never did.
+	parts atomic.Pointer[jobParts]
+	// kit is its worker's. The job may use it under its parts' mutex, until it is sealed.
+	kit     *kit
+	context atomic.Pointer[lazyContext]
+
+	// Its worker sets these. result holds the function's error, and then the job's result.
+	result  sched.Result
+	outcome outcome
+	urgent  bool
+	company stream.Company
+	// took is for how long it kept the worker.
+	took time.Duration
 }
+
+// jobParts is what a job has taken.
+type jobParts struct {
+	// leased is set once the lease has been taken, which spares later calls the mutex.
+	leased atomic.Bool
+	mu     sync.Mutex // guards what follows, until sealed is set
+	sealed bool
+	// hurried reports that the function has run for too long to be treated as a lone job's.
+	hurried bool
+	lease   stream.Lease
+	memory  jobMemory
+	pins    []keyedPin
+}
+
+var noParts = &jobParts{sealed: true}
+
+// ownParts returns j's parts, and makes them if it may still have any.
+func (j *Job) ownParts() *jobParts {
+	if j.parts.Load() == nil {
+		made := new(jobParts)
+		j.parts.CompareAndSwap(nil, made)
+		hot.PrefetchNext(made)
+	}
+	return j.parts.Load()
+}
+
+// lockParts returns j's parts with their mutex locked.
+func (j *Job) lockParts() *jobParts {
+	p := j.ownParts()
+	p.mu.Lock()
+	return p
+}
+
+func (j *Job) lease() *stream.Lease { return &j.parts.Load().lease }
 
 var errNoJob = fmt.Errorf("%w: the job is nil, or not one that a queue gave", devices.ErrBadArgument)
 
@@ -49,26 +92,32 @@ func (j *Job) Stream() *Stream {
 	if !j.given() {
 		return nil
 	}
-	j.leaseOnce.Do(j.takeLease)
-	if j.lease == nil {
-		return (*Stream)(stream.Ended(j.device.dev))
+	if p := j.parts.Load(); p != nil && p.leased.Load() {
+		return (*Stream)(p.lease.Handle())
 	}
-	return (*Stream)(j.lease.Handle())
+	p := j.lockParts()
+	defer p.mu.Unlock()
+	switch {
+	case p.lease.Taken():
+	case p.sealed:
+		return (*Stream)(stream.Ended(j.device.dev))
+	default:
+		j.takeLeaseLocked(p)
+	}
+	return (*Stream)(p.lease.Handle())
 }
 
-func (j *Job) takeLease() {
+func (j *Job) takeLeaseLocked(p *jobParts) {
 	streams := j.device.regular
-	if j.task.Urgent() {
+	if j.urgent {
 		streams = j.device.urgent
 	}
-	j.lease = streams.Take((*borrower)(j), j.task.Merges())
-}
-
-// seal ends the function's use of j. Its results are those of Lease.Seal.
-func (j *Job) seal() (hasCommands, merged bool) {
-	j.memory.seal()
-	j.leaseOnce.Do(func() {}) // No lease is taken from here on.
-	return j.lease.Seal()
+	company := j.company
+	if company == stream.Alone && p.hurried {
+		company = stream.Some
+	}
+	p.lease.Take(streams, &j.kit.keeper, (*borrower)(j), company)
+	p.leased.Store(true)
 }
 
 // borrower is a Job as its lease sees it.
@@ -78,4 +127,11 @@ type borrower Job
 func (b *borrower) Name() string { return b.task.Name }
 
 // Allocated implements stream.Borrower.
-func (b *borrower) Allocated(r pool.Ref) { (*Job)(b).charge(b.memory.noteAlloc(r, b.task.Memory)) }
+func (b *borrower) Allocated(r pool.Ref) { (*Job)(b).charge((*Job)(b).noteAlloc(r)) }
+
+// ScratchOf implements stream.Borrower.
+func (b *borrower) ScratchOf(r pool.Ref) pool.Ref {
+	p := (*Job)(b).lockParts()
+	defer p.mu.Unlock()
+	return p.memory.scratchOf(r)
+}

@@ -21,7 +21,7 @@ func (j *Job) Context() context.Context {
 	if !j.given() {
 		return context.Background()
 	}
-	lazy := &j.context
+	lazy := j.lazyContext()
 	lazy.mu.Lock()
 	defer lazy.mu.Unlock()
 	if lazy.made != nil {
@@ -44,22 +44,43 @@ type lazyContext struct {
 	jobEnded bool
 }
 
+// neverAsked stands for the context of a job that has ended without one.
+var neverAsked = new(lazyContext)
+
+func (j *Job) lazyContext() *lazyContext {
+	for {
+		lazy := j.context.Load()
+		if lazy != nil && lazy != neverAsked {
+			return lazy
+		}
+		j.context.CompareAndSwap(lazy, &lazyContext{jobEnded: lazy == neverAsked})
+	}
+}
+
 // cancelContext follows the interruption of j's task.
 func (j *Job) cancelContext() {
-	j.context.mu.Lock()
-	defer j.context.mu.Unlock()
-	if c := j.context.made; c != nil {
-		c.cancel(*j.task.cancelled.Load())
+	lazy := j.context.Load()
+	if lazy == nil {
+		return
+	}
+	lazy.mu.Lock()
+	defer lazy.mu.Unlock()
+	if lazy.made != nil {
+		lazy.made.cancel(*j.task.cancelled.Load())
 	}
 }
 
 // detachContext is called when j ends.
 func (j *Job) detachContext() {
-	j.context.mu.Lock()
-	defer j.context.mu.Unlock()
-	j.context.jobEnded = true
-	if c := j.context.made; c != nil {
-		c.detach(j.base)
+	if unasked := j.context.CompareAndSwap(nil, neverAsked); unasked {
+		return
+	}
+	lazy := j.context.Load()
+	lazy.mu.Lock()
+	defer lazy.mu.Unlock()
+	lazy.jobEnded = true
+	if lazy.made != nil {
+		lazy.made.detach(j.base)
 	}
 }
 

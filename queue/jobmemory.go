@@ -2,7 +2,6 @@ package queue
 
 import (
 	"fmt"
-	"sync"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/driver"
@@ -28,17 +27,17 @@ func take[T any](j *Job, n int, output bool) (memory.Buffer[T], error) {
 	if err != nil {
 		return memory.Buffer[T]{}, err
 	}
-	declared := j.task.Memory
-	if err := j.memory.reserve(int64(size), declared); err != nil {
-		return memory.Buffer[T]{}, err
+	r, err := j.reserve(size, output)
+	if err != nil || !r.IsZero() {
+		return memory.Buffer[T](pool.As[T](r)), err
 	}
 	b, err := pool.Alloc[T](j.device.dev, driver.DeviceMemory, n, nil)
 	if err != nil {
-		j.memory.unreserve(int64(size), declared)
+		j.unreserve(size)
 		return memory.Buffer[T]{}, err
 	}
-	r := b.Ref()
-	charge, err := j.memory.keep(r, output, declared)
+	r = b.Ref()
+	charge, err := j.keep(r, output)
 	if err != nil {
 		closeAll([]pool.Ref{r})
 		return memory.Buffer[T]{}, err
@@ -48,6 +47,72 @@ func take[T any](j *Job, n int, output bool) (memory.Buffer[T], error) {
 		r = r.Slice(0, size) // A view cannot be closed.
 	}
 	return memory.Buffer[T](pool.As[T](r)), nil
+}
+
+// reserve counts size bytes against what the job declared. If they can be cut from a slab, it returns them.
+func (j *Job) reserve(size int, output bool) (pool.Ref, error) {
+	p := j.lockParts()
+	defer p.mu.Unlock()
+	m, declared := &p.memory, j.task.Memory
+	switch {
+	case p.sealed:
+		return pool.Ref{}, stream.ErrLeaseEnded
+	case declared == 0:
+	case int64(size) > declared-m.taken:
+		return pool.Ref{}, fmt.Errorf("%w: the job declared %d bytes, has taken %d, and asks for %d more", devices.ErrOutOfMemory, declared, m.taken, size)
+	default:
+		m.taken += int64(size)
+	}
+	// A job that has called Alloc may have to be charged, which keep sees to.
+	if output || m.allocs != nil || j.company != stream.Crowd {
+		return pool.Ref{}, nil
+	}
+	r, _ := j.kit.cut(j.device.dev, &m.share, size)
+	return r, nil
+}
+
+func (j *Job) unreserve(size int) {
+	p := j.lockParts()
+	defer p.mu.Unlock()
+	if j.task.Memory > 0 {
+		p.memory.taken -= int64(size)
+	}
+}
+
+// keep makes r the job's. It returns the job's new charge, or zero if that has not risen.
+func (j *Job) keep(r pool.Ref, output bool) (charge int64, err error) {
+	p := j.lockParts()
+	defer p.mu.Unlock()
+	m := &p.memory
+	switch {
+	case p.sealed:
+		return 0, stream.ErrLeaseEnded
+	case output:
+		m.outputs = append(m.outputs, r)
+	case m.scratch == nil:
+		m.scratch = append(m.firstScratch[:0], r)
+	default:
+		m.scratch = append(m.scratch, r)
+	}
+	if m.allocs == nil {
+		return 0, nil
+	}
+	return m.allocs.raiseCharge(m.taken, j.task.Memory), nil
+}
+
+// noteAlloc counts a buffer from Alloc. Its result is as for keep.
+func (j *Job) noteAlloc(r pool.Ref) (charge int64) {
+	p := j.lockParts()
+	defer p.mu.Unlock()
+	m := &p.memory
+	if p.sealed {
+		return 0
+	}
+	if m.allocs == nil {
+		m.allocs = new(allocs)
+	}
+	m.allocs.add(r)
+	return m.allocs.raiseCharge(m.taken, j.task.Memory)
 }
 
 // charge tells the scheduler that j holds the given bytes, unless that is zero.
@@ -65,85 +130,36 @@ func (j *Job) charge(bytes int64) {
 
 // jobMemory is the buffers that a job has taken.
 type jobMemory struct {
-	mu     sync.Mutex // guards what follows, until it is sealed
-	sealed bool
 	// taken is the bytes of scratch and outputs, if the job declared any.
-	taken            int64
+	taken int64
+	// share has the scratch that was cut from a slab, and scratch the rest.
+	share            pool.Share
 	scratch, outputs []pool.Ref
-	// firstScratch spares most jobs an allocation for scratch.
-	firstScratch [3]pool.Ref
+	// firstScratch spares many jobs an allocation.
+	firstScratch [1]pool.Ref
 	// allocs is nil until the job calls Alloc.
 	allocs *allocs
-	pins   []keyedPin
 }
 
-// reserve counts size bytes against what the job declared.
-func (m *jobMemory) reserve(size, declared int64) error {
-	if declared == 0 {
-		return nil
+// searchedScratch is how many of a job's first buffers scratchOf looks at.
+const searchedScratch = 8
+
+// scratchOf returns the scratch that r is a part of, or the zero Ref.
+func (m *jobMemory) scratchOf(r pool.Ref) pool.Ref {
+	for _, whole := range m.scratch[:min(len(m.scratch), searchedScratch)] {
+		if whole.Overlaps(r) {
+			return whole
+		}
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if size > declared-m.taken {
-		return fmt.Errorf("%w: the job declared %d bytes, has taken %d, and asks for %d more", devices.ErrOutOfMemory, declared, m.taken, size)
-	}
-	m.taken += size
-	return nil
+	return pool.Ref{}
 }
 
-func (m *jobMemory) unreserve(size, declared int64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if declared > 0 {
-		m.taken -= size
-	}
-}
-
-// keep makes r the job's. It returns the job's new charge, or zero if that has not risen.
-func (m *jobMemory) keep(r pool.Ref, output bool, declared int64) (charge int64, err error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	switch {
-	case m.sealed:
-		return 0, stream.ErrLeaseEnded
-	case output:
-		m.outputs = append(m.outputs, r)
-	case m.scratch == nil:
-		m.scratch = append(m.firstScratch[:0], r)
-	default:
-		m.scratch = append(m.scratch, r)
-	}
-	if m.allocs == nil {
-		return 0, nil
-	}
-	return m.allocs.raiseCharge(m.taken, declared), nil
-}
-
-// noteAlloc counts a buffer from Alloc. Its result is as for keep.
-func (m *jobMemory) noteAlloc(r pool.Ref, declared int64) (charge int64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.sealed {
-		return 0
-	}
-	if m.allocs == nil {
-		m.allocs = new(allocs)
-	}
-	m.allocs.add(r)
-	return m.allocs.raiseCharge(m.taken, declared)
-}
-
-func (m *jobMemory) seal() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.sealed = true
-	m.allocs = nil
-}
+func (m *jobMemory) seal() { m.allocs = nil }
 
 // release frees the scratch of a sealed job. It returns the outputs if the job succeeded, and frees them if not.
 func (m *jobMemory) release(succeeded bool) []pool.Ref {
+	m.share.End()
 	closeAll(m.scratch)
-	m.unpinAll()
 	if succeeded {
 		return m.outputs
 	}

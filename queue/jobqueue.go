@@ -83,7 +83,12 @@ type JobQueue struct {
 	// now is the latest time that the scheduler has been told.
 	now     time.Duration
 	alarm   alarm
+	backlog backlog
+	// todo is what is left to do once the mutex is unlocked.
+	todo    effects
 	idle    idleWorkers
+	bundles bundles
+	lone    loneTask
 	watches watches
 	closing closing
 	totals  totals
@@ -127,4 +132,4 @@ func NewJobQueue(devs []devices.Device, opts JobQueueOptions) (*JobQueue, error)
 	return q, nil
 }
 
-func (q *JobQueue) made() bool { return q != nil && q.sched != nil }
+func (q *JobQueue) made() bool { return q != nil && q.pool != nil }

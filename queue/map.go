@@ -107,7 +107,7 @@ func (o *mapOutput[Out]) deliver(keep int) bool {
 		}
 		// Its outputs are the receiver's from here on.
 		delete(o.pending, t)
-		if !o.yield(t.Owner.(*Future[Out]).value, nil) {
+		if !o.yield(t.body.(*Future[Out]).value, nil) {
 			return false
 		}
 	}

@@ -16,30 +16,33 @@ type keyedPin struct {
 
 // pinned returns the job's pin for key, which acquire makes at the first call. acquire must not block.
 func (j *Job) pinned(key any, acquire func() (pin, error)) (pin, error) {
-	m := &j.memory
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, known := range m.pins {
+	parts := j.lockParts()
+	defer parts.mu.Unlock()
+	for _, known := range parts.pins {
 		if known.key == key {
 			return known.pin, nil
 		}
 	}
-	if m.sealed {
+	if parts.sealed {
 		return nil, stream.ErrLeaseEnded
 	}
 	p, err := acquire()
 	if err == nil {
-		m.pins = append(m.pins, keyedPin{key, p})
+		parts.pins = append(parts.pins, keyedPin{key, p})
 	}
 	return p, err
 }
 
 // unpinAll lets go of what a job that has ended was keeping.
-func (m *jobMemory) unpinAll() {
-	m.mu.Lock()
-	pins := m.pins
-	m.pins = nil
-	m.mu.Unlock()
+func (parts *jobParts) unpinAll() {
+	// Nothing is added once the job is sealed.
+	if len(parts.pins) == 0 {
+		return
+	}
+	parts.mu.Lock()
+	pins := parts.pins
+	parts.pins = nil
+	parts.mu.Unlock()
 	for _, p := range pins {
 		p.pin.unpin()
 	}

@@ -34,6 +34,8 @@ type Stats struct {
 	Rejected int64 `json:"rejected"`
 	// Repeated counts the jobs that were queued again after a device was lost.
 	Repeated int64 `json:"repeated"`
+	// Fused counts the finished jobs that had a launch go as one with those of other jobs.
+	Fused int64 `json:"fused"`
 
 	// These summarize the [Timings] of the jobs that ran.
 	QueuedTime Latency `json:"queuedTime"`
@@ -96,7 +98,7 @@ func (q *JobQueue) Stats() Stats {
 	s := Stats{
 		Blocked: counts.Blocked, Waiting: counts.Waiting, Queued: counts.Ready, Running: counts.Functions, Memory: counts.Memory,
 		Submitted: all.Submitted, Succeeded: all.Succeeded, Failed: all.Failed, Cancelled: all.Cancelled,
-		Rejected: totals.rejected, Repeated: totals.repeated,
+		Rejected: totals.rejected, Repeated: totals.repeated, Fused: totals.fused,
 		QueuedTime: all.QueuedTime, HostTime: all.HostTime, TotalTime: all.TotalTime,
 	}
 	for i, d := range q.devices {
@@ -112,9 +114,8 @@ func (q *JobQueue) Stats() Stats {
 // snapshot only copies, and leaves the summing up until the queue is unlocked.
 func (q *JobQueue) snapshot() (sched.Snapshot, *totals) {
 	q.lock()
-	var todo effects
-	q.dispatchLocked(nil, &todo)
-	defer q.unlockWith(&todo)
+	q.dispatchLocked(nil)
+	defer q.unlockAfterDispatch()
 	return q.sched.Snapshot(), q.totals.cloneAt(q.now)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/hot"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/queue/internal/sched"
 	"github.com/hoist-gpu/hoist/queue/internal/stream"
@@ -61,6 +62,11 @@ type submission struct {
 	giveUp <-chan struct{}
 	// jobSet is the group or map that the job is part of.
 	jobSet *jobSet
+	// accepted has it admitted even to a queue that is full or closed. It is for the batch
+	// of requests that were accepted in time, whose batcher keeps the queue from being released.
+	accepted bool
+	// guest, if set, is the submitter as a worker. It is given the job if that starts at once.
+	guest *worker
 }
 
 var errNoFunction = fmt.Errorf("%w: the job's function is nil", devices.ErrBadArgument)
@@ -70,7 +76,9 @@ func submit[T any](ctx context.Context, q *JobQueue, opts *JobOptions, f func(*J
 		return nil, errNoFunction
 	}
 	future := &Future[T]{f: f}
-	future.t.Owner = future
+	hot.PrefetchNext(future)
+	future.t.Owner = &future.t
+	future.t.body = future
 	if err := q.submit(ctx, &future.t, opts, how); err != nil {
 		return nil, err
 	}
@@ -100,14 +108,26 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, how *s
 	t.isChild = parent != nil
 	t.submitted = stream.Now()
 
+	if how.accepted {
+		q.lock()
+		defer q.unlock()
+		q.sched.Admit(&t.Task, nil)
+		return nil
+	}
 	// A plain task needs nothing but a place, and can afford to wait in the inbox.
-	plain := parent == nil && after == nil && t.Memory == 0 && t.Priority != sched.High
+	plain := parent == nil && after == nil && t.Memory == 0 && t.Priority != sched.High && how.guest == nil
 	if plain && q.devices.healthy() {
 		if taken := q.inbox.put(t); taken {
 			return nil
 		}
 	}
-	answer, err := q.offer(t, parent, sched.Request{Set: t.set(), After: after, Block: how.blocks}, plain)
+	// A parent must go on to wait for its child, so that it lends it what it holds.
+	var guest *worker
+	if how.guest != nil && parent == nil {
+		guest = how.guest
+		guest.only = t
+	}
+	answer, err := q.offer(t, parent, sched.Request{Set: t.set(), After: after, Block: how.blocks}, plain, guest)
 	if answer == nil {
 		return err
 	}
@@ -139,27 +159,39 @@ func (q *JobQueue) dependenciesOf(opts *JobOptions) (after []*sched.Task, err er
 }
 
 // offer gives t to the scheduler. If t is blocked, it returns where the answer will come.
-func (q *JobQueue) offer(t *task, parent *Job, r sched.Request, plain bool) (answer chan error, err error) {
-	q.lockAt(t.submitted)
+func (q *JobQueue) offer(t *task, parent *Job, r sched.Request, plain bool, guest *worker) (answer chan error, err error) {
+	q.lockLeavingInbox(t.submitted)
+	if !plain || !q.devices.healthy() || !q.offerToBacklogLocked(t, r.Block) {
+		err = q.offerToSchedulerLocked(t, parent, r)
+	}
+	answer = t.answer
+	q.dispatchLocked(guest)
+	if plain && !q.backlog.isOpen() {
+		q.backlog.kind = kindOf(t)
+		q.openBacklogLocked()
+	}
+	q.unlockAfterDispatch()
+	return answer, err
+}
+
+func (q *JobQueue) offerToSchedulerLocked(t *task, parent *Job, r sched.Request) error {
+	q.closeBacklogLocked()
+	// A parent or a dependency may be a rider, and an urgent task does not wait for any follower.
+	if parent != nil || r.After != nil || t.Priority == sched.High {
+		q.seatAllLocked()
+	}
 	// The child of a job that has just ended is like any other job.
 	if parent != nil && parent.isCurrentLocked() {
 		r.Parent = &parent.task.Task
 	}
-	err = q.sched.Submit(&t.Task, r)
+	err := q.sched.Submit(&t.Task, r)
 	if err == ErrFull { //nolint:errorlint // The scheduler does not wrap it.
 		q.totals.rejected++
 	}
 	if t.State() == sched.Blocked {
-		answer = make(chan error, 1)
-		t.answer = answer
+		t.answer = make(chan error, 1)
 	}
-	var todo effects
-	q.dispatchLocked(nil, &todo)
-	if plain {
-		q.openInboxLocked(kindOf(t))
-	}
-	q.unlockWith(&todo)
-	return answer, err
+	return err
 }
 
 func (q *JobQueue) awaitAdmission(ctx context.Context, t *task, answer <-chan error, giveUp <-chan struct{}) error {

@@ -14,30 +14,34 @@ import (
 // task is a job from its submission until it resolves. Each run of its function has a Job.
 type task struct {
 	// A waiter spins on these three, so they are kept far from what a worker writes.
-	// done is what waiters wait on. It is &closedChannel once the task has resolved.
-	done atomic.Pointer[chan struct{}]
-	// taker is set if an idle worker was picked for it.
-	taker atomic.Pointer[worker]
+	// done is what waiters wait on. It is resolvedSignal once the task has resolved.
+	done atomic.Pointer[signal]
+	// hasWorker is set if an idle worker was picked for it.
+	hasWorker atomic.Bool
 	// sealed is the lease of its run, once only commands are left of that.
 	sealed atomic.Pointer[stream.Lease]
 
 	// The queue's mutex guards these. Once the task has resolved, they do not change.
-	watch     *watch
-	watchNode list.Node[task]
+	watch *watch
+	// node is its place among its watch's tasks, or among those that ride.
+	node list.Node[task]
 	// answer is set while Submit waits for room.
 	answer chan error
 	// named is where it is counted under its name, if it has one.
 	named *outcomes
+	// rides reports that it is a rider whose commands are running.
+	rides bool
 	sched.Task
 
 	// These are set before it is submitted. ctx is dropped when it resolves.
 	q       *JobQueue
+	body    body
 	ctx     context.Context
 	ctxDone <-chan struct{}
 	jobSet  *jobSet
 	isChild bool
 
-	// next links it into one chain at a time: the inbox's, or an effect's.
+	// next links it into one chain at a time, such as an effect's.
 	next *task
 	// attempt is its current run. cancelled is why that was interrupted.
 	attempt   atomic.Pointer[Job]
@@ -50,9 +54,8 @@ type task struct {
 	host, total        time.Duration
 }
 
-// body is the typed part of a task, which is its Future. It is also the task's Owner.
+// body is the typed part of a task, which is its Future.
 type body interface {
-	task() *task
 	run(*Job) error
 	// end drops the function, and the result unless it is to be kept.
 	end(keep bool)
@@ -66,9 +69,7 @@ type jobSet struct {
 	resolved func(*task)
 }
 
-func (t *task) body() body { return t.Owner.(body) }
-
-func taskOf(t *sched.Task) *task { return t.Owner.(body).task() }
+func taskOf(t *sched.Task) *task { return t.Owner.(*task) }
 
 func (t *task) set() *sched.Set {
 	if t.jobSet == nil {
@@ -83,23 +84,52 @@ var closedChannel = func() chan struct{} {
 	return c
 }()
 
-func (t *task) isResolved() bool { return t.done.Load() == &closedChannel }
-
-func (t *task) doneChannel() <-chan struct{} {
-	if t.done.Load() == nil {
-		c := make(chan struct{})
-		t.done.CompareAndSwap(nil, &c)
-	}
-	return *t.done.Load()
+// signal is a channel that is closed when a task has resolved.
+type signal struct {
+	closed chan struct{}
+	// shown reports that a user has the channel, and could tell if it was closed late.
+	shown atomic.Bool
+	// next links it into an effect.
+	next *signal
 }
 
-// publish makes it known that t has resolved, and reports whether anybody was waiting.
-func (t *task) publish() bool {
-	done := t.done.Swap(&closedChannel)
-	if done != nil {
-		close(*done)
+var resolvedSignal = &signal{closed: closedChannel}
+
+func (t *task) isResolved() bool { return t.done.Load() == resolvedSignal }
+
+func (t *task) signal() *signal {
+	if t.done.Load() == nil {
+		t.done.CompareAndSwap(nil, &signal{closed: make(chan struct{})})
 	}
-	return done != nil
+	return t.done.Load()
+}
+
+// doneChannel returns a channel for a user.
+func (t *task) doneChannel() <-chan struct{} {
+	s := t.signal()
+	if s != resolvedSignal {
+		s.shown.Store(true)
+	}
+	if t.isResolved() {
+		return closedChannel
+	}
+	return s.closed
+}
+
+// publish makes it known that t has resolved. Waking a waiter takes a system call,
+// so that is left until the queue is unlocked, unless a user could see the delay.
+func (t *task) publish(todo *effects) {
+	s := t.done.Swap(resolvedSignal)
+	if s == nil {
+		return
+	}
+	todo.woke = true
+	if s.shown.Load() {
+		close(s.closed)
+		return
+	}
+	s.next = todo.signals
+	todo.signals = s
 }
 
 func (t *task) timings() Timings {

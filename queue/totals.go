@@ -9,9 +9,9 @@ import (
 
 // totals is what a queue has counted over its life. Its mutex guards them.
 type totals struct {
-	rejected, repeated int64
-	all                outcomes
-	byName             map[string]*outcomes
+	rejected, repeated, fused int64
+	all                       outcomes
+	byName                    map[string]*outcomes
 }
 
 const (

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/internal/guard"
 	"github.com/hoist-gpu/hoist/internal/list"
+	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
 // watch cancels the tasks that share one Done channel, when it is closed.
@@ -78,12 +79,15 @@ func (q *JobQueue) watchLocked(t *task, todo *effects) {
 		all.setRecent(w, todo)
 	}
 	t.watch = all.recent
-	t.watch.tasks.PushBack(t, &t.watchNode)
+	t.watch.tasks.PushBack(t, &t.node)
 }
 
 func (q *JobQueue) contextEnded(w *watch, cause error) {
-	q.lock()
+	q.lockLeavingBundles(stream.Now())
 	defer q.unlock()
+	if w.tasks.Len() > 0 || q.backlog.contexts.done == w.done {
+		q.seatAllLocked()
+	}
 	// A later task with this context gets a new watch, which fires at once.
 	q.watches.remove(w)
 	for t := range w.tasks.All {
@@ -107,7 +111,7 @@ func (all *watches) forget(t *task, todo *effects) {
 		return
 	}
 	t.watch = nil
-	w.tasks.Remove(&t.watchNode)
+	w.tasks.Remove(&t.node)
 	all.stopIfUnused(w, todo)
 }
 

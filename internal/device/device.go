@@ -16,6 +16,7 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/guard"
+	"github.com/hoist-gpu/hoist/internal/hostcopy"
 	"github.com/hoist-gpu/hoist/internal/sealed"
 )
 
@@ -32,13 +33,13 @@ type Device struct {
 	Traits driver.Traits
 	// Workers runs host work that may block, so it has no bound.
 	Workers pond.Pool
+	// Copier makes large copies on the host, for callers that have entered the device.
+	Copier *hostcopy.Copier
 
 	failure atomic.Pointer[error]
 	lost    atomic.Bool
 	parts   [partSlots]atomic.Value
 	reaper  reaper
-	// copyWorkers help CopyBytes.
-	copyWorkers copyWorkers
 	// left is signalled when entered falls to zero on a device that takes no more work.
 	left    chan struct{}
 	_       [64]byte // keeps what changes off the cache line of what every launch reads
@@ -53,10 +54,12 @@ type Device struct {
 
 // New wraps a back end's device.
 func New(d driver.Device, engine *Engine, index int) *Device {
-	return &Device{
+	dev := &Device{
 		Driver: d, Engine: engine, Config: &engine.Config, Index: index, Props: d.Info(), Traits: d.Traits(),
 		Workers: pond.NewPool(0, pond.WithoutPanicRecovery()), left: make(chan struct{}, 1),
 	}
+	dev.Copier = &hostcopy.Copier{Go: dev.Go}
+	return dev
 }
 
 // Fallback wraps a device in the list for a job queue. It then gets only the jobs
@@ -145,6 +148,10 @@ func (d *Device) Go(f func()) {
 	// The pool refuses work only once it is stopped, which follows the last Leave.
 	_ = d.Workers.Go(f)
 }
+
+// CopyBytes is copy, shared among workers if there is much to do. The caller
+// has entered the device, and the slices are of one length and do not overlap.
+func (d *Device) CopyBytes(dst, src []byte) { d.Copier.Copy(dst, src, hostcopy.Cached) }
 
 // Part is state that a higher layer keeps for each device.
 type Part interface {

@@ -1,12 +1,9 @@
 package device
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,22 +50,4 @@ func TestACheckIsKnownUntilItsLastBuildIsRemoved(t *testing.T) {
 	assert.EqualError(t, c.Failure(report.Failure{Code: 7}), "kernel A: panic: out of range\nk.go:1")
 	c.Remove("A", texts)
 	assert.Empty(t, c.known)
-}
-
-func TestMoreCopiesThanPlacesAllArriveWhole(t *testing.T) {
-	d := openDevice(t, nil)
-	var copies sync.WaitGroup
-	for i := range 2 * len(d.copyWorkers.offered) {
-		copies.Go(func() {
-			src := make([]byte, minParallelCopy+i*(copyPiece/3))
-			_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(src)
-			dst := make([]byte, len(src))
-			d.CopyBytes(dst, src)
-			assert.True(t, bytes.Equal(dst, src), "a copy of %d bytes", len(src))
-		})
-	}
-	copies.Wait()
-	for i := range d.copyWorkers.offered {
-		assert.Nil(t, d.copyWorkers.offered[i].Load(), "a finished copy keeps its slices")
-	}
 }

@@ -23,8 +23,9 @@ type Block struct {
 	// the block. At other times that belongs to the pool, or to the caller of Get.
 	mu sync.Mutex
 	// gen is the generation of the buffer that has the block. Close moves it on.
-	gen  uint64
-	uses uses
+	gen     uint64
+	uses    uses
+	history history
 	// inherited, unless zero, is a use by an earlier buffer, for which other streams must wait.
 	inherited use
 	// holds counts those who may use the block even after Close, which sets closed.

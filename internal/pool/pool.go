@@ -81,15 +81,24 @@ func newPool(d *device.Device) *Pool {
 // the block may be one that its earlier commands still use. The caller has
 // entered the device. If memory has run out, Get waits for up to pendingWait.
 func (p *Pool) Get(kind driver.MemoryKind, size int, stream *device.Timeline) (*Block, error) {
-	b, err := p.find(kind, size, stream)
+	return p.get(kind, size, stream, true)
+}
+
+// TryGet is Get for a caller that can do without the block. If memory has run out, it fails at once.
+func (p *Pool) TryGet(kind driver.MemoryKind, size int) (*Block, error) {
+	return p.get(kind, size, nil, false)
+}
+
+func (p *Pool) get(kind driver.MemoryKind, size int, stream *device.Timeline, reclaims bool) (*Block, error) {
+	b, err := p.find(kind, size, stream, reclaims)
 	if err == nil && p.watcher != nil {
 		p.watcher.Renew(b.ptr(), size)
 	}
 	return b, err
 }
 
-// find is Get without telling a watcher.
-func (p *Pool) find(kind driver.MemoryKind, size int, stream *device.Timeline) (*Block, error) {
+// find is get without telling a watcher.
+func (p *Pool) find(kind driver.MemoryKind, size int, stream *device.Timeline, reclaims bool) (*Block, error) {
 	d := p.dev
 	if int64(size) > d.Props.MaxAlloc {
 		return nil, fmt.Errorf("%w: %d bytes are more than the %d that %s allows in one buffer",
@@ -105,7 +114,7 @@ func (p *Pool) find(kind driver.MemoryKind, size int, stream *device.Timeline) (
 		return b, nil
 	}
 	b, err := p.allocate(kind, size)
-	if errors.Is(err, devices.ErrOutOfMemory) {
+	if reclaims && errors.Is(err, devices.ErrOutOfMemory) {
 		return p.reclaim(kind, size, stream)
 	}
 	return b, err
@@ -171,6 +180,7 @@ func (p *Pool) take(kind driver.MemoryKind, size int, stream *device.Timeline) (
 	p.unlinkLocked(b)
 	b.state = live
 	b.inherited = inherited
+	b.history = history{}
 	h.Live += int64(size)
 	h.Hits++
 	return b, nil
@@ -195,6 +205,9 @@ func (p *Pool) allocate(kind driver.MemoryKind, size int) (*Block, error) {
 	h.Misses++
 	return b, nil
 }
+
+// IsWatched reports whether the driver follows what each buffer does to its block.
+func (p *Pool) IsWatched() bool { return p.watcher != nil }
 
 // Stats returns the figures of each kind.
 func (p *Pool) Stats() (stats [driver.MemoryKinds]Stats) {

@@ -33,10 +33,21 @@ func (r Ref) offset() int { return int(r.at >> 1) }
 type owner struct {
 	block *Block
 	keep  any
+	// ended is set once the Share that has this owner has ended. The block's mutex guards it.
+	ended bool
 }
 
-// held is the generation of a Ref from Hold, which is valid until its Drop.
-const held = math.MaxUint64
+const (
+	// held is the generation of a Ref from Hold, which is valid until its Drop.
+	held = math.MaxUint64
+	// cut is that of a Ref from a Slab, which is valid until its Share ends.
+	cut = held - 1
+)
+
+// isOpenLocked reports whether r, whose block is b, may be used.
+func (r Ref) isOpenLocked(b *Block) bool {
+	return r.gen == b.gen || r.gen == held || r.gen == cut && !r.owner.ended
+}
 
 // Typed is the underlying type of a memory.Buffer.
 type Typed[T any] struct {
@@ -110,12 +121,17 @@ func alloc(d *device.Device, kind driver.MemoryKind, size int, stream *device.Ti
 			return Ref{}, err
 		}
 	}
+	return b.newBuffer(size), nil
+}
+
+// newBuffer gives a block that has just left the pool to a buffer.
+func (b *Block) newBuffer(size int) Ref {
 	o := b.owner
 	b.owner = nil
 	if o == nil {
 		o = b.newOwner()
 	}
-	return Ref{owner: o, gen: b.gen, size: size}, nil
+	return Ref{owner: o, gen: b.gen, size: size}
 }
 
 // newOwner returns an owner whose loss closes the block's buffer.
@@ -154,6 +170,7 @@ func SizeOf[T any](n int) (int, error) {
 func Wrap(d *device.Device, span driver.Span, readOnly bool, release func()) Ref {
 	p := Of(d)
 	b := &Block{pool: p, dev: d, Ptr: span.Ptr, size: span.Size, gen: 1, readOnly: readOnly, release: release}
+	b.history.reachable = true
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.blocks.PushBack(b, &b.poolNode)
@@ -213,7 +230,7 @@ func (r Ref) lock() (*Block, error) {
 	}
 	b := r.owner.block
 	b.mu.Lock()
-	if b.gen != r.gen && r.gen != held {
+	if !r.isOpenLocked(b) {
 		b.mu.Unlock()
 		return nil, errClosed
 	}
@@ -230,81 +247,12 @@ func (r Ref) Err() error {
 	return b.pool.dev.Err()
 }
 
-// Access is a command that is about to use buffers.
-type Access struct {
-	Device *device.Device
-	Point  device.Point
-	// After collects the commands of other streams that it must wait for.
-	After []device.Point
-	// Inherited is set if a buffer's memory is still used by commands of an earlier buffer.
-	Inherited bool
-	// Holds says that the command is only recorded. Its buffers are then not
-	// reserved, but added to Held.
-	Holds bool
-	Held  []Ref
-}
-
-// Use returns the memory of r, which stays reserved until a's command has finished.
-func (r Ref) Use(a *Access) (driver.Span, error) {
-	if r.owner == nil {
-		return driver.Span{}, errZero
-	}
-	b := r.owner.block
-	if b.dev != a.Device {
-		return driver.Span{}, r.Foreign(a.Device)
-	}
-	// Most often a buffer stays with one stream.
-	b.mu.Lock()
-	if b.gen != r.gen || len(b.uses.list) == 0 || !b.uses.list[0].stream.Is(a.Point.Timeline) || b.inherited.stream != nil {
-		b.mu.Unlock()
-		return r.UsePeer(a)
-	}
-	b.uses.list[0].seq = a.Point.Seq
-	b.mu.Unlock()
-	return r.Span(), nil // which keeps r.owner alive until here
-}
-
 // Foreign is the error for using r, which is not zero, on another device.
 func (r Ref) Foreign(d *device.Device) error {
 	if r.Device().Engine != d.Engine {
 		return fmt.Errorf("%w: the buffer belongs to %s of another engine", devices.ErrBadArgument, r.Device().Props.ID)
 	}
 	return fmt.Errorf("%w: the buffer belongs to %s, not to %s", devices.ErrBadArgument, r.Device().Props.ID, d.Props.ID)
-}
-
-// UsePeer is Use for a buffer of any device of the engine.
-func (r Ref) UsePeer(a *Access) (driver.Span, error) {
-	if a.Holds {
-		h, err := r.Hold()
-		if err != nil {
-			return driver.Span{}, err
-		}
-		a.Held = append(a.Held, h)
-		return h.Span(), nil
-	}
-	b, err := r.lock()
-	if err != nil {
-		return driver.Span{}, err
-	}
-	if b.inherited.stream != nil {
-		b.followInheritedLocked(a)
-	}
-	b.uses.record(a.Point)
-	b.mu.Unlock()
-	return r.Span(), nil // which keeps r.owner alive until here
-}
-
-// followInheritedLocked puts a's command behind the earlier buffer's last one.
-func (b *Block) followInheritedLocked(a *Access) {
-	earlier := b.inherited.point()
-	if earlier.Done() {
-		b.inherited = use{}
-		return
-	}
-	a.Inherited = true
-	if earlier.Timeline != a.Point.Timeline {
-		a.After = append(a.After, earlier)
-	}
 }
 
 // Span returns the memory of r, which is not zero, without reserving it. Its Host
@@ -329,6 +277,10 @@ func (r Ref) Hold() (Ref, error) {
 func (r Ref) Drop() {
 	b := r.owner.block
 	b.mu.Lock()
+	b.dropAndUnlock()
+}
+
+func (b *Block) dropAndUnlock() {
 	b.holds--
 	last := b.closed && b.holds == 0
 	if last {
@@ -347,7 +299,11 @@ func (r Ref) Expose() (driver.Span, error) {
 	if err != nil {
 		return driver.Span{}, err
 	}
-	b.owner = r.owner
+	b.history.reachable = true
+	// A slab's block stays with the slab's owner.
+	if r.gen != cut {
+		b.owner = r.owner
+	}
 	span := r.Span()
 	b.mu.Unlock()
 	// A device refuses work before it frees anything, so a span that is gone comes with an error.

@@ -28,12 +28,12 @@ type uses struct {
 // fewUses is the length up to which searching the list is as fast as an index.
 const fewUses = 8
 
-// record notes that the command p uses the block.
-func (u *uses) record(p device.Point) {
+// record notes that the command p uses the block, and reports whether its stream was not listed.
+func (u *uses) record(p device.Point) (added bool) {
 	stream := p.Timeline.Weak()
 	if i, ok := u.find(stream); ok {
 		u.list[i].seq = max(u.list[i].seq, p.Seq)
-		return
+		return false
 	}
 	u.makeRoom()
 	u.list = append(u.list, use{stream, p.Seq})
@@ -42,6 +42,7 @@ func (u *uses) record(p device.Point) {
 	} else if len(u.list) > fewUses {
 		u.buildIndex()
 	}
+	return true
 }
 
 func (u *uses) find(stream *device.WeakTimeline) (int, bool) {

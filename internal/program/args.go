@@ -59,9 +59,19 @@ type eface struct {
 	data unsafe.Pointer
 }
 
+// BufferArg is a buffer among a launch's arguments.
+type BufferArg struct {
+	driver.Span
+	// Offset is where Args has its address, and Index is its place in Spans, or -1.
+	Offset, Index int
+}
+
 // Packer describes one launch after another, reusing its memory.
 type Packer struct {
 	driver.Launch
+	// Buffers gets the launch's buffers if ListsBuffers is set. Unlike Spans, it has those that are passed as numbers.
+	Buffers      []BufferArg
+	ListsBuffers bool
 	// shapes remembers recent geometry, by kernel. A driver's launch empties
 	// the processor's caches, so every line of code that is skipped counts.
 	shapes [8]shape
@@ -116,6 +126,9 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 				}
 			}
 			binary.LittleEndian.PutUint64(to, uint64(span.Addr))
+			if l.ListsBuffers {
+				l.list(span, &p.slot)
+			}
 			if p.slot.Kind == driver.PointerSlot {
 				l.Spans = append(l.Spans, span)
 			}
@@ -130,7 +143,7 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 		}
 	}
 	s := &l.shapes[b.id%uint64(len(l.shapes))]
-	if s.kernel != b.id || s.local != local || s.spec != grid.spec || s.limits != b.dev.Engine.Limits.Changes.Load() {
+	if s.kernel != b.id || s.local != local || !s.spec.equals(&grid.spec) || s.limits != b.dev.Engine.Limits.Changes.Load() {
 		if err := s.find(b, &grid.spec, local); err != nil {
 			return err
 		}
@@ -138,6 +151,15 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 	l.Groups, l.Size, l.Cooperative = s.groups, s.size, s.spec.Cooperative
 	l.Checked, l.Prints = b.checked, b.prints
 	return nil
+}
+
+// list adds to Buffers, which the caller of Pack has emptied.
+func (l *Packer) list(span driver.Span, slot *driver.Slot) {
+	index := -1
+	if slot.Kind == driver.PointerSlot {
+		index = len(l.Spans)
+	}
+	l.Buffers = append(l.Buffers, BufferArg{span, slot.Offset, index})
 }
 
 func (p *param) putLength(args []byte, bytes int) {

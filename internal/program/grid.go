@@ -26,6 +26,13 @@ type Spec struct {
 	Flaw Flaw
 }
 
+// equals is ==, which the compiler would make two calls of.
+func (s *Spec) equals(o *Spec) bool {
+	return s.Extent[0] == o.Extent[0] && s.Extent[1] == o.Extent[1] && s.Extent[2] == o.Extent[2] &&
+		s.Group[0] == o.Group[0] && s.Group[1] == o.Group[1] && s.Group[2] == o.Group[2] &&
+		s.ThreadLimit == o.ThreadLimit && s.TeamLimit == o.TeamLimit && s.Unit == o.Unit && s.Cooperative == o.Cooperative && s.Flaw == o.Flaw
+}
+
 // Unit is what a grid's extent counts.
 type Unit uint8
 

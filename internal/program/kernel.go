@@ -100,6 +100,15 @@ type Bound struct {
 // ID tells kernels apart, until four billion have been bound.
 func (b *Bound) ID() uint32 { return uint32(b.id) }
 
+// OwnBytes returns the size of the arguments that a launch was given, which come before any hidden ones.
+func (b *Bound) OwnBytes() int {
+	if len(b.params) == 0 {
+		return 0
+	}
+	last := b.params[len(b.params)-1].slot
+	return last.Offset + roundUp(last.Size, 8)
+}
+
 // Native returns the driver's kernel.
 func (b *Bound) Native() driver.Kernel { return b.native }
 

@@ -212,7 +212,8 @@ func TestJobsThatAreMergedKeepTheirOwnResults(t *testing.T) {
 		for range 30 {
 			copies, launched := r.jobCopies(), launches()
 			jobResult(r, submitJob(r, q, anyJob, scriptedJob(mix, new(atomic.Int64), r.rng.Uint64(), true))).check(r)
-			require.Equal(r, []int{3, 1}, []int{r.jobCopies() - copies, launches() - launched})
+			require.Equal(r, 1, launches()-launched)
+			require.Contains(r, []int{0, 3}, r.jobCopies()-copies, "it makes each of its copies, or runs in place")
 		}
 	})
 	for name, opts := range map[string]queue.JobQueueOptions{"on one stream": {Workers: 1, Streams: 1}, "on several": {Workers: 4}} {

@@ -12,7 +12,7 @@ import (
 // stands for those beneath it too, unless they are listed. A package imports
 // only from earlier rows, and from within its own folder.
 var layers = [][]string{
-	{"internal/buildtags", "internal/diskcache", "internal/fusing", "internal/hot", "internal/intelarch", "internal/list", "internal/manifest", "internal/report", "internal/sealed", "internal/sourcemap", "internal/timeline"},
+	{"internal/buildtags", "internal/diskcache", "internal/fusing", "internal/hostcopy", "internal/hot", "internal/intelarch", "internal/list", "internal/manifest", "internal/report", "internal/sealed", "internal/sourcemap", "internal/timeline"},
 	{"images", "internal/fingerprint"},
 	{"devices", "internal/layout"},
 	{"internal/driver", "internal/guard", "internal/ffi"},
@@ -107,7 +107,8 @@ func TestTheCommandAlgorithmsBenchmarksAndExamplesUseThePublicAPI(t *testing.T) 
 			forCommand := within(s.folder, "cmd") && (slices.Contains(compiler, pkg) || within(pkg, "cmd"))
 			// The algorithms have packages of their own too, and one hook.
 			forAlgo := within(s.folder, "algo") && within(pkg, "algo", "internal/library")
-			if own && internal(pkg) && !forCommand && !forAlgo {
+			forBench := within(s.folder, "bench") && within(pkg, "bench")
+			if own && internal(pkg) && !forCommand && !forAlgo && !forBench {
 				t.Errorf("%s imports %s, which users cannot", s.name, pkg)
 			}
 		}

@@ -23,6 +23,8 @@ type admission struct {
 	// live holds the tasks that are admitted and have not ended, by id.
 	live   list.List[Task]
 	lastID uint64
+	// These count tasks that have a place and are not in live. See ride.go.
+	backlog, riders int
 	// children counts the live tasks that have a running parent, and childMemory is what they declare.
 	// They are left out of the bounds, or else one long-lived parent could keep everybody out.
 	children    int
@@ -43,7 +45,9 @@ func (a *admission) hasPlaceFor(t *Task) bool {
 	return a.places() > 0 && (t.Memory == 0 || t.Memory <= a.memory-(a.declared-a.childMemory))
 }
 
-func (a *admission) places() int { return max(0, a.maxJobs-(a.live.Len()-a.children)) }
+func (a *admission) held() int { return a.live.Len() + a.backlog + a.riders }
+
+func (a *admission) places() int { return max(0, a.maxJobs-(a.held()-a.children)) }
 
 // mayPass reports whether t may go ahead of a blocked task whose turn it is. That
 // one lacks only memory if there are places, and t must leave it one of them.
@@ -148,6 +152,16 @@ func (s *Scheduler) Admit(t *Task, set *Set) {
 }
 
 func (s *Scheduler) admit(t *Task) {
+	s.enrol(t)
+	if t.links != nil && t.links.after != nil {
+		s.awaitDependencies(t)
+	} else {
+		s.makeReady(t, atBack)
+	}
+}
+
+// enrol gives t its place.
+func (s *Scheduler) enrol(t *Task) {
 	a := &s.admission
 	if f := t.family(); f != nil {
 		// Beside its parent, it holds up the same calls of Drain.
@@ -163,11 +177,6 @@ func (s *Scheduler) admit(t *Task) {
 	}
 	a.declared += t.Memory
 	s.emit(Admitted, t)
-	if t.links != nil && t.links.after != nil {
-		s.awaitDependencies(t)
-	} else {
-		s.makeReady(t, atBack)
-	}
 }
 
 func (s *Scheduler) blockedListOf(t *Task) *list.List[Task] {
@@ -269,7 +278,7 @@ func (s *Scheduler) Abort() {
 func (s *Scheduler) Closed() bool { return s.admission.closed }
 
 // Live returns the number of tasks that are admitted and have not ended.
-func (s *Scheduler) Live() int { return s.admission.live.Len() }
+func (s *Scheduler) Live() int { return s.admission.held() }
 
 // Cutoff stands for the tasks that had been admitted at some moment, and their descendants.
 type Cutoff uint64

@@ -61,21 +61,26 @@ type device struct {
 func (d *device) inFlight() int { return d.rooms[regularRoom].inFlight + d.rooms[urgentRoom].inFlight }
 
 func (d *device) tally(t *Task, sign int) {
-	r := &d.rooms[t.run.room]
-	r.inFlight += sign
-	switch {
-	case t.run.waits:
-		r.waiting += sign
-	case t.run.merged:
-		r.merged += sign
-	}
-	if !t.run.needed && (t.run.waits || !t.run.merged) {
-		r.owners += sign
-	}
-	d.pace.tally(&t.run, sign)
+	d.tallyRun(&t.run, sign)
 	if t.run.charge > 0 {
 		d.ledger.tally(t, sign)
 	}
+}
+
+// tallyRun leaves out the run's memory.
+func (d *device) tallyRun(run *run, sign int) {
+	r := &d.rooms[run.room]
+	r.inFlight += sign
+	switch {
+	case run.waits:
+		r.waiting += sign
+	case run.merged:
+		r.merged += sign
+	}
+	if !run.needed && (run.waits || !run.merged) {
+		r.owners += sign
+	}
+	d.pace.tally(run, sign)
 }
 
 const (
@@ -133,6 +138,17 @@ func newDevicePool(c Config) devicePool {
 func (p *devicePool) usable(can DeviceSet) DeviceSet {
 	healthy := can &^ p.down
 	return cmp.Or(healthy&^p.fallback, healthy)
+}
+
+// crowds reports whether tasks are being merged on any device, and whether one of those has room for a leader and many followers.
+func (p *devicePool) crowds() (merging, roomy bool) {
+	for i := range p.all {
+		if d := &p.all[i]; d.rooms[regularRoom].merged >= mergeFrom {
+			merging = true
+			roomy = roomy || d.load(normalLane, noException)+1 < p.inFlight
+		}
+	}
+	return merging, roomy
 }
 
 // noneLeft is the error for a task all of whose devices are down.

@@ -1,9 +1,6 @@
 package sched
 
-import (
-	"math"
-	"time"
-)
+import "time"
 
 // Next starts the task whose turn it is, and returns it. It returns nil if none
 // can start. The owner runs the task's function, and then calls Returned and
@@ -40,7 +37,7 @@ func (s *Scheduler) choose(l lane) (*Task, *device) {
 		}
 		return nil, nil
 	}
-	for t := s.ready.firstAfter(l, math.MinInt64); t != nil; t = s.ready.firstAfter(l, t.ticket) {
+	for t := s.ready.first(l); t != nil; t = s.ready.firstAfter(l, t.ticket) {
 		if d := s.place(t, noException); d != nil {
 			return t, d
 		}
@@ -64,8 +61,19 @@ func (s *Scheduler) choose(l lane) (*Task, *device) {
 const mergeFrom = 24
 
 func (s *Scheduler) start(t *Task, d *device) {
+	s.beginRun(t, d)
+	t.run.ordinary = !t.run.needed && s.workers.ownFree()
+	t.run.alone = s.Live() == 1 && s.workers.lastWasQuick
+	s.tally(t, +1)
+	if f := t.family(); f != nil {
+		s.review(f)
+	}
+}
+
+// beginRun moves t from its lane to d. The caller completes t.run, and tallies it.
+func (s *Scheduler) beginRun(t *Task, d *device) {
 	room := t.lane.room()
-	crowd := d.rooms[room].inFlight + s.ready.len
+	crowd := d.rooms[room].inFlight + s.ready.len + s.admission.backlog
 	if room == urgentRoom {
 		crowd = d.rooms[room].inFlight + s.ready.inLane[highLane]
 	}
@@ -73,13 +81,15 @@ func (s *Scheduler) start(t *Task, d *device) {
 	s.unlist(t)
 	t.state = Running
 	t.attempts++
-	t.run = run{device: d.index, room: room, merges: crowd >= mergeFrom, needed: t.lane.isNeeded(), epoch: d.pace.epoch, charge: t.Memory}
-	t.run.ordinary = !t.run.needed && s.workers.ownFree()
-	s.tally(t, +1)
+	// A literal would be put together on the stack, and copying it would wait for its stores.
+	t.run = run{}
+	t.run.device = d.index
+	t.run.room = room
+	t.run.merges = crowd >= mergeFrom
+	t.run.needed = t.lane.isNeeded()
+	t.run.epoch = d.pace.epoch
+	t.run.charge = t.Memory
 	s.parents.progressed = s.now
-	if f := t.family(); f != nil {
-		s.review(f)
-	}
 }
 
 // tally adds a running task to every count that it belongs in, or with a sign of
@@ -87,7 +97,7 @@ func (s *Scheduler) start(t *Task, d *device) {
 func (s *Scheduler) tally(t *Task, sign int) {
 	r := &t.run
 	s.devices.all[r.device].tally(t, sign)
-	if r.returned {
+	if r.returned || r.follows {
 		return
 	}
 	s.workers.running += sign

@@ -17,6 +17,8 @@
 //	Running  its function runs, and then its commands do      device.go, workers.go
 //	Ended                                                     end.go
 //
+// A worker whose functions are quick may take several tasks at once. See follow.go and ride.go.
+//
 // # Tasks that wait for tasks
 //
 // A running task may wait for a [Set] of others. It then lends them its worker

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"math"
 	"slices"
 
 	"github.com/hoist-gpu/hoist/internal/list"
@@ -145,6 +146,9 @@ func (r *readyTasks) firstAfter(l lane, ticket int64) (first *Task) {
 	}
 	return first
 }
+
+// first returns the oldest task of lane l, or nil.
+func (r *readyTasks) first(l lane) *Task { return r.firstAfter(l, math.MinInt64) }
 
 // makeReady puts t, which is in no lane, in its own. It fails t if all its devices are down.
 func (s *Scheduler) makeReady(t *Task, where side) {

@@ -82,6 +82,8 @@ type run struct {
 	device uint8
 	room   roomKind
 	merges bool
+	// alone reports that it started as the only task.
+	alone bool
 	// ordinary reports that it took a worker of its own, and not a lent one.
 	ordinary bool
 	// needed reports that it started from a lane of needed tasks.
@@ -89,6 +91,8 @@ type run struct {
 	// epoch is that of its device's pace.
 	epoch uint32
 
+	// follows reports that it has no worker of its own. See follow.go.
+	follows bool
 	// returned reports that its function has, and merged that its commands went out with others'.
 	returned, merged bool
 	// heldOnHost reports that its commands may wait for something other than the device.
@@ -151,3 +155,6 @@ func (t *Task) Urgent() bool { return t.run.room == urgentRoom }
 
 // Merges reports whether a running task started among enough others to be merged with them.
 func (t *Task) Merges() bool { return t.run.merges }
+
+// Alone reports whether a running task started as the only one, after a function that was quick.
+func (t *Task) Alone() bool { return t.run.alone }

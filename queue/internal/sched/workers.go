@@ -6,8 +6,12 @@ const (
 	// workPerWorker is the time that functions must take, for each worker beyond
 	// the first that is to run them. More workers would only queue for the scheduler.
 	workPerWorker = 600 * time.Nanosecond
+	// Workers that merge come to it less often, since each takes many tasks at once.
+	workPerMergingWorker = 400 * time.Nanosecond
 	// From slowFunction on, functions get as many workers as are allowed.
 	slowFunction = 100 * time.Microsecond
+	// A function that takes less than quickFunction does little but enqueue commands.
+	quickFunction = 50 * time.Microsecond
 	// longestSample keeps one slow function from hiding many quick ones.
 	longestSample = time.Millisecond
 	// Workers that return from fewer than minReturns functions during a stall check have stalled.
@@ -23,6 +27,8 @@ type workers struct {
 	functionTime time.Duration
 	// returns counts the functions that have returned since the stall check began.
 	returns int
+	// lastWasQuick reports that the last function took less than quickFunction.
+	lastWasQuick bool
 }
 
 func newWorkers(limit int) workers { return workers{limit: limit, functionTime: longestSample} }
@@ -34,13 +40,14 @@ func (w *workers) anyFree() bool { return w.running-w.lent < w.limit }
 func (w *workers) ownFree() bool { return w.anyFree() && w.ordinary < w.limit }
 
 // throttled reports whether functions are so short that another worker would slow them down.
-func (w *workers) throttled() bool {
+func (w *workers) throttled(workPerWorker time.Duration) bool {
 	return w.functionTime < slowFunction && w.running-w.lent > int(w.functionTime/workPerWorker)
 }
 
 func (w *workers) measure(took time.Duration) {
 	w.functionTime += (min(took, longestSample) - w.functionTime) / 64
 	w.returns++
+	w.lastWasQuick = took < quickFunction
 }
 
 func (w *workers) beginStallCheck() { w.returns = 0 }
@@ -53,4 +60,18 @@ func (w *workers) endStallCheck() {
 }
 
 // WorkersBusy reports whether a new task of normal or low priority would have to wait for a worker.
-func (s *Scheduler) WorkersBusy() bool { return !s.workers.ownFree() || s.workers.throttled() }
+func (s *Scheduler) WorkersBusy() bool {
+	w := &s.workers
+	if !w.ownFree() {
+		return true
+	}
+	merging, roomy := s.devices.crowds()
+	if !merging || w.functionTime >= quickFunction || w.running == w.lent {
+		return w.throttled(workPerWorker)
+	}
+	// A worker that got only a few tasks would take them from the bulk of the others.
+	return !roomy || s.ready.len+s.admission.backlog < WorthAWorker || w.throttled(workPerMergingWorker)
+}
+
+// WorthAWorker is how many small tasks must be waiting for one more worker to join those that merge them.
+const WorthAWorker = 32

@@ -64,13 +64,25 @@ func (s *Stream) spin(seq uint64) {
 // parked is a goroutine that waits.
 type parked struct {
 	woken chan struct{}
-	index int
+	// roused gets a time until which it should poll.
+	roused chan time.Duration
+	index  int
 }
 
 // Wake does not block, because the channel has room for the one call that it gets.
 func (p *parked) Wake() { p.woken <- struct{}{} }
 
-var idleParked = sync.Pool{New: func() any { return &parked{woken: make(chan struct{}, 1)} }}
+// rouse may come late, when p waits for something else. That only has it look once more.
+func (p *parked) rouse(until time.Duration) {
+	select {
+	case p.roused <- until:
+	default:
+	}
+}
+
+var idleParked = sync.Pool{New: func() any {
+	return &parked{woken: make(chan struct{}, 1), roused: make(chan time.Duration, 1)}
+}}
 
 func (s *Stream) park(ctx context.Context, seq uint64) error {
 	cancelled := ctx.Done()
@@ -79,15 +91,41 @@ func (s *Stream) park(ctx context.Context, seq uint64) error {
 	if !s.addWaiter(waiter{seq: seq, Waiter: p, index: &p.index}) {
 		return nil
 	}
+	quiet := &s.progress.quiet
+	quiet.sleeper.CompareAndSwap(nil, p)
+	defer quiet.sleeper.CompareAndSwap(p, nil)
 	s.watch(seq)
-	select {
-	case <-p.woken:
-		return nil
-	case <-cancelled:
+	for {
+		select {
+		case <-p.woken:
+			return nil
+		case until := <-p.roused:
+			s.pollUntil(seq, until)
+			quiet.sleeper.CompareAndSwap(nil, p)
+		case <-cancelled:
+			if s.removeWaiter(&p.index) {
+				return ctx.Err()
+			}
+			<-p.woken
+			return nil
+		}
 	}
-	if s.removeWaiter(&p.index) {
-		return ctx.Err()
+}
+
+// pollUntil is spin for a waiter that the poller has roused.
+func (s *Stream) pollUntil(seq uint64, until time.Duration) {
+	for yielded := Now(); s.Completed.Load() < seq; {
+		s.poll(s.mustAsk())
+		now := Now()
+		if s.Completed.Load() >= seq {
+			s.progress.quiet.found.Store(int64(now))
+		}
+		if now > until {
+			return
+		}
+		if now-yielded > 2*SpinFor {
+			yielded = now
+			runtime.Gosched()
+		}
 	}
-	<-p.woken
-	return nil
 }

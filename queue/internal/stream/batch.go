@@ -33,7 +33,10 @@ type batch struct {
 	// steps keeps the memory of earlier launches.
 	steps   []driver.Step
 	kernels []*program.Bound
+	// These are used only on a pool's stream.
 	merged  merged
+	fusions fusions
+	lone    lone
 
 	// The poller first saw at quietSince that quietAt was the last command. Only it uses these.
 	quietAt    uint64
@@ -74,21 +77,36 @@ func (b *batch) empty() bool { return b.first == 0 }
 // add takes a launch or an empty command.
 func (b *batch) add(c *command) {
 	if c.op == opLaunch {
-		b.enterPhase(c.scope, launching)
-		// The step that this uncovers may have memory for the arguments already.
-		b.steps = slices.Grow(b.steps, 1)[:len(b.steps)+1]
-		b.steps[len(b.steps)-1].Launch.CopyFrom(c.launch)
-		b.kernels = append(b.kernels, c.kernel)
+		b.addStep(c)
 	}
 	b.extendTo(c.seq)
 	// A merging scope's downloads are worth waiting for, and sealing its lease looks again.
 	limit := longestBurst
-	if c.scope.mover != nil {
+	switch {
+	case c.scope.mover != nil:
 		limit = 2 * longestBurst
+	case c.scope == b.lone.scope:
+		limit = maxLoneSteps + 1
+	case c.op == opLaunch && c.scope.gathers == 0:
+		// Making way for the launch has ended a lone lease's gathering.
+		limit = 0
 	}
-	if len(b.steps) >= limit {
+	if len(b.steps) >= limit || b.merged.isFull() {
 		b.send()
 	}
+}
+
+func (b *batch) addStep(c *command) {
+	if b.stream.owner == nil {
+		b.place(c)
+	}
+	if c.scope == b.lone.scope {
+		b.lone.add(c, &b.stream.draft, len(b.steps))
+	}
+	// The step that this uncovers may have memory for the arguments already.
+	b.steps = slices.Grow(b.steps, 1)[:len(b.steps)+1]
+	b.steps[len(b.steps)-1].Launch.CopyFrom(c.launch)
+	b.kernels = append(b.kernels, c.kernel)
 }
 
 // extendTo makes the command numbered seq the batch's last.
@@ -136,15 +154,23 @@ func (s *Stream) flushIfStarved(now time.Duration) bool {
 // send gives the driver the uploads, then the launches, and then the downloads.
 // Their callers are gone, so failures become faults.
 func (b *batch) send() {
-	s := b.stream
+	s, m := b.stream, &b.merged
 	s.markBeforeLocked(b.first)
-	b.merged.sendUploads(s)
-	for from := 0; from < len(b.steps); {
-		n := min(longestBurst, 1<<(bits.Len(uint(len(b.steps)-from))-1))
-		b.sendBurst(b.steps[from:from+n], b.kernels[from:from+n])
-		from += n
+	fuses := b.writeRows()
+	if !b.lone.inPlace {
+		m.send(s, m.uploads, opUpload)
 	}
-	b.merged.sendDownloads(s)
+	// The rows are the last of the uploads.
+	if fuses && !m.uploads[len(m.uploads)-1].failed {
+		b.sendFusions()
+	} else {
+		b.sendInBursts(b.steps, b.kernels)
+	}
+	if !b.lone.inPlace {
+		m.send(s, m.downloads, opDownload)
+	}
+	m.completeDownloads(s)
+	m.arena.releaseAfter(s, b.last)
 	if b.last-s.lastKnown() >= markEvery {
 		s.marks.soon = b.last
 	}
@@ -160,7 +186,17 @@ func (b *batch) reset() {
 	b.steps = b.steps[:0]
 	b.kernels = emptied(b.kernels)
 	b.merged.reset()
+	b.fusions.reset()
+	b.lone.reset()
 	b.open.Store(false)
+}
+
+func (b *batch) sendInBursts(steps []driver.Step, kernels []*program.Bound) {
+	for from := 0; from < len(steps); {
+		n := min(longestBurst, 1<<(bits.Len(uint(len(steps)-from))-1))
+		b.sendBurst(steps[from:from+n], kernels[from:from+n])
+		from += n
+	}
 }
 
 func (b *batch) sendBurst(steps []driver.Step, kernels []*program.Bound) {
@@ -199,7 +235,7 @@ func (b *batch) sendAsGraph(steps []driver.Step, kernels []*program.Bound) bool 
 }
 
 func (b *batch) free() {
-	stagingBlock{block: b.merged.arena}.release()
 	b.merged = merged{}
+	b.fusions = fusions{}
 	b.steps = nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/internal/device"
 	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/hostcopy"
 	"github.com/hoist-gpu/hoist/internal/pool"
 	"github.com/hoist-gpu/hoist/internal/program"
 )
@@ -55,6 +56,7 @@ type command struct {
 	launch   *driver.Launch
 	dst, src driver.Ptr
 	n        int
+	mode     hostcopy.Mode
 	pattern  []byte
 	staging  *pool.Block
 	event    *Event
@@ -98,5 +100,6 @@ type draft struct {
 // are Go pointers, which would keep a closed buffer's memory.
 func (d *draft) forget() {
 	clear(d.launch.Spans)
+	clear(d.launch.Buffers)
 	d.replay.series = nil
 }

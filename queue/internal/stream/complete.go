@@ -1,6 +1,10 @@
 package stream
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/hoist-gpu/hoist/internal/hostcopy"
+)
 
 // completion is what the host must do once a command has run, before that
 // command counts as finished. Each field that is set is one thing to do.
@@ -8,6 +12,7 @@ type completion struct {
 	seq uint64
 	// from is copied to to.
 	to, from []byte
+	mode     hostcopy.Mode
 	// merged reports that the copy is one of a batch's many small ones.
 	merged  bool
 	staging stagingBlock
@@ -58,11 +63,24 @@ func (s *Stream) completeAndUnlock(onWorker bool) {
 			// The staging is back, so the next piece can go out while this worker copies more.
 			s.publishPolling(c.seq)
 			if c.seq == upTo {
-				s.lookPolling(false)
+				s.awaitNextPiecePolling()
 			}
 		}
 	}
 	p.polling.Unlock()
+}
+
+// awaitNextPiecePolling looks for progress. If the next command is a download that
+// has been sent, it waits a short time for that, since handing it over would take as long.
+func (s *Stream) awaitNextPiecePolling() {
+	done := s.progress.reached
+	follows := s.pending.isNextDownload(done + 1)
+	for start := Now(); ; {
+		s.lookPolling(follows && s.mustAsk())
+		if !follows || s.progress.reached > done || Now()-start > SpinFor {
+			return
+		}
+	}
 }
 
 // hasFinishedPolling reports whether an event that s waited for has been
@@ -87,7 +105,7 @@ func (s *Stream) complete(c *completion) {
 	lost := s.dev.Lost()
 	switch {
 	case c.to != nil && lost == nil:
-		s.dev.CopyBytes(c.to, c.from)
+		s.dev.Copier.Copy(c.to, c.from, c.mode)
 	case c.recorded != nil:
 		c.recorded.finish(cmp.Or(lost, c.scope.first(c.seq)))
 	case c.awaited != nil && c.awaited.err != nil:
@@ -114,14 +132,14 @@ func (s *Stream) publishPolling(seq uint64) {
 
 	for _, w := range p.woken {
 		if lease, ok := w.(*Lease); ok {
-			p.finished = append(p.finished, lease)
+			p.finished = lease.appendChain(p.finished)
 		} else {
 			w.Wake()
 		}
 	}
 	if len(p.finished) > 0 {
 		// All of a stream's leases are from one pool.
-		p.finished[0].pool.finish(p.finished)
+		p.finished[0].pooled.pool.finish(p.finished)
 	}
 	p.woken = emptied(p.woken)
 	p.finished = emptied(p.finished)

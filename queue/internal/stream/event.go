@@ -32,6 +32,33 @@ func (e *Event) recorded() bool { return e != nil && e.stream != nil }
 
 // Record returns an event after the commands so far. A timed one reads the device's clock.
 func (h *Handle) Record(timed bool) (*Event, error) {
+	if h == nil || h.stream == nil {
+		return h.recordInSteps(timed)
+	}
+	s := h.stream
+	s.mu.Lock()
+	seq := s.Accepted.Load() + 1
+	if timed || !s.isRoutineLocked(seq) || !h.scope.sendsAtOnce() || s.dev.Traits.Notifies {
+		s.mu.Unlock()
+		return h.recordInSteps(timed)
+	}
+	// This is all that begin and end would do. See Launch for why it is done here.
+	native, err := s.recordLocked(false)
+	if err != nil {
+		s.mu.Unlock()
+		return nil, &commandError{opNames[opRecord], s.dev.Check(err)}
+	}
+	s.Accept(seq)
+	e := &Event{stream: s, scope: h.scope, point: s.point(seq), native: native}
+	s.pending.addRecord(e)
+	s.marks.last.Store(seq)
+	s.sent.Store(seq)
+	s.mu.Unlock()
+	return e, nil
+}
+
+// recordInSteps is Record with no shortcut.
+func (h *Handle) recordInSteps(timed bool) (*Event, error) {
 	d, err := h.begin()
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ func (h *Handle) Fill(b pool.Ref, element []byte) error {
 	}
 	pattern := shortestPeriod(element)
 	if h.merges(dst) {
-		done, err := h.merge(dst, bytes.Repeat(pattern, dst.Size()/len(pattern)), true)
+		done, err := h.merge(dst, bytes.Repeat(pattern, dst.Size()/len(pattern)), writing)
 		if done {
 			return err
 		}

@@ -14,42 +14,83 @@ type Borrower interface {
 	Name() string
 	// Allocated is told of each buffer that Alloc returns for the lease's handle.
 	Allocated(pool.Ref)
+	// ScratchOf returns the buffer that r is a part of, if nobody reads that once the
+	// lease has finished. Otherwise it returns the zero Ref.
+	ScratchOf(r pool.Ref) pool.Ref
 }
 
-// Lease is one borrower's use of a pool's stream. Its life is Pool.Take, commands
-// on its Handle, Seal, Wait, and then Fault. A nil Lease has no commands and no fault.
+// Company says whom a lease shares its device with.
+type Company uint8
+
+const (
+	// Some is a few others. The lease's commands are sent as they come.
+	Some Company = iota
+	// Alone lets its small transfers wait for its launches, which may make them needless.
+	Alone
+	// Crowd lets its small transfers and launches go out together with those of other leases.
+	Crowd
+)
+
+// Lease is one borrower's use of a pool's stream. Its life is Take, commands on its Handle,
+// Seal, a place in a WaitList, and then Fault. A Lease that was never taken has no commands and no fault.
 type Lease struct {
 	handle Handle
 	scope  scope
-	pool   *Pool
 	pooled *pooled
 	// The lease's commands are those after first, up to last.
 	first, last uint64
 	// keepsStream reports that nobody else gets the stream until the lease has finished.
 	keepsStream bool
+	// batch is the first command of the batch that its last command was left in, or zero.
+	batch uint64
+	// before links the leases that wait for the end of this one, which follows their commands.
+	before  *Lease
+	loneRun loneRun
 }
 
-// Take borrows a stream. If that fails, the commands of the lease's handle say why.
-// With merge set, small transfers and launches may go out together with those of other leases.
-func (p *Pool) Take(b Borrower, merge bool) *Lease {
-	l := &Lease{pool: p, scope: scope{dev: p.dev, whyClosed: ErrLeaseEnded, borrower: b}}
-	l.handle.scope = &l.scope
-	if merge && !watchesEach(p.dev) {
-		l.scope.mover = sharedOf(p.dev).mover.get(p.dev)
+// Take borrows a stream of p, which is k's if that has one. If that fails, the commands of the lease's handle say why.
+func (l *Lease) Take(p *Pool, k *Keeper, b Borrower, company Company) {
+	sc := &l.scope
+	sc.dev = p.dev
+	sc.whyClosed = ErrLeaseEnded
+	sc.borrower = b
+	l.handle.scope = sc
+	switch {
+	case watchesEach(p.dev):
+	case company == Crowd:
+		sc.mover = p.shared.mover.get(p.dev)
+	case company == Alone && !p.dev.Traits.GoMemory:
+		sc.alone.Store(true)
 	}
-	if l.scope.mover != nil {
-		l.scope.gathers = 1
+	if sc.mover != nil {
+		sc.gathers = 1
 	}
-	m, err := p.take(l.scope.mover != nil)
+	m, err := k.take(p, sc.mover != nil)
 	if err != nil {
-		l.scope.whyClosed = err
-		l.scope.closed.Store(true)
-		return l
+		sc.whyClosed = err
+		sc.closed.Store(true)
+		return
 	}
 	l.pooled = m
 	l.handle.stream = m.stream
 	l.first = m.stream.Accepted.Load()
-	return l
+}
+
+// Taken reports whether Take has been called.
+func (l *Lease) Taken() bool { return l.handle.scope != nil }
+
+// Hurry sends what a lease that is alone has gathered, and has it gather no more.
+func (l *Lease) Hurry() {
+	if l.pooled == nil || !l.scope.alone.Load() {
+		return
+	}
+	s := l.pooled.stream
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l.scope.alone.Store(false)
+	if s.batch.lone.scope == &l.scope {
+		s.flushLocked()
+	}
 }
 
 // Ended returns a handle like that of a sealed lease, for a borrower that asks too late.
@@ -65,13 +106,14 @@ func (l *Lease) Handle() *Handle { return &l.handle }
 // Borrower returns what Take was given.
 func (l *Lease) Borrower() Borrower { return l.scope.borrower }
 
-// Seal ends the borrower's commands, and lets the next borrower have the stream.
-// If there were commands, Wait must follow. merged reports that they all go out with other leases'.
-func (l *Lease) Seal() (hasCommands, merged bool) {
-	if l == nil || l.pooled == nil {
+// Seal ends the borrower's commands. The next borrower may then have the stream,
+// through k if the commands were merged. If there were commands, the lease must be added to a
+// WaitList. merged reports that they all go out with other leases'.
+func (l *Lease) Seal(k *Keeper) (hasCommands, merged bool) {
+	if l.pooled == nil {
 		return false, false
 	}
-	s := l.pooled.stream
+	m, s := l.pooled, l.pooled.stream
 	s.mu.Lock()
 	l.scope.closed.Store(true)
 	l.last = s.Accepted.Load()
@@ -83,11 +125,16 @@ func (l *Lease) Seal() (hasCommands, merged bool) {
 		merged = l.markEndLocked(s)
 	}
 	s.mu.Unlock()
-	if !l.keepsStream {
-		l.pool.putBack(l.pooled)
-	}
-	if !hasCommands {
-		l.pool.leave(l.pooled)
+	switch {
+	case l.keepsStream:
+	case merged:
+		// The keeper counts as a lease, so that an extra stream is not closed under it.
+		m.enter()
+		k.held = m
+	case hasCommands:
+		m.pool.putBack(m)
+	default:
+		k.held = m
 	}
 	return hasCommands, merged
 }
@@ -102,6 +149,11 @@ func (l *Lease) markEndLocked(s *Stream) (merged bool) {
 		}
 		return false
 	}
+	if b.lone.scope == &l.scope {
+		b.sendLone(l)
+		return false
+	}
+	l.batch = b.first
 	// A lease that has already sent some of its commands is too large to count as merged.
 	merged = b.first <= l.first+1
 	b.merged.leases++
@@ -114,21 +166,14 @@ func (l *Lease) markEndLocked(s *Stream) (merged bool) {
 // WaitsForOthers reports whether a sealed lease has a host function, or a command that follows another stream's.
 func (l *Lease) WaitsForOthers() bool { return l.keepsStream }
 
-// Wait has the pool hand l back once its commands have finished. It does not
-// block. Somebody must then find out that they have, through Poll or Watch.
-func (l *Lease) Wait() {
-	if !l.pooled.stream.addWaiter(waiter{seq: l.last, Waiter: l}) {
-		l.Wake()
-	}
-}
+// Fused reports whether a launch of a finished lease was fused with those of others.
+func (l *Lease) Fused() bool { return l.scope.fused }
 
-// Wake hands l back on its own. A stream hands back all that finish together in one call.
-func (l *Lease) Wake() { l.pool.finish([]*Lease{l}) }
-
-// Poll looks once whether a sealed lease's commands have finished.
-func (l *Lease) Poll() {
+// Poll looks once whether a sealed lease's commands have finished, and reports whether they have.
+func (l *Lease) Poll() bool {
 	s := l.pooled.stream
 	s.poll(s.mustAsk())
+	return s.Completed.Load() >= l.last
 }
 
 // Watch has the device's poller look until a sealed lease's commands have finished.
@@ -137,7 +182,7 @@ func (l *Lease) Watch() { l.pooled.stream.watch(l.last) }
 // Fault returns the loss of the device, or else the first fault among the
 // finished lease's commands that no Sync has returned.
 func (l *Lease) Fault() error {
-	if l == nil || l.pooled == nil {
+	if l.pooled == nil {
 		return nil
 	}
 	return cmp.Or(l.scope.dev.Lost(), l.scope.first(math.MaxUint64))

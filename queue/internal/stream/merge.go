@@ -1,19 +1,20 @@
 package stream
 
 import (
-	"slices"
-
 	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/hostcopy"
 	"github.com/hoist-gpu/hoist/internal/pool"
 	"github.com/hoist-gpu/hoist/internal/program"
 )
 
 // The borrowers of one stream can have their commands merged. A borrower's
-// commands mostly come in three phases: uploads, launches, downloads. Borrowers
-// promise one another no order, so the phases of many can be regrouped. One
-// kernel makes all their uploads from pinned memory, one graph their launches,
-// and one kernel their downloads. A command that does not fit this pattern first
-// sends what has gathered.
+// commands mostly come in three phases: uploads, launches, downloads. The phases
+// of many are regrouped, so that one kernel makes all their uploads from pinned
+// memory, their launches are fused, and one kernel makes their downloads.
+//
+// No command passes an earlier one of its own borrower, or one that touches the
+// same memory if either writes to it. Where regrouping would make it, what has
+// gathered is sent first.
 
 const (
 	// maxMergedLeases is how many leases are sent at once, at most.
@@ -21,180 +22,167 @@ const (
 	maxMergedMoves  = 4 * maxMergedLeases
 	// maxMergedCopy is the size of the largest transfer that is merged.
 	maxMergedCopy = 64 << 10
-	arenaSize     = 2 << 20
-	cacheLine     = 64
+	// From minStreamed on, an upload in a crowd goes past the caches. Its staging was last in another processor's.
+	minStreamed = 1 << 10
 )
 
-type phase uint8
-
-const (
-	uploading phase = iota
-	launching
-	downloading
-)
-
-// merged is the small transfers of a batch.
+// merged is what a batch on a pool's stream has besides its launches.
 type merged struct {
 	uploads, downloads []move
+	hazards            hazards
 	// leases counts those that were sealed while the batch was open.
 	leases int
-	// scope added the last command, and is in that phase. Its own uploads start at ownUploads.
-	scope      *scope
-	phase      phase
-	ownUploads int
-	mover      *program.Bound
-	// arena is pinned memory, of which the first used bytes are taken.
-	arena *pool.Block
-	used  int
-	// launch keeps the memory of the mover's arguments.
+	// scope added the last command, which is in that stage.
+	scope *scope
+	stage stage
+	mover *program.Bound
+	arena arena
+	// launch keeps the memory of the arguments of the mover, and of fused launches.
 	launch driver.Launch
 }
 
 // move is one merged transfer, between a buffer and the arena.
 type move struct {
-	seq      uint64
+	seq uint64
+	// scope is nil for the batch's own table of rows.
 	scope    *scope
 	dst, src driver.Ptr
 	n        int
 	// slice is where a download ends up.
-	slice []byte
+	slice  []byte
+	failed bool
 }
 
-func (m *merged) moves() int { return len(m.uploads) + len(m.downloads) }
+func (m *merged) isFull() bool {
+	return len(m.uploads)+len(m.downloads) >= maxMergedMoves || len(m.hazards) >= maxHazards
+}
 
 func (m *merged) reset() {
 	m.uploads = emptied(m.uploads)
 	m.downloads = emptied(m.downloads)
+	m.hazards = m.hazards[:0]
 	m.scope = nil
 	m.leases = 0
+	m.launch.Faults = nil
 }
 
-// enterPhase readies the batch for a command of sc in phase p. If regrouping
-// would put that command ahead of one that it must follow, the batch is sent first.
-func (b *batch) enterPhase(sc *scope, p phase) {
-	s, m := b.stream, &b.merged
-	goesBack := m.scope == sc && p < m.phase
-	// An earlier buffer's commands on the same memory may be in any phase.
-	reusesMemory := s.draft.access.Inherited && (p != launching || m.moves() > 0)
-	if goesBack || reusesMemory {
-		s.flushLocked()
-	}
+// lastOf returns the stage of the last command of sc in the batch, or zero.
+func (m *merged) lastOf(sc *scope) stage {
 	if m.scope != sc {
-		m.scope = sc
-		m.ownUploads = len(m.uploads)
+		return 0
 	}
-	m.phase = p
+	return m.stage
 }
 
-// merges reports whether a transfer between r and a Go slice is one to merge.
+// enter notes that sc has added a command.
+func (m *merged) enter(sc *scope, at stage) {
+	m.scope = sc
+	m.stage = at
+}
+
+// merges reports whether a transfer between r and a Go slice may be one to merge.
 func (h *Handle) merges(r pool.Ref) bool {
-	return h.scope.mover != nil && !r.IsZero() && r.Size() > 0 && r.Size() <= maxMergedCopy &&
+	return (h.scope.mover != nil || h.scope.alone.Load()) && !r.IsZero() && r.Size() > 0 && r.Size() <= maxMergedCopy &&
 		r.Kind() == driver.DeviceMemory && !r.ReadOnly()
 }
 
 // merge adds a transfer to the batch. It reports false if the transfer must take the usual way.
-func (h *Handle) merge(r pool.Ref, slice []byte, upload bool) (done bool, err error) {
+func (h *Handle) merge(r pool.Ref, slice []byte, u use) (done bool, err error) {
+	var scratch pool.Ref
+	if h.scope.mover == nil {
+		scratch = h.scope.borrower.ScratchOf(r)
+		if scratch.IsZero() || scratch.Size() > maxMergedCopy {
+			return false, nil
+		}
+	}
 	d, err := h.begin()
 	if err != nil {
 		return true, err
 	}
-	s := h.stream
+	s, b := h.stream, &h.stream.batch
 	span, err := r.Use(&d.access)
 	c := command{op: opMerged}
 	h.identifyLocked(&c)
+	var staged driver.Ptr
 	merges := err == nil && s.routeLocked(&c) == gather
 	if merges {
-		merges = s.batch.makeRoom(len(slice), c.seq)
+		staged, merges = b.stage(h.scope, span, u, scratch)
 	}
 	if !merges {
 		err = h.end(&command{op: opNothing}, nil)
 		return err != nil, err
 	}
-	if upload {
-		s.batch.addUpload(&c, span.Ptr, slice)
+	if u == writing {
+		s.dev.Copier.Copy(staged.Bytes(len(slice)), slice, hostcopy.Mode(scratch.IsZero() && len(slice) >= minStreamed))
+		b.addMove(&b.merged.uploads, &c, span, writing, uploadStage).set(span.Ptr, staged, nil)
 	} else {
-		s.batch.addDownload(&c, slice, span.Ptr)
+		b.addMove(&b.merged.downloads, &c, span, reading, downloadStage).set(staged, span.Ptr, slice)
 	}
-	s.batch.merged.mover = h.scope.mover
-	s.batch.extendTo(c.seq)
-	if s.batch.merged.moves() >= maxMergedMoves {
-		s.batch.send()
+	if b.merged.isFull() {
+		b.send()
 	}
 	s.mu.Unlock()
 	return true, nil
 }
 
-func (b *batch) addUpload(c *command, dst driver.Ptr, data []byte) {
-	m := &b.merged
-	overlaps := func(other move) bool {
-		return other.dst.Addr < dst.Addr+uintptr(len(data)) && dst.Addr < other.dst.Addr+uintptr(other.n)
-	}
-	// One launch makes all the uploads, in no order.
-	if m.scope == c.scope && slices.ContainsFunc(m.uploads[m.ownUploads:], overlaps) {
-		b.send()
-	}
-	b.enterPhase(c.scope, uploading)
-	staged := m.take(len(data))
-	copy(staged.Bytes(len(data)), data)
-	m.uploads = append(m.uploads, move{seq: c.seq, scope: c.scope, dst: dst, src: staged, n: len(data)})
-}
-
-func (b *batch) addDownload(c *command, slice []byte, src driver.Ptr) {
-	m := &b.merged
-	b.enterPhase(c.scope, downloading)
-	staged := m.take(len(slice))
-	m.downloads = append(m.downloads, move{seq: c.seq, scope: c.scope, dst: staged, src: src, n: len(slice), slice: slice})
-}
-
-// makeRoom makes sure that the arena has n more bytes for the command numbered
-// seq, and room for the mover's tables. It reports false if memory has run out.
-func (b *batch) makeRoom(n int, seq uint64) bool {
+// stage readies the batch for a transfer of sc that uses span, and returns its staging.
+// scratch is the buffer around span if sc is alone. It reports false if the transfer cannot be merged.
+func (b *batch) stage(sc *scope, span driver.Span, u use, scratch pool.Ref) (driver.Ptr, bool) {
 	s, m := b.stream, &b.merged
-	const padding = 4 * cacheLine
-	if m.arena != nil && m.used+n+(m.moves()+1)*moveSize+padding <= arenaSize {
-		return true
+	if u == writing {
+		follows := m.lastOf(sc) > uploadStage || m.hazards.last(span, writing) > 0
+		if follows || s.draft.access.Reachable && m.hazards.last(hiddenMemory, reading) > 0 {
+			s.flushLocked()
+		}
 	}
-	s.flushLocked()
-	if m.arena != nil {
-		s.pending.add(&completion{seq: seq, staging: stagingBlock{block: m.arena}})
+	if sc.mover == nil {
+		return b.mirror(sc, span, u, scratch)
 	}
-	arena, err := pool.Of(s.dev).Get(driver.PinnedMemory, arenaSize, nil)
-	m.arena = arena
-	m.used = 0
-	return err == nil
+	m.mover = sc.mover
+	return m.arena.take(s, span.Size, mergedArena)
 }
 
-// take returns n bytes of the arena, for which makeRoom has made room.
-func (m *merged) take(n int) driver.Ptr {
-	p := m.arena.Ptr.Add(m.used)
-	m.used += (n + cacheLine - 1) &^ (cacheLine - 1)
-	return p
+// addMove adds c, which uses span, to a list of the batch's moves.
+func (b *batch) addMove(moves *[]move, c *command, span driver.Span, u use, at stage) *move {
+	m := &b.merged
+	m.hazards.note(span, u, at)
+	if b.stream.draft.access.Reachable {
+		m.hazards.note(hiddenMemory, reading, at)
+	}
+	m.enter(c.scope, at)
+	b.extendTo(c.seq)
+	*moves = append(*moves, move{seq: c.seq, scope: c.scope, n: span.Size})
+	return &(*moves)[len(*moves)-1]
 }
 
-func (m *merged) sendUploads(s *Stream) { m.send(s, m.uploads, opUpload) }
+func (mv *move) set(dst, src driver.Ptr, slice []byte) {
+	mv.dst = dst
+	mv.src = src
+	mv.slice = slice
+}
 
-func (m *merged) sendDownloads(s *Stream) {
+// completeDownloads leaves the copies from staging to the slices. A download that failed leaves its slice alone.
+func (m *merged) completeDownloads(s *Stream) {
 	if len(m.downloads) == 0 {
 		return
 	}
-	m.send(s, m.downloads, opDownload)
 	s.pending.mu.Lock()
 	defer s.pending.mu.Unlock()
 	for i := range m.downloads {
-		if d := &m.downloads[i]; d.slice != nil {
-			s.pending.completions.Push(completion{seq: d.seq, to: d.slice, from: d.dst.Bytes(d.n), merged: true})
+		if d := &m.downloads[i]; !d.failed {
+			c := s.pending.completions.Extend()
+			c.seq = d.seq
+			c.to = d.slice
+			c.from = d.dst.Bytes(d.n)
+			c.merged = true
 		}
 	}
 }
 
-// send makes the moves with one launch, or else one by one. A download that fails leaves its slice alone.
+// send makes the moves with one launch, or else one by one.
 func (m *merged) send(s *Stream, moves []move, kind op) {
-	if len(moves) > 1 && s.dev.Lost() == nil {
-		table := m.take(len(moves) * moveSize)
-		describeMoves(&m.launch, m.mover, table, moves)
-		if s.dev.Check(s.native.Launch(&m.launch)) == nil {
-			return
-		}
+	if len(moves) > 1 && m.sendTogether(s, moves) {
+		return
 	}
 	for i := range moves {
 		mv := &moves[i]
@@ -202,9 +190,22 @@ func (m *merged) send(s *Stream, moves []move, kind op) {
 		if err == nil {
 			err = s.dev.Check(s.native.Copy(mv.dst, mv.src, mv.n))
 		}
-		if err != nil {
+		mv.failed = err != nil
+		if mv.failed && mv.scope != nil {
 			mv.scope.Fault(mv.seq, &commandError{opNames[kind], err})
-			mv.slice = nil
 		}
 	}
+}
+
+// sendTogether reports false if it has sent nothing.
+func (m *merged) sendTogether(s *Stream, moves []move) bool {
+	if m.mover == nil || s.dev.Lost() != nil {
+		return false
+	}
+	table, ok := m.arena.take(s, len(moves)*moveSize, loneArena)
+	if !ok {
+		return false
+	}
+	describeMoves(&m.launch, m.mover, table, moves)
+	return s.dev.Check(s.native.Launch(&m.launch)) == nil
 }

@@ -66,7 +66,7 @@ func describeMoves(l *driver.Launch, mover *program.Bound, table driver.Ptr, mov
 		entries = binary.LittleEndian.AppendUint64(entries, uint64(moves[i].src.Addr))
 		entries = binary.LittleEndian.AppendUint64(entries, uint64(moves[i].n))
 	}
-	l.Kernel = mover.Native()
+	*l = driver.Launch{Kernel: mover.Native(), Args: l.Args, Spans: l.Spans}
 	l.Groups = [3]uint32{uint32(len(moves)), 1, 1}
 	l.Size = [3]uint32{uint32(mover.Preferred()), 1, 1}
 	// A compiled kernel takes a slice as its address and its length.

@@ -35,6 +35,18 @@ func (p *pending) addMarker(m marker, release *completion) {
 	p.completions.Push(*release)
 }
 
+// addRecord is addMarker for an event that has its native one, and that nobody else has seen yet.
+func (p *pending) addRecord(e *Event) {
+	p.mu.Lock()
+	*p.markers.Extend() = marker{e.point.Seq, e.native}
+	c := p.completions.Extend()
+	c.seq = e.point.Seq
+	c.native = e.native
+	c.recorded = e
+	c.scope = e.scope
+	p.mu.Unlock()
+}
+
 // markerAfter drops the markers up to seq, and returns the next, if there is one.
 func (p *pending) markerAfter(seq uint64) marker {
 	p.mu.Lock()
@@ -50,6 +62,18 @@ func (p *pending) dropMarkersLocked(seq uint64) {
 	for p.markers.Len() > 0 && p.markers.Front().seq <= seq {
 		p.markers.Pop()
 	}
+}
+
+// isNextDownload reports whether the first completion with a copy is that of the command numbered seq.
+func (p *pending) isNextDownload(seq uint64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := 0; i < p.completions.Len() && p.completions.At(i).seq <= seq; i++ {
+		if p.completions.At(i).to != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // moveDue moves the completions of the commands up to seq into due. It drops

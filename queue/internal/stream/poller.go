@@ -79,11 +79,17 @@ type round struct {
 	// eventful reports that something happened, or is about to.
 	eventful bool
 	spinFor  time.Duration
+	forecast *forecast
+	// due is how soon the forecast expects progress on some stream.
+	due time.Duration
+	// maySpin reports that there is credit for following it, and roused that a waiter was told to.
+	maySpin, roused bool
 }
 
 func (p *poller) run() {
 	var streams []*Stream
 	var lastEvent, lastAsked time.Duration
+	var expectations forecast
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
@@ -92,7 +98,8 @@ func (p *poller) run() {
 		if stopped {
 			return
 		}
-		r := round{now: Now(), spinFor: pollerSpin}
+		r := round{now: Now(), spinFor: pollerSpin, forecast: &expectations, due: never}
+		r.maySpin = expectations.maySpin(r.now)
 		if r.now-lastAsked >= slowPause {
 			r.ask = true
 			lastAsked = r.now
@@ -103,32 +110,36 @@ func (p *poller) run() {
 		}
 		quiet := r.now - lastEvent
 		switch {
-		case quiet < r.spinFor && (len(streams) > 0 || r.eventful):
+		case r.due == 0:
+			runtime.Gosched()
+			expectations.spend(Now() - r.now)
+		case r.roused, quiet < r.spinFor && (len(streams) > 0 || r.eventful):
 			runtime.Gosched()
 		case len(streams) == 0:
 			streams = emptied(streams)
 			<-p.kicked
 			lastEvent = Now()
 		default:
-			if kicked := p.pause(quiet, timer); kicked {
+			if kicked := p.pause(quiet, r.due-oversleep, timer); kicked {
 				lastEvent = Now()
 			}
 		}
 	}
 }
 
-// pause waits between two rounds, and reports whether the poller was kicked.
-func (p *poller) pause(quiet time.Duration, timer *time.Timer) bool {
-	if quiet < slowAfter {
+// pause waits between two rounds, for at most limit, and reports whether the poller was kicked.
+func (p *poller) pause(quiet, limit time.Duration, timer *time.Timer) bool {
+	// A timer may run over by slowPause.
+	if quiet < slowAfter || limit < 2*slowPause {
 		select {
 		case <-p.kicked:
 			return true
 		default:
-			nap(min(quiet/8, longestNap))
+			nap(min(quiet/8, longestNap, limit))
 			return false
 		}
 	}
-	timer.Reset(min(max(quiet/64, slowPause), longestPause))
+	timer.Reset(min(max(quiet/64, slowPause), longestPause, limit-slowPause))
 	select {
 	case <-p.kicked:
 		return true
@@ -167,6 +178,7 @@ func (r *round) visitLast(s *Stream) bool {
 // visit polls s, and reports whether nothing but another poll would tell of its progress.
 func (r *round) visit(s *Stream) bool {
 	if !s.isWatched() {
+		r.expect(s)
 		return false
 	}
 	before := s.Completed.Load()
@@ -175,6 +187,7 @@ func (r *round) visit(s *Stream) bool {
 	if starved || s.Completed.Load() != before {
 		r.eventful = true
 	}
+	r.expect(s)
 	if s.highPriority {
 		r.spinFor = urgentSpin
 	}

@@ -19,8 +19,9 @@ import (
 // queues. However many borrowers there are, the pool thus leaves the device's
 // other queues free.
 type Pool struct {
-	dev  *device.Device
-	opts PoolOptions
+	dev    *device.Device
+	shared *shared
+	opts   PoolOptions
 
 	mu hot.Mutex // guards what follows, and each pooled stream's node
 	// added is signalled when an attempt to make a stream has ended.
@@ -46,6 +47,7 @@ type PoolOptions struct {
 
 // pooled is one of a pool's streams.
 type pooled struct {
+	pool   *Pool
 	stream *Stream
 	node   list.Node[pooled]
 	extra  bool
@@ -64,7 +66,7 @@ const (
 
 // NewPool returns a pool that has no streams yet.
 func NewPool(d *device.Device, opts PoolOptions) *Pool {
-	p := &Pool{dev: d, opts: opts}
+	p := &Pool{dev: d, shared: sharedOf(d), opts: opts}
 	p.added.L = &p.mu
 	return p
 }
@@ -111,7 +113,7 @@ func (p *Pool) addAndUnlock() (*pooled, error) {
 	for p.started >= p.opts.Streams && len(p.regulars) == 0 {
 		p.added.Wait()
 	}
-	m := &pooled{extra: p.started >= p.opts.Streams, load: new(atomic.Int32)}
+	m := &pooled{pool: p, extra: p.started >= p.opts.Streams, load: new(atomic.Int32)}
 	opts := driver.StreamOptions{HighPriority: p.opts.HighPriority}
 	count := &p.started
 	if m.extra {
@@ -155,10 +157,10 @@ func (p *Pool) putBack(m *pooled) {
 	p.available.PushBack(m, &m.node)
 }
 
-// leave counts one lease of m as finished, and closes an extra stream that is one too many.
-func (p *Pool) leave(m *pooled) {
-	m.load.Add(-1)
-	idle := m.leases.Add(-1) == 0
+// leave counts n leases of m as finished, and closes an extra stream that is one too many.
+func (p *Pool) leave(m *pooled, n int32) {
+	m.load.Add(-n)
+	idle := m.leases.Add(-n) == 0
 	if !idle || !m.extra {
 		return
 	}
@@ -172,13 +174,17 @@ func (p *Pool) leave(m *pooled) {
 	}
 }
 
+// finish takes leases of one stream.
 func (p *Pool) finish(leases []*Lease) {
 	for _, l := range leases {
 		if l.keepsStream {
 			p.putBack(l.pooled)
 		}
-		p.leave(l.pooled)
+		if l.loneRun.sent != 0 {
+			p.shared.loneTimes.note(l.loneRun, Now()-l.loneRun.sent)
+		}
 	}
+	p.leave(leases[0].pooled, int32(len(leases)))
 	p.opts.Finished(leases)
 }
 
@@ -195,4 +201,27 @@ func (p *Pool) Close() {
 	for _, s := range streams {
 		s.Shut()
 	}
+}
+
+// Keeper keeps a stream from one lease for the next, which spares a series of them the pool's
+// mutex. One goroutine uses it at a time. The zero Keeper holds no stream.
+type Keeper struct{ held *pooled }
+
+// Release gives the stream back to its pool.
+func (k *Keeper) Release() {
+	if m := k.held; m != nil {
+		k.held = nil
+		m.pool.putBack(m)
+		m.pool.leave(m, 1)
+	}
+}
+
+// take returns a stream of p for a new lease.
+func (k *Keeper) take(p *Pool, merges bool) (*pooled, error) {
+	if m := k.held; m != nil && m.pool == p {
+		k.held = nil
+		return m, nil
+	}
+	k.Release()
+	return p.take(merges)
 }

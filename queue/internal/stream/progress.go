@@ -21,6 +21,7 @@ type progress struct {
 	watched atomic.Uint64
 	// listed is set while the poller has the stream on its list.
 	listed atomic.Bool
+	quiet  quietStream
 
 	polling sync.Mutex // guards what follows, and asking the driver for progress
 	// reached is the last command known to have run. Its completion may not have.
@@ -51,6 +52,9 @@ func (s *Stream) isWatched() bool { return s.progress.watched.Load() > s.Complet
 // watch has the poller poll s until the command numbered seq has finished.
 func (s *Stream) watch(seq uint64) {
 	s.marks.want(seq)
+	if !s.isWatched() {
+		s.progress.quiet.began.Store(int64(Now()))
+	}
 	raise(&s.progress.watched, seq)
 	s.Progress()
 }

@@ -14,7 +14,11 @@ import (
 // to nobody else, and closing the scope refuses only that user's commands.
 type scope struct {
 	closed atomic.Bool
-	// The stream's mutex guards these two.
+	// alone is set for as long as the scope may gather as a lone lease does.
+	alone atomic.Bool
+	// The stream's mutex guards these three. fused does not change once the scope's commands have been sent.
+	// fused reports that one of its launches was fused with those of other scopes.
+	fused bool
 	// waitsForOthers reports a command that may wait for anything at all: a host
 	// function, or one that follows another stream's.
 	waitsForOthers bool
@@ -38,6 +42,11 @@ type scope struct {
 	syncs int
 	// seen is the last command whose fault went to an event or a host function.
 	seen uint64
+}
+
+// sendsAtOnce reports that the scope takes commands, and gathers none. The stream's mutex is held.
+func (sc *scope) sendsAtOnce() bool {
+	return sc.gathers == 0 && !sc.closed.Load() && sc.dev.Err() == nil
 }
 
 // fault is the failure of a command that had been accepted.

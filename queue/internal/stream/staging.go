@@ -2,15 +2,40 @@ package stream
 
 import (
 	"context"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/hostcopy"
 	"github.com/hoist-gpu/hoist/internal/pool"
 )
 
 // markedCopy is the size from which a staged copy gets a mark of its own, so
 // that its staging comes back early.
 const markedCopy = 256 << 10
+
+const (
+	// A transfer of middle size is cut into about piecesPerTransfer pieces, so that
+	// the host's copying overlaps the device's. None is smaller than minPiece.
+	piecesPerTransfer = 8
+	minPiece          = 1 << 20
+	// cachedBytes is about what the processors that share a copy hold in their own caches.
+	cachedBytes = 32 << 20
+)
+
+// pieceSize returns that of the pieces in which n bytes travel. A few sizes serve all transfers, and so do their blocks.
+func (s *Stream) pieceSize(n int) int {
+	return min(s.dev.Config.StagingChunk, 1<<(bits.Len(uint(max(n/piecesPerTransfer, minPiece)))-1))
+}
+
+// uploadMode returns how n bytes are copied into staging. A GPU reads what is in a
+// processor's own cache at less than half its speed. A large upload pushes itself out of there.
+func (s *Stream) uploadMode(n int) hostcopy.Mode {
+	return hostcopy.Mode(markedCopy <= n && n <= cachedBytes && !s.dev.Traits.GoMemory)
+}
+
+// downloadMode returns how n bytes are copied out of staging. What the caches cannot hold had better not pass through them.
+func downloadMode(n int) hostcopy.Mode { return n > cachedBytes }
 
 // staging counts the bytes of pinned memory through which a stream's Go slices
 // are travelling, in each direction.
@@ -81,6 +106,7 @@ func (s *Stream) completeTransferLocked(c *command, done *completion, err error)
 		return
 	}
 	if c.op == opDownload {
+		done.mode = c.mode
 		done.to = c.dst.Bytes(c.n)
 		done.from = c.staging.Ptr.Bytes(c.n)
 	}

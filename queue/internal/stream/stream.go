@@ -24,14 +24,16 @@ type Stream struct {
 	shortcuts    bool
 	highPriority bool
 
-	mu      sync.Mutex // guards what follows, and the native stream's commands
-	closed  bool
-	marks   marks
-	backlog backlog
-	draft   draft
-	batch   batch
-	graphs  graphCache
-	checks  checks
+	mu     sync.Mutex // guards what follows, and the native stream's commands
+	closed bool
+	// Commands numbered below routineBefore are routine, unless a waiter wants a mark.
+	routineBefore uint64
+	marks         marks
+	backlog       backlog
+	draft         draft
+	batch         batch
+	graphs        graphCache
+	checks        checks
 
 	// These have their own synchronization.
 	staging  staging
@@ -47,11 +49,12 @@ type Stream struct {
 
 // shared is what the streams of one device have in common.
 type shared struct {
-	poller poller
-	events eventPool
-	clock  deviceClock
-	mover  mover
-	relays relayStreams
+	poller    poller
+	events    eventPool
+	clock     deviceClock
+	mover     mover
+	loneTimes loneTimes
+	relays    relayStreams
 }
 
 func sharedOf(d *device.Device) *shared {
@@ -76,6 +79,7 @@ func newStream(d *device.Device, opts driver.StreamOptions, owner *scope) (*Stre
 	s.shortcuts = !watchesEach(d) && !d.Traits.GoMemory
 	s.draft.access.Device = d
 	s.draft.access.Point.Timeline = &s.Timeline
+	s.draft.launch.ListsBuffers = owner == nil
 	s.graphs.stream = s
 	s.batch.stream = s
 	if w := d.Engine.Timeline; w != nil {
@@ -110,6 +114,7 @@ func (s *Stream) Shut() {
 	s.mu.Lock()
 	first := !s.closed
 	s.closed = true
+	s.routineBefore = 0
 	s.flushLocked()
 	s.mu.Unlock()
 	if first {

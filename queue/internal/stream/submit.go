@@ -26,11 +26,9 @@ func (h *Handle) begin() (*draft, error) {
 		last := s.Accepted.Load()
 		awaited := s.roomAfterLocked(last)
 		if awaited == 0 {
+			s.routineBefore = 0
 			s.Accept(last + 1)
-			access := &s.draft.access
-			access.Point.Seq = last + 1
-			access.After = access.After[:0]
-			access.Inherited = false
+			s.draft.access.Reset(last + 1)
 			return &s.draft, nil
 		}
 		s.flushLocked()
@@ -74,6 +72,7 @@ func (h *Handle) submitAndUnlock(c *command, err error) error {
 	}
 	failure := s.submitLocked(c)
 	s.draft.forget()
+	s.allowRoutineLocked()
 	s.mu.Unlock()
 	if failure != nil && err == nil {
 		return c.failed(failure)

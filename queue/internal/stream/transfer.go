@@ -1,10 +1,12 @@
 package stream
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/driver"
+	"github.com/hoist-gpu/hoist/internal/hostcopy"
 	"github.com/hoist-gpu/hoist/internal/pool"
 )
 
@@ -28,7 +30,7 @@ func (t *Transfer) name() string {
 // Transfer enqueues t. An upload has read its slice when this returns.
 func (h *Handle) Transfer(t *Transfer) error {
 	if h.Err() == nil && t.SliceLen == t.BufferLen && h.merges(t.Buffer) {
-		done, err := h.merge(t.Buffer, t.Slice, t.Upload)
+		done, err := h.merge(t.Buffer, t.Slice, use(t.Upload))
 		if done {
 			return err
 		}
@@ -77,28 +79,56 @@ func (h *Handle) upload(dst pool.Ref, src []byte) error {
 			return err
 		}
 	}
-	return inPieces(len(src), dev.Config.StagingChunk, func(offset, n int) error {
-		return h.uploadPiece(dst.Slice(offset, n), src[offset:][:n])
-	})
+	return h.uploadInPieces(dst, src)
 }
 
-func (h *Handle) uploadPiece(dst pool.Ref, src []byte) error {
+// stagedPiece is a piece of an upload that is on its way into staging. The zero stagedPiece is none.
+type stagedPiece struct {
+	dst     pool.Ref
+	staging *pool.Block
+	copying *hostcopy.Copy
+}
+
+// uploadInPieces keeps one piece ahead, so that the helpers copy it while this goroutine enqueues the one before.
+func (h *Handle) uploadInPieces(dst pool.Ref, src []byte) error {
 	s := h.stream
-	staging, err := s.awaitUploadStaging(len(src))
-	if err != nil {
-		return fmt.Errorf("staging an upload: %w", err)
+	mode := s.uploadMode(len(src))
+	var ahead stagedPiece
+	err := inPieces(len(src), s.pieceSize(len(src)), func(offset, n int) error {
+		if !s.hasStagingFor(&s.staging.up, n) {
+			if err := h.sendStaged(&ahead); err != nil {
+				return err
+			}
+		}
+		staging, err := s.awaitUploadStaging(n)
+		if err != nil {
+			return fmt.Errorf("staging an upload: %w", err)
+		}
+		before := ahead
+		ahead = stagedPiece{dst.Slice(offset, n), staging, s.dev.Copier.Start(staging.Ptr.Bytes(n), src[offset:][:n], mode)}
+		return h.sendStaged(&before)
+	})
+	return cmp.Or(err, h.sendStaged(&ahead))
+}
+
+// sendStaged enqueues *p once it is in staging, and leaves none in its place.
+func (h *Handle) sendStaged(p *stagedPiece) error {
+	piece := *p
+	*p = stagedPiece{}
+	if piece.staging == nil {
+		return nil
 	}
-	s.dev.CopyBytes(staging.Ptr.Bytes(len(src)), src)
-	c := command{op: opUpload, src: staging.Ptr, n: len(src), staging: staging}
-	if h.hostCopies(dst) {
+	piece.copying.Finish()
+	c := command{op: opUpload, src: piece.staging.Ptr, n: piece.dst.Size(), staging: piece.staging}
+	if h.hostCopies(piece.dst) {
 		c.op = opHostCopy
 	}
 	d, err := h.begin()
 	if err != nil {
-		s.staging.releaseUpload(&c)
+		h.stream.staging.releaseUpload(&c)
 		return err
 	}
-	span, err := dst.Use(&d.access)
+	span, err := piece.dst.Use(&d.access)
 	c.dst = span.Ptr
 	return h.end(&c, err)
 }
@@ -128,7 +158,7 @@ func (h *Handle) uploadIfIdle(dst pool.Ref, src []byte) (done bool, err error) {
 
 // download takes a held buffer that is not empty.
 func (h *Handle) download(dst []byte, src pool.Ref) error {
-	op, piece := opDownload, h.scope.dev.Config.StagingChunk
+	op, piece := opDownload, h.stream.pieceSize(len(dst))
 	switch {
 	case h.scope.dev.Traits.GoMemory:
 		op = opCopy
@@ -143,6 +173,6 @@ func (h *Handle) download(dst []byte, src pool.Ref) error {
 			return err
 		}
 		span, err := src.Slice(offset, n).Use(&d.access)
-		return h.end(&command{op: op, dst: driver.GoPtr(dst[offset:]), src: span.Ptr, n: n}, err)
+		return h.end(&command{op: op, dst: driver.GoPtr(dst[offset:]), src: span.Ptr, n: n, mode: downloadMode(len(dst))}, err)
 	})
 }
