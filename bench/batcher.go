@@ -150,11 +150,7 @@ func (s *search) enqueue(j *queue.Job, queries [][]float32) (queue.Results[[]int
 	if err := cmp.Or(err1, err2, err3, err4); err != nil {
 		return nil, err
 	}
-	flat := queries[0]
-	if n > 1 {
-		flat = slices.Concat(queries...)
-	}
-	if err := queue.Upload(j.Stream(), in, flat); err != nil {
+	if err := queue.UploadRows(j.Stream(), in, queries); err != nil {
 		return nil, err
 	}
 	err := algo.Nearest(j.Stream(), algo.NewMatrix(scores, n, neighbours), algo.NewMatrix(rows, n, neighbours),

@@ -113,7 +113,7 @@ func Run(ctx context.Context, eng *engine.Engine, opts Options) (_ *Report, err 
 		if opts.Progress != nil {
 			opts.Progress(i, len(cases), c.name)
 		}
-		r := &rig{ctx: ctx, opts: &opts, dev: opts.Device, program: program}
+		r := &rig{ctx: ctx, opts: &opts, eng: eng, dev: opts.Device, program: program}
 		result, err := measure(r, c, rivals)
 		if err = errors.Join(err, r.close()); err != nil {
 			return report, fmt.Errorf("%s: %w", c.name, err)

@@ -16,10 +16,13 @@ func jobCases() []benchCase {
 	return []benchCase{
 		{name: "job-empty", what: "a job that does nothing, among many", prepare: emptyJobs},
 		{name: "job-alone/4KiB", what: job + ", and a wait for it", prepare: loneJob},
+		{name: "job-run/4KiB", what: job + ", through Run", prepare: loneRun},
 		{name: "job-flood/4KiB", what: job + ", among many from several goroutines", unit: 1024,
-			prepare: func(r *rig) (operation, error) { return manyJobs(r, 4<<10, max(1, runtime.GOMAXPROCS(0)/4), 512) }},
+			prepare: func(r *rig) (operation, error) { return smallJobs(r, r.goKernel("Offset")) }},
+		{name: "job-flood-foreign/4KiB", what: job + ", among many, with a kernel that is not written in Go", unit: 1024,
+			prepare: func(r *rig) (operation, error) { return smallJobs(r, r.kernel("offset")) }},
 		{name: "job-pipeline/16MiB", what: job + ", among many", bytes: 16 << 20, unit: 32,
-			prepare: func(r *rig) (operation, error) { return manyJobs(r, 16<<20, 1, 8) }},
+			prepare: func(r *rig) (operation, error) { return manyJobs(r, r.kernel("offset"), 16<<20, 1, 8) }},
 		{name: "job-urgent", what: "a small High job and a wait for it, while Low jobs fill the device", unit: urgentUnit, prepare: urgentJobs},
 	}
 }
@@ -54,8 +57,8 @@ type errand struct {
 	future  *queue.Future[struct{}]
 }
 
-func newErrand(r *rig, in []uint32) *errand {
-	e := &errand{kernel: r.kernel("offset"), in: in, out: make([]uint32, len(in))}
+func newErrand(r *rig, kernel *kernels.Kernel, in []uint32) *errand {
+	e := &errand{kernel: kernel, in: in, out: make([]uint32, len(in))}
 	e.run = func(j *queue.Job) (struct{}, error) { return struct{}{}, e.enqueue(j) }
 	r.checks = append(r.checks, func() error {
 		for i, got := range e.out {
@@ -98,11 +101,19 @@ func (e *errand) wait(r *rig) error {
 		return nil
 	}
 	_, err := e.future.Wait(r.ctx)
-	if last := len(e.in) - 1; err == nil && !r.opts.Unverified && e.out[last] != e.in[last]+e.by {
-		err = fmt.Errorf("the work was not done: a job's result ends in %d, want %d", e.out[last], e.in[last]+e.by)
-	}
 	e.future = nil
-	return err
+	if err != nil {
+		return err
+	}
+	return e.glance(r)
+}
+
+// glance checks the last element of a run that has ended.
+func (e *errand) glance(r *rig) error {
+	if last := len(e.in) - 1; !r.opts.Unverified && e.out[last] != e.in[last]+e.by {
+		return fmt.Errorf("the work was not done: a job's result ends in %d, want %d", e.out[last], e.in[last]+e.by)
+	}
+	return nil
 }
 
 func ramp(bytes int) []uint32 {
@@ -114,7 +125,7 @@ func ramp(bytes int) []uint32 {
 }
 
 func loneJob(r *rig) (operation, error) {
-	q, e := r.jobs(), newErrand(r, ramp(4<<10))
+	q, e := r.jobs(), newErrand(r, r.kernel("offset"), ramp(4<<10))
 	return r.each(func() error {
 		if err := e.submit(r, q, e.by+1); err != nil {
 			return err
@@ -123,13 +134,28 @@ func loneJob(r *rig) (operation, error) {
 	}), r.err
 }
 
+func loneRun(r *rig) (operation, error) {
+	q, e := r.jobs(), newErrand(r, r.kernel("offset"), ramp(4<<10))
+	return r.each(func() error {
+		e.by++
+		if _, err := queue.Run(r.ctx, q, queue.JobOptions{}, e.run); err != nil {
+			return err
+		}
+		return e.glance(r)
+	}), r.err
+}
+
+func smallJobs(r *rig, kernel *kernels.Kernel) (operation, error) {
+	return manyJobs(r, kernel, 4<<10, max(1, runtime.GOMAXPROCS(0)/4), 512)
+}
+
 // manyJobs has each producer keep a window of jobs under way.
-func manyJobs(r *rig, bytes, producers, window int) (operation, error) {
+func manyJobs(r *rig, kernel *kernels.Kernel, bytes, producers, window int) (operation, error) {
 	q, in := r.jobs(), ramp(bytes)
 	errands := make([][]*errand, producers)
 	for p := range errands {
 		for range window {
-			errands[p] = append(errands[p], newErrand(r, in))
+			errands[p] = append(errands[p], newErrand(r, kernel, in))
 		}
 	}
 	var round atomic.Uint32

@@ -7,7 +7,9 @@ import (
 	"io"
 	"time"
 
+	"github.com/hoist-gpu/hoist/bench/internal/compiled"
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
@@ -18,6 +20,7 @@ import (
 type rig struct {
 	ctx     context.Context
 	opts    *Options
+	eng     *engine.Engine
 	dev     devices.Device
 	program *kernels.Program
 	err     error
@@ -101,6 +104,19 @@ func (r *rig) jobs() *queue.JobQueue {
 
 func (r *rig) kernel(name string) *kernels.Kernel {
 	k, err := r.program.Kernel(name)
+	r.fail(err)
+	return k
+}
+
+// goKernel returns a kernel of package compiled.
+func (r *rig) goKernel(name string) *kernels.Kernel {
+	program, err := compiled.LoadKernels(r.eng)
+	if err != nil {
+		r.fail(err)
+		return nil
+	}
+	r.closers = append(r.closers, program)
+	k, err := program.Kernel(name)
 	r.fail(err)
 	return k
 }

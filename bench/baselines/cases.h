@@ -238,8 +238,10 @@ static const struct benchmark common_cases[] = {
     {"upload", upload},
     {"download", download},
     {"job-alone", serial_jobs},
+    {"job-run", serial_jobs},
     {"job-pipeline", serial_jobs},
     {"job-flood", tuned_jobs},
+    {"job-flood-foreign", tuned_jobs},
     {0},
 };
 

@@ -234,7 +234,9 @@ CASES = {
     "download": download,
     "job-alone": serial_jobs,
     "job-pipeline": serial_jobs,
+    "job-run": serial_jobs,
     "job-flood": tuned_jobs,
+    "job-flood-foreign": tuned_jobs,
 }
 
 
