@@ -53,8 +53,8 @@ type batchFunc func(*Job, []*request) (Results[any], error)
 
 func newBatcher(q *JobQueue, opts BatcherOptions, f batchFunc) (*batcher, error) {
 	largest := opts.jobFor(opts.MaxBatch)
-	spec, err := q.specOf(&largest)
-	if err != nil {
+	var spec sched.Spec
+	if err := q.specify(&spec, &largest); err != nil {
 		return nil, err
 	}
 	b := &batcher{q: q, opts: opts, f: f, ended: make(chan struct{})}

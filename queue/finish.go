@@ -9,7 +9,6 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/guard"
 	"github.com/hoist-gpu/hoist/internal/hot"
-	"github.com/hoist-gpu/hoist/internal/pool"
 	"github.com/hoist-gpu/hoist/queue/internal/sched"
 	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
@@ -97,13 +96,13 @@ func (j *Job) release(fault error) {
 	if j.result.Err != nil || fault != nil {
 		j.result = j.failure(j.result.Err, fault)
 	}
-	var outputs []pool.Ref
 	if p := j.parts.Load(); p != noParts {
-		outputs = p.memory.release(j.result.Err == nil)
+		if outputs := p.memory.release(j.result.Err == nil); len(outputs) > 0 {
+			j.task.outputs = new(outputs)
+			j.result.HasOutputs = true
+		}
 		p.unpinAll()
 	}
-	j.task.outputs = outputs
-	j.result.HasOutputs = len(outputs) > 0
 	j.detachContext()
 }
 

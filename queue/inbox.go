@@ -69,12 +69,10 @@ func (in *inbox) put(t *task) bool {
 		return false
 	}
 	in.places--
-	if in.attended {
-		t.hasWorker.Store(true)
-	}
 	in.contexts.add(t.ctxDone)
 	in.tasks = append(in.tasks, t)
 	if len(in.tasks) == 1 {
+		t.hasWorker.Store(in.attended)
 		in.filled.Store(true)
 	}
 	return true

@@ -175,7 +175,7 @@ func (m *mapping) resolved(t *task) {
 	_, abandoned := m.abandoned[t]
 	m.mu.Unlock()
 	if abandoned {
-		closeAll(t.outputs)
+		t.closeOutputs()
 	}
 	select {
 	case m.wake <- struct{}{}:
@@ -260,7 +260,7 @@ func (m *mapping) abandonPending() {
 	m.mu.Unlock()
 	for t := range m.pending {
 		if t.isResolved() {
-			closeAll(t.outputs)
+			t.closeOutputs()
 		}
 	}
 }

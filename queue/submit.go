@@ -89,8 +89,7 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, how *s
 	if !q.made() {
 		return errNoQueue
 	}
-	t.Spec, err = q.specOf(opts)
-	if err != nil {
+	if err := q.specify(&t.Spec, opts); err != nil {
 		return err
 	}
 	after, err := q.dependenciesOf(opts)
@@ -134,18 +133,21 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, how *s
 	return q.awaitAdmission(ctx, t, answer, how.giveUp)
 }
 
-func (q *JobQueue) specOf(opts *JobOptions) (sched.Spec, error) {
+// specify checks opts, and fills in spec from them.
+func (q *JobQueue) specify(spec *sched.Spec, opts *JobOptions) (err error) {
 	if err := opts.Priority.check(); err != nil {
-		return sched.Spec{}, err
+		return err
 	}
 	if opts.Memory < 0 {
-		return sched.Spec{}, fmt.Errorf("%w: the job's memory, %d, is negative", devices.ErrBadArgument, opts.Memory)
+		return fmt.Errorf("%w: the job's memory, %d, is negative", devices.ErrBadArgument, opts.Memory)
 	}
-	can, err := q.devicesFor(opts)
-	return sched.Spec{
-		Name: opts.Name, Memory: opts.Memory, Devices: can, Priority: opts.Priority.forScheduler(),
-		Pinned: opts.Device != nil, Repeatable: opts.Repeatable,
-	}, err
+	spec.Name = opts.Name
+	spec.Memory = opts.Memory
+	spec.Priority = opts.Priority.forScheduler()
+	spec.Pinned = opts.Device != nil
+	spec.Repeatable = opts.Repeatable
+	spec.Devices, err = q.devicesFor(opts)
+	return err
 }
 
 func (q *JobQueue) dependenciesOf(opts *JobOptions) (after []*sched.Task, err error) {

@@ -13,11 +13,15 @@ import (
 
 // task is a job from its submission until it resolves. Each run of its function has a Job.
 type task struct {
-	// A waiter spins on these three, so they are kept far from what a worker writes.
+	// A waiter spins on the atomics of this group, so they are kept far from what a worker writes.
 	// done is what waiters wait on. It is resolvedSignal once the task has resolved.
 	done atomic.Pointer[signal]
 	// hasWorker is set if an idle worker was picked for it.
 	hasWorker atomic.Bool
+	// isChild is set before it is submitted.
+	isChild bool
+	// rides reports that it is a rider whose commands are running. The queue's mutex guards it.
+	rides bool
 	// sealed is the lease of its run, once only commands are left of that.
 	sealed atomic.Pointer[stream.Lease]
 
@@ -29,8 +33,6 @@ type task struct {
 	answer chan error
 	// named is where it is counted under its name, if it has one.
 	named *outcomes
-	// rides reports that it is a rider whose commands are running.
-	rides bool
 	sched.Task
 
 	// These are set before it is submitted. ctx is dropped when it resolves.
@@ -39,7 +41,6 @@ type task struct {
 	ctx     context.Context
 	ctxDone <-chan struct{}
 	jobSet  *jobSet
-	isChild bool
 
 	// next links it into one chain at a time, such as an effect's.
 	next *task
@@ -49,7 +50,7 @@ type task struct {
 
 	// Its worker sets these, and others read them once it has resolved.
 	device             *jobDevice
-	outputs            []pool.Ref
+	outputs            *[]pool.Ref
 	submitted, started time.Duration
 	host, total        time.Duration
 }
@@ -70,6 +71,13 @@ type jobSet struct {
 }
 
 func taskOf(t *sched.Task) *task { return t.Owner.(*task) }
+
+// closeOutputs is for a resolved task whose result nobody gets.
+func (t *task) closeOutputs() {
+	if t.outputs != nil {
+		closeAll(*t.outputs)
+	}
+}
 
 func (t *task) set() *sched.Set {
 	if t.jobSet == nil {

@@ -30,6 +30,8 @@ const (
 	streakGap = 100 * time.Microsecond
 )
 
+const cacheLine = 64
+
 var epoch = time.Now()
 
 // Copier shares copies among its callers and its helpers. It is safe for concurrent use.
@@ -37,9 +39,9 @@ type Copier struct {
 	// Go starts a helper.
 	Go func(func())
 
-	// offered holds the copies under way. One that finds no place is made by its caller alone.
+	// offered holds the copies that have pieces left. One that finds no place is made by its caller alone.
 	offered [8]atomic.Pointer[Copy]
-	_       [64]byte // keeps callers' writes off the line that idle helpers read
+	_       [cacheLine]byte // keeps callers' writes off the line that idle helpers read
 	tickets atomic.Uint64
 	helpers atomic.Int32
 	// lastStart is when a small copy last started, and streak how many have come in quick succession.
@@ -71,8 +73,11 @@ type Copy struct {
 	piece    int64
 	ticket   uint64
 	place    *atomic.Pointer[Copy]
-	// taken and copied count bytes. The first may run past the end.
-	taken, copied atomic.Int64
+	// taken and copied count bytes. The first may run past the end. Each has a cache line to itself.
+	_      [cacheLine]byte
+	taken  atomic.Int64
+	_      [cacheLine]byte
+	copied atomic.Int64
 }
 
 // Copy copies src to dst. They have one length, and do not overlap.
@@ -109,11 +114,12 @@ func (c *Copier) sharesSmallCopy() bool {
 // offer shows a copy to the helpers, and reports false if no place is free.
 func (c *Copier) offer(started *Copy) bool {
 	for i := range c.offered {
-		if c.offered[i].CompareAndSwap(nil, started) {
-			started.place = &c.offered[i]
+		started.place = &c.offered[i]
+		if started.place.CompareAndSwap(nil, started) {
 			return true
 		}
 	}
+	started.place = nil
 	return false
 }
 
@@ -153,20 +159,18 @@ func (c *Copier) help() {
 	}
 }
 
-// oldest returns the first of the offered copies that have pieces left, or nil.
+// oldest returns the first of the offered copies, or nil.
 func (c *Copier) oldest() (oldest *Copy) {
 	for i := range c.offered {
 		other := c.offered[i].Load()
-		if other != nil && other.hasPieces() && (oldest == nil || other.ticket < oldest.ticket) {
+		if other != nil && (oldest == nil || other.ticket < oldest.ticket) {
 			oldest = other
 		}
 	}
 	return oldest
 }
 
-func (c *Copy) hasPieces() bool { return c.taken.Load() < int64(len(c.src)) }
-
-// copyPieces takes pieces until none is left.
+// copyPieces takes pieces until none is left. Whoever takes the last withdraws the offer.
 func (c *Copy) copyPieces() {
 	size := int64(len(c.src))
 	for {
@@ -175,6 +179,9 @@ func (c *Copy) copyPieces() {
 			return
 		}
 		to := min(size, from+c.piece)
+		if to == size && c.place != nil {
+			c.place.Store(nil)
+		}
 		c.mode.copy(c.dst[from:to], c.src[from:to])
 		c.copied.Add(to - from)
 	}
@@ -192,8 +199,5 @@ func (c *Copy) Finish() {
 		if time.Since(epoch)-start > helperSpin {
 			runtime.Gosched()
 		}
-	}
-	if c.place != nil {
-		c.place.Store(nil)
 	}
 }

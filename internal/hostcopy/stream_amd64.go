@@ -4,8 +4,6 @@ package hostcopy
 
 import "unsafe"
 
-const cacheLine = 64
-
 // stream copies whole cache lines of dst past the caches, and the two ends as usual.
 func stream(dst, src []byte) {
 	// Only the address's low bits are wanted.
