@@ -16,7 +16,7 @@ const (
 	// minWaking is large enough to be worth waking them for.
 	minWaking = 1 << 20
 	// A goroutine takes about a piecesPerCopy-th of a copy at a time, within these bounds.
-	minPiece, maxPiece = 32 << 10, 64 << 10
+	minPiece, maxPiece = 16 << 10, 64 << 10
 	piecesPerCopy      = 64
 	// maxHelpers, with the caller, saturates the memory of the machines measured.
 	maxHelpers = 11

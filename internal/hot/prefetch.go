@@ -9,12 +9,10 @@ func Prefetch[T any](p *T) {
 	prefetch(unsafe.Pointer(p), 0, unsafe.Sizeof(*p))
 }
 
-// PrefetchNext is Prefetch for the memory after *p, which has just been allocated. The next
+// PrefetchNext is Prefetch for memory soon after *p, which has just been allocated. A later
 // T is likely to be put there, and the allocator's clearing of it would wait for each line.
 func PrefetchNext[T any](p *T) {
 	// Prefetching never faults, whatever the address.
 	size := unsafe.Sizeof(*p)
-	prefetch(unsafe.Pointer(p), size+cacheLine/2, size)
+	prefetch(unsafe.Pointer(p), 2*size, size)
 }
-
-const cacheLine = 64

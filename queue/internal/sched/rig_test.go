@@ -158,6 +158,7 @@ func isUnlinked(t *Task) bool {
 func requireEmpty(t *testing.T, s *Scheduler) {
 	t.Helper()
 	require.Zero(t, s.admission.live)
+	require.Zero(t, s.Live())
 	require.Zero(t, s.admission.blocked)
 	require.Zero(t, s.admission.blockedCount)
 	require.Zero(t, s.admission.declared)
