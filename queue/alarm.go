@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/hoist-gpu/hoist/queue/internal/sched"
-	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
 // alarm wakes the queue when only time has passed.
@@ -37,7 +36,7 @@ func earliest(a, b time.Duration) time.Duration {
 }
 
 func (q *JobQueue) ring() {
-	q.lockLeavingInbox(stream.Now())
+	q.lockLeavingInbox(q.clock.read())
 	q.checkBacklogLocked()
 	q.alarm.at = 0
 	q.breakUpLocked(q.now - bundleOverdue)

@@ -97,14 +97,14 @@ func (q *JobQueue) inboxPlacesLocked() int {
 	return q.sched.FreePlaces()
 }
 
-// refillLocked admits tasks of the backlog if none of their kind is ahead of them any more.
+// refillLocked admits a few tasks of the backlog if none of their kind is ahead of them any more.
 // While bundles run, it admits just one, to lead the others.
 func (q *JobQueue) refillLocked() {
 	q.topUpLocked(sched.WorthAWorker)
 	if !q.backlog.isOpen() || q.hasReadyLocked() {
 		return
 	}
-	n := q.backlog.tasks.Len()
+	n := min(q.backlog.tasks.Len(), sched.WorthAWorker)
 	if q.bundles.limit > 0 {
 		n = min(n, 1)
 	}

@@ -23,6 +23,7 @@ const flood = 400
 // calls special, and is then returned with its index. The others call usual.
 func (r *rig) amidBundle(ctx context.Context, q *queue.JobQueue, usual, special jobFunc) (futures []*queue.Future[int], at int) {
 	r.Helper()
+	resume := queue.StopClock(q)
 	for {
 		require.NoError(r, r.ctx.Err(), "waiting until a job rides")
 		futures = make([]*queue.Future[int], flood)
@@ -32,6 +33,7 @@ func (r *rig) amidBundle(ctx context.Context, q *queue.JobQueue, usual, special 
 			futures[i] = must(queue.Submit(ctx, q, anyJob, func(j *queue.Job) (int, error) {
 				<-submitted
 				if queue.RidesAmidOthers(j) && !found.Swap(true) {
+					resume()
 					chosen <- i
 					return special(j)
 				}
@@ -122,7 +124,8 @@ func TestAHighJobGoesBeforeTheRestOfABundle(t *testing.T) {
 		urgent <- f
 		return 1, err
 	})
-	assert.Equal(t, before.Load()+1, int64(r.result(receive(r, urgent))))
+	place := r.result(receive(r, urgent))
+	assert.EqualValues(t, before.Load()+1, place)
 	r.allSucceed(futures)
 }
 

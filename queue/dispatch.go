@@ -9,7 +9,7 @@ import (
 
 // lock locks the queue, and brings the scheduler up to date with everything, the inbox and the bundles included.
 func (q *JobQueue) lock() {
-	q.lockLeavingBundles(stream.Now())
+	q.lockLeavingBundles(q.clock.read())
 	q.seatAllLocked()
 }
 

@@ -1,6 +1,15 @@
 package queue
 
-import "github.com/hoist-gpu/hoist/queue/internal/sched"
+import (
+	"github.com/hoist-gpu/hoist/queue/internal/sched"
+	"github.com/hoist-gpu/hoist/queue/internal/stream"
+)
+
+// StopClock has all of q's work seem to take no time, until resume.
+func StopClock(q *JobQueue) (resume func()) {
+	q.clock.stoppedAt.Store(int64(stream.Now()))
+	return func() { q.clock.stoppedAt.Store(0) }
+}
 
 // RidesAmidOthers reports whether j, whose function calls it, is a rider that has others behind it in its bundle.
 func RidesAmidOthers(j *Job) bool {

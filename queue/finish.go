@@ -56,7 +56,7 @@ func (q *JobQueue) leasesFinished(leases []*stream.Lease) {
 	if succeeded.first == nil {
 		return
 	}
-	q.lockLeavingInbox(stream.Now())
+	q.lockLeavingInbox(q.clock.read())
 	for t := succeeded.pop(); t != nil; t = succeeded.pop() {
 		q.finishLocked(t.attempt.Load())
 	}
@@ -65,7 +65,7 @@ func (q *JobQueue) leasesFinished(leases []*stream.Lease) {
 
 func (q *JobQueue) finishFailed(j *Job, fault error) {
 	j.release(fault)
-	q.lockLeavingInbox(stream.Now())
+	q.lockLeavingInbox(q.clock.read())
 	q.finishLocked(j)
 	q.unlock()
 }

@@ -44,8 +44,8 @@ func (q *JobQueue) addDevice(handle devices.Device) (*jobDevice, error) {
 		config: sched.DeviceConfig{
 			Name: dev.Props.ID, Memory: memoryLimit(dev, q.opts.Memory), CPU: dev.Props.Type == devices.CPU, Fallback: isFallback,
 		},
-		regular: stream.NewPool(dev, stream.PoolOptions{Streams: regularStreams(dev, q.opts.Streams), Finished: q.leasesFinished}),
-		urgent:  stream.NewPool(dev, stream.PoolOptions{Streams: urgentStreams, HighPriority: true, Finished: q.leasesFinished}),
+		regular: stream.NewPool(dev, stream.PoolOptions{Streams: regularStreams(dev, q.opts.Streams), Finished: q.leasesFinished, Clock: q.clock.read}),
+		urgent:  stream.NewPool(dev, stream.PoolOptions{Streams: urgentStreams, HighPriority: true, Finished: q.leasesFinished, Clock: q.clock.read}),
 	}
 	q.devices = append(q.devices, d)
 	return d, nil

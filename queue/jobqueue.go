@@ -73,6 +73,7 @@ type JobQueue struct {
 	spareProcessors bool
 
 	// These have their own synchronization.
+	clock    clock
 	eligible eligibility
 	spinning spinning
 	inbox    inbox

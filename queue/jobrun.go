@@ -2,8 +2,6 @@ package queue
 
 import (
 	"time"
-
-	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
 // outcome is where a job stands once its worker is done with it.
@@ -36,7 +34,7 @@ func (j *Job) run(now time.Duration) {
 
 // seal follows run, however that has ended, and ends the function's use of j. It returns the time.
 func (j *Job) seal() time.Duration {
-	t, now := j.task, stream.Now()
+	t, now := j.task, j.task.q.clock.read()
 	if j.outcome == notRun {
 		return now
 	}
@@ -47,7 +45,7 @@ func (j *Job) seal() time.Duration {
 		if j.outcome == ended {
 			fault = j.lease().Fault()
 		}
-		now = stream.Now()
+		now = j.task.q.clock.read()
 	}
 	j.kit = nil
 	j.took = now - t.started

@@ -16,15 +16,20 @@ import (
 )
 
 // loneRuns is far more than a job that may run in place takes to do so.
-const loneRuns = 200
+const loneRuns = 20
+
+// timelessQueue returns one to which every function and every kernel seems quick.
+func (r *rig) timelessQueue() *queue.JobQueue {
+	q := r.jobQueue(queue.JobQueueOptions{})
+	r.Cleanup(queue.StopClock(q))
+	return q
+}
 
 func (r *rig) copiesNothing(f func()) bool { return r.callsDuring(fakedriver.Copy, f) == 0 }
 
 // runAlone runs a job, checks its result, and reports whether it made no copy.
 func (r *rig) runAlone(q *queue.JobQueue, want []uint32, job func(*queue.Job) ([]uint32, error)) (inPlace bool) {
 	r.Helper()
-	// A quick function must come before it, however slow this machine is.
-	r.result(r.submit(q, anyJob, emptyJob))
 	return r.copiesNothing(func() {
 		require.Equal(r, want, must(must(queue.Submit(r.ctx, q, anyJob, job))(r).Wait(r.ctx))(r))
 	})
@@ -32,7 +37,7 @@ func (r *rig) runAlone(q *queue.JobQueue, want []uint32, job func(*queue.Job) ([
 
 func TestALoneJobComesToRunOnItsStaging(t *testing.T) {
 	withEachSignOfProgress(t, func(r *rig) {
-		q, k, table := r.jobQueue(queue.JobQueueOptions{}), r.checkedKernels(), r.buffer(5)
+		q, k, table := r.timelessQueue(), r.checkedKernels(), r.buffer(5)
 		job := func(j *queue.Job) ([]uint32, error) {
 			s, got := j.Stream(), make([]uint32, words-2)
 			in, err1 := queue.Scratch[uint32](j, words)
@@ -50,7 +55,7 @@ func TestALoneJobComesToRunOnItsStaging(t *testing.T) {
 
 func TestALoneJobKeepsItsCopiesIfAnythingElseCanSeeItsBuffer(t *testing.T) {
 	r := start(t)
-	q, shared := r.jobQueue(queue.JobQueueOptions{}), r.buffer(0)
+	q, shared := r.timelessQueue(), r.buffer(0)
 	want := slices.Repeat([]uint32{mixed(7, 1)}, words)
 	for name, buffer := range map[string]func(*queue.Job) (memory.Buffer[uint32], error){
 		"it outlives the job": func(*queue.Job) (memory.Buffer[uint32], error) { return shared, queue.Fill(r.s, shared, 7) },
@@ -73,9 +78,8 @@ func TestALoneJobKeepsItsCopiesIfAnythingElseCanSeeItsBuffer(t *testing.T) {
 
 func TestACheckThatFailsInPlaceFailsTheJob(t *testing.T) {
 	r := start(t)
-	q, k := r.jobQueue(queue.JobQueueOptions{}), r.checkedKernels()
+	q, k := r.timelessQueue(), r.checkedKernels()
 	r.eventually("it runs in place", func() bool {
-		r.result(r.submit(q, anyJob, emptyJob))
 		return r.copiesNothing(func() {
 			assert.ErrorAs(t, r.failure(r.submit(q, anyJob, func(j *queue.Job) (int, error) {
 				b, err := queue.Scratch[uint32](j, 1)

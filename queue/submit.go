@@ -8,7 +8,6 @@ import (
 	"github.com/hoist-gpu/hoist/internal/hot"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/queue/internal/sched"
-	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
 // JobOptions say where and when a job may run. The zero value suits any job
@@ -105,7 +104,7 @@ func (q *JobQueue) submit(ctx context.Context, t *task, opts *JobOptions, how *s
 	t.ctxDone = ctx.Done()
 	t.jobSet = how.jobSet
 	t.isChild = parent != nil
-	t.submitted = stream.Now()
+	t.submitted = q.clock.read()
 
 	if how.accepted {
 		q.lock()

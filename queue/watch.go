@@ -7,7 +7,6 @@ import (
 
 	"github.com/hoist-gpu/hoist/internal/guard"
 	"github.com/hoist-gpu/hoist/internal/list"
-	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
 // watch cancels the tasks that share one Done channel, when it is closed.
@@ -83,7 +82,7 @@ func (q *JobQueue) watchLocked(t *task, todo *effects) {
 }
 
 func (q *JobQueue) contextEnded(w *watch, cause error) {
-	q.lockLeavingBundles(stream.Now())
+	q.lockLeavingBundles(q.clock.read())
 	defer q.unlock()
 	if w.tasks.Len() > 0 || q.backlog.contexts.done == w.done {
 		q.seatAllLocked()

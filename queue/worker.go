@@ -106,7 +106,7 @@ func (w *worker) runBundle() (survived bool) {
 		for _, t := range b.tasks[1:min(lookAhead, len(b.tasks))] {
 			hot.Prefetch(t)
 		}
-		now = stream.Now()
+		now = w.q.clock.read()
 		for until := now + sched.FollowFor; ; i++ {
 			w.kit.left = len(b.tasks) - i
 			j = w.newJob(i)
@@ -173,11 +173,11 @@ func (w *worker) awaitTasks() bool {
 			start = now
 		}
 		if now-start > limit {
-			if retired := w.retire(now); retired {
+			if retired := w.retire(); retired {
 				return false
 			}
 		}
-		q.collectInbox(now)
+		q.collectInbox()
 		if now-start > limit/2 && limit < patientSpin || !q.spareProcessors || w.wokeOthers {
 			w.wokeOthers = false
 			runtime.Gosched()
@@ -218,7 +218,8 @@ func (w *worker) abandonAdopted() {
 }
 
 // retire takes w off the idle list, and reports false if it is about to be given a task.
-func (w *worker) retire(now time.Duration) bool {
+func (w *worker) retire() bool {
+	now := w.q.clock.read()
 	w.q.lockLeavingInbox(now)
 	defer w.q.unlock()
 	if listed := w.q.idle.remove(w); !listed {
@@ -235,9 +236,9 @@ func (w *worker) retire(now time.Duration) bool {
 }
 
 // collectInbox starts the tasks in the inbox, unless somebody else is about to.
-func (q *JobQueue) collectInbox(now time.Duration) {
+func (q *JobQueue) collectInbox() {
 	if q.inbox.startsAtOnce.Load() && q.inbox.filled.Load() && q.mu.TryLock() {
-		q.catchUpLocked(now)
+		q.catchUpLocked(q.clock.read())
 		q.unlock()
 	}
 }

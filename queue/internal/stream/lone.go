@@ -114,22 +114,25 @@ func (l *lone) reset() {
 
 // loneRun is how a lone lease's commands were sent. The zero loneRun says that they were not of that kind.
 type loneRun struct {
-	work    uint64
-	sent    time.Duration
-	inPlace bool
+	work uint64
+	// Sending began at sent, and took that long.
+	sent, sending time.Duration
+	inPlace       bool
 }
 
 // sendLone sends the batch of a lone lease that has just been sealed.
 func (b *batch) sendLone(lease *Lease) {
 	s, l := b.stream, &b.lone
+	now := lease.pooled.pool.opts.Clock
 	if b.canRunInPlace() {
 		l.inPlace = s.shared.loneTimes.favoursInPlace(l.work)
-		lease.loneRun = loneRun{l.work, Now(), l.inPlace}
+		lease.loneRun = loneRun{work: l.work, sent: now(), inPlace: l.inPlace}
 	}
 	if l.inPlace {
 		b.turnToMirrors()
 	}
 	b.send()
+	lease.loneRun.sending = now() - lease.loneRun.sent
 }
 
 func (b *batch) canRunInPlace() bool {

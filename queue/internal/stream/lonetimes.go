@@ -7,8 +7,10 @@ import (
 )
 
 const (
-	// Work that takes longer than longestInPlace has little to gain from leaving out its copies.
+	// Work that takes longer than longestInPlace has little to gain from leaving out its copies,
+	// unless the driver is so slow that sending them takes a sendingShare-th of its time.
 	longestInPlace = 100 * time.Microsecond
+	sendingShare   = 8
 	// Work runs with copies for its first trialRuns runs, and again after 4, 8, 16 and so on, and then every refreshEvery.
 	trialRuns    = 3
 	refreshEvery = 256
@@ -30,9 +32,9 @@ type loneTimes struct {
 
 type loneTime struct {
 	work uint64
-	// copied is about the least that runs with copies have lately taken.
-	copied time.Duration
-	runs   uint64
+	// copied is about the least that runs with copies have lately taken, and sending the least that sending one has.
+	copied, sending time.Duration
+	runs            uint64
 	// balance is the time that runs in place may still lose.
 	balance time.Duration
 }
@@ -44,7 +46,7 @@ func (t *loneTimes) favoursInPlace(work uint64) bool {
 	defer t.mu.Unlock()
 	known := t.placeLocked(work)
 	isTrial := known.runs < trialRuns || bits.OnesCount64(known.runs) == 1 || known.runs%refreshEvery == 0
-	return known.work == work && !isTrial && known.balance > 0 && known.copied <= longestInPlace
+	return known.work == work && !isTrial && known.balance >= 0 && known.copied <= max(longestInPlace, sendingShare*known.sending)
 }
 
 // note takes the time from sending a run until it was seen to have finished.
@@ -56,12 +58,13 @@ func (t *loneTimes) note(run loneRun, took time.Duration) {
 		if run.inPlace {
 			return
 		}
-		*known = loneTime{work: run.work, copied: took}
+		*known = loneTime{work: run.work, copied: took, sending: run.sending}
 	}
 	if run.inPlace {
 		known.balance += known.copied - min(took, worstLoss*known.copied)
 	} else {
 		known.copied = min(took, known.copied+known.copied/8)
+		known.sending = min(known.sending, run.sending)
 		known.balance += known.copied / repayShare
 	}
 	most := 2 * worstLoss * known.copied

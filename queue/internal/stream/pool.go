@@ -3,6 +3,7 @@ package stream
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hoist-gpu/hoist/internal/device"
 	"github.com/hoist-gpu/hoist/internal/driver"
@@ -43,6 +44,8 @@ type PoolOptions struct {
 	// Finished gets the leases of one stream whose commands have finished. It must
 	// not block, enqueue commands or keep the slice.
 	Finished func([]*Lease)
+	// Clock times lone leases.
+	Clock func() time.Duration
 }
 
 // pooled is one of a pool's streams.
@@ -181,7 +184,7 @@ func (p *Pool) finish(leases []*Lease) {
 			p.putBack(l.pooled)
 		}
 		if l.loneRun.sent != 0 {
-			p.shared.loneTimes.note(l.loneRun, Now()-l.loneRun.sent)
+			p.shared.loneTimes.note(l.loneRun, p.opts.Clock()-l.loneRun.sent)
 		}
 	}
 	p.leave(leases[0].pooled, int32(len(leases)))
