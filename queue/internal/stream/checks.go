@@ -50,7 +50,8 @@ func (k *checks) reserve(d *device.Device, seq uint64, owner *scope) (driver.Ptr
 		k.scopes = new([recordRing]*scope)
 	}
 	k.scopes[seq%recordRing] = owner
-	k.last.Store(seq)
+	// Fusing sends the launches of a batch out of their order.
+	k.last.Store(max(seq, k.last.Load()))
 	return k.record(seq), nil
 }
 
