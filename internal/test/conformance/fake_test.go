@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hoist-gpu/hoist/internal/layout"
+	"github.com/hoist-gpu/hoist/internal/test/conformance"
 	"github.com/hoist-gpu/hoist/internal/test/fakedriver"
 	"github.com/hoist-gpu/hoist/kernels"
 )
@@ -43,6 +44,7 @@ func installFake() error {
 	// The second GPU is for the tests of work across devices.
 	fake = fakedriver.New(options, options)
 	fake.Learn(featureForms())
+	fake.Learn(conformance.KernelsSource())
 	fake.Install()
 	return os.Setenv("HOIST_DEVICE", "cuda:0")
 }

@@ -152,10 +152,11 @@ func (tr *jobTrial) judge(job *randomJob) bool {
 	return err == nil
 }
 
-func (r *rig) tryRandomJobs(opts queue.JobQueueOptions, copies *atomic.Int64, lose bool) {
+// tryRandomJobs returns the number of jobs that were fused.
+func (r *rig) tryRandomJobs(mix *kernels.Kernel, opts queue.JobQueueOptions, copies *atomic.Int64, lose bool) (fused int64) {
 	const producers = 4
 	each := 20 + scaled(130)
-	tr := &jobTrial{rig: r, q: must(r.eng.NewJobQueue(opts))(r), mix: r.kernel("mix_in"), copies: copies}
+	tr := &jobTrial{rig: r, q: must(r.eng.NewJobQueue(opts))(r), mix: mix, copies: copies}
 	if lose {
 		tr.loseAt = int64(each/2 + r.rng.IntN(each))
 	}
@@ -174,7 +175,9 @@ func (r *rig) tryRandomJobs(opts queue.JobQueueOptions, copies *atomic.Int64, lo
 	assert.InDelta(r, succeeded, s.Succeeded, float64(tr.children.Load()))
 	assert.Greater(r, succeeded, len(all)/3)
 	assert.Equal(r, !lose, s.Devices[0].Healthy)
+	assert.LessOrEqual(r, s.Fused, tr.calls.Load()+tr.children.Load(), "more jobs were fused than ran")
 	r.ok(tr.q.Shutdown(r.ctx))
+	return s.Fused
 }
 
 // HOIST_TEST_SEED picks the jobs. The rig checks for handles and goroutines that are left.
@@ -187,23 +190,37 @@ func TestJobsAtRandomEachEndOnceAndLeaveNothing(t *testing.T) {
 		selection = "levelzero:0,levelzero:1"
 	}
 	r := startWith(t, engine.Options{Devices: selection, Logger: slog.New(&recorder{trace: true})})
+	foreign, compiled := r.kernel("mix_in"), r.fusable().mix
+	tiny := queue.JobQueueOptions{MaxJobs: 3, Workers: 1, Streams: 1, InFlight: 1, Memory: 1 << 17}
+	tight := queue.JobQueueOptions{MaxJobs: 30 + r.rng.IntN(50), Workers: 2, Streams: 2, Memory: 2 << 20}
 	roomy, uncounted := queue.JobQueueOptions{Workers: 4}, new(atomic.Int64)
-	if !onCPU() {
-		q := must(r.eng.NewJobQueue(roomy))(t)
-		for _, dev := range r.eng.Devices() {
-			if dev.Info().Type != devices.CPU {
-				r.startMergingJobs(q, dev)
-			}
-		}
-	}
-	r.tryRandomJobs(queue.JobQueueOptions{MaxJobs: 3, Workers: 1, Streams: 1, InFlight: 1, Memory: 1 << 17}, uncounted, false)
-	r.tryRandomJobs(queue.JobQueueOptions{MaxJobs: 30 + r.rng.IntN(50), Workers: 2, Streams: 2, Memory: 2 << 20}, uncounted, false)
 	if onCPU() {
-		r.tryRandomJobs(roomy, uncounted, false)
+		for _, opts := range []queue.JobQueueOptions{tiny, tight, roomy} {
+			assert.Zero(t, r.tryRandomJobs(foreign, opts, uncounted, false)+r.tryRandomJobs(compiled, opts, uncounted, false))
+		}
 		return
 	}
-	r.untilJobsMerge(func(copies *atomic.Int64) { r.tryRandomJobs(roomy, copies, false) })
-	if onTestDriver() {
-		r.tryRandomJobs(roomy, uncounted, true)
+	q := must(r.eng.NewJobQueue(roomy))(t)
+	for _, dev := range r.eng.Devices() {
+		if dev.Info().Type != devices.CPU {
+			r.startMergingJobs(q, dev)
+			r.startFusingJobs(q, dev, compiled)
+		}
 	}
+
+	unfused := r.tryRandomJobs(foreign, tiny, uncounted, false) + r.tryRandomJobs(foreign, tight, uncounted, false)
+	r.untilJobsMerge(func(copies *atomic.Int64) { unfused += r.tryRandomJobs(foreign, roomy, copies, false) })
+	assert.Zero(t, unfused, "jobs with a foreign kernel were fused")
+
+	assert.Zero(t, r.tryRandomJobs(compiled, tiny, uncounted, false), "jobs were fused that were too few to be merged")
+	fused := r.tryRandomJobs(compiled, tight, uncounted, false)
+	r.eventually("random jobs are fused", func() bool {
+		n := r.tryRandomJobs(compiled, roomy, uncounted, false)
+		fused += n
+		return n > 0 || r.Failed()
+	})
+	if onTestDriver() {
+		fused += r.tryRandomJobs(compiled, roomy, uncounted, true)
+	}
+	t.Logf("%d random jobs were fused", fused)
 }

@@ -1,0 +1,4 @@
+package conformance
+
+// KernelsSource lets the fake driver learn the Go kernels.
+var KernelsSource = _KernelsSource
