@@ -119,13 +119,8 @@ func (a *actor) mixing(v view, value uint32) command {
 
 func (a *actor) adding(dst view, src memory.Buffer[uint32], values []uint32) command {
 	return command{
-		send: func(s *queue.Stream) error { return a.k.Add(s, kernels.Over(len(dst.want)), dst.Buffer, src) },
-		apply: func() {
-			for i := range dst.want {
-				dst.want[i] += values[i]
-			}
-		},
-		buffers: []*buffer{dst.of},
+		send:  func(s *queue.Stream) error { return a.k.Add(s, kernels.Over(len(dst.want)), dst.Buffer, src) },
+		apply: func() { add(dst.want, values) }, buffers: []*buffer{dst.of},
 	}
 }
 

@@ -11,11 +11,26 @@ import (
 	"github.com/hoist-gpu/hoist/queue"
 )
 
-type jobQueue = *common[*queue.JobQueue]
+// countedQueue is a queue that any actor may use or close.
+type countedQueue struct {
+	life
+	value *queue.JobQueue
+	// counted is how many of its fused jobs are in the totals.
+	counted int64
+}
+
+type jobQueue = *countedQueue
+
+// countFused brings the totals up to date with q. The caller has retired q, or no actor is running.
+func (w *world) countFused(q jobQueue) {
+	fused := q.value.Stats().Fused
+	w.total.fused.Add(fused - q.counted)
+	q.counted = fused
+}
 
 func (w *world) newQueue(size int) (jobQueue, error) {
 	q, err := w.eng.NewJobQueue(queue.JobQueueOptions{Workers: size, Streams: size, MaxJobs: 40 * size})
-	return &common[*queue.JobQueue]{value: q}, err
+	return &countedQueue{value: q}, err
 }
 
 // replaceQueue lets the old one finish its jobs, or cuts them short.
@@ -23,6 +38,7 @@ func (a *actor) replaceQueue() {
 	q, err := a.newQueue(1 + a.rng.IntN(3))
 	a.ok(err)
 	old, abrupt := a.jobs.Swap(q), a.oneIn(2)
+	defer a.countFused(old)
 	a.ok(old.end(func() error {
 		if abrupt {
 			_ = old.value.Shutdown(cancelled()) // which fails unless the queue is idle
@@ -57,17 +73,23 @@ func (a *actor) expectJob(q jobQueue, f *queue.Future[[]uint32], cancelled bool,
 	}
 	a.outcomes = append(a.outcomes, func() {
 		got, err := f.Wait(a.ctx)
-		closed := q.closing.Load() || a.closing.Load()
-		switch {
-		case errors.Is(err, context.Canceled) && (cancelled || closed), errors.Is(err, devices.ErrClosed) && closed, a.lost(err):
-		case fails != nil:
-			a.assert(fails(err), "a job that fails ended with %v", err)
-		default:
-			try(err)
-			a.same(want, got)
-		}
+		a.judgeJob(q, cancelled, want, fails, got, err)
 	})
 }
+
+func (a *actor) judgeJob(q jobQueue, cancelled bool, want []uint32, fails func(error) bool, got []uint32, err error) {
+	closed := q.closing.Load() || a.closing.Load()
+	switch {
+	case errors.Is(err, context.Canceled) && (cancelled || closed), errors.Is(err, devices.ErrClosed) && closed, a.lost(err):
+	case fails != nil:
+		a.assert(fails(err), "a job that fails ended with %v", err)
+	default:
+		try(err)
+		a.same(want, got)
+	}
+}
+
+func isPanic(err error) bool { return errors.As(err, new(*devices.PanicError)) }
 
 func (a *actor) checkJobs() {
 	for len(a.outcomes) > 0 {
@@ -79,24 +101,15 @@ func (a *actor) checkJobs() {
 
 func (a *actor) job() { a.jobOn(a.queue(), a.jobOptions(), a.length()) }
 
-// crowd submits enough small jobs for them to be merged.
-func (a *actor) crowd() {
-	q, opts := a.queue(), a.jobOptions()
-	for range 2 * crowd {
-		a.jobOn(q, opts, 1+a.rng.IntN(300))
-	}
-}
-
 func (a *actor) jobOn(q jobQueue, opts queue.JobOptions, n int) {
-	key, k := a.rng.Uint32(), a.k
-	job, then := mixJob(k, n, key), func(*queue.Job) error { return nil }
+	r, k := a.randomRecipe(n), a.k
+	then := func(*queue.Job) error { return nil }
 	var fails func(error) bool
-	panics := func(err error) bool { return errors.As(err, new(*devices.PanicError)) }
 	switch a.rng.IntN(20) {
 	case 0:
 		then, fails = func(*queue.Job) error { return errDeliberate }, func(err error) bool { return errors.Is(err, errDeliberate) }
 	case 1:
-		then, fails = func(*queue.Job) error { panic(errDeliberate) }, panics
+		then, fails = func(*queue.Job) error { panic(errDeliberate) }, isPanic
 	case 2:
 		then, fails = func(j *queue.Job) error { return k.Poke(j.Stream(), kernels.Over(1), memory.Buffer[uint32]{}, 0, 0) },
 			func(err error) bool { return errors.Is(err, devices.ErrBadArgument) }
@@ -104,19 +117,22 @@ func (a *actor) jobOn(q jobQueue, opts queue.JobOptions, n int) {
 		then, fails = func(j *queue.Job) error {
 			b, err := queue.Scratch[uint32](j, 1)
 			return cmp.Or(err, k.Poke(j.Stream(), kernels.Over(1), b, 1, 0))
-		}, panics
+		}, isPanic
+	case 4:
+		r.poke(n, 0)
+		fails = isPanic
 	}
 	ctx, cancel := context.WithCancel(a.ctx)
 	f := submit(ctx, a, q, opts, func(j *queue.Job) ([]uint32, error) {
 		first := then(j)
-		got, err := job(j)
+		got, err := r.run(j)
 		return got, cmp.Or(err, first)
 	})
 	cancels := f != nil && a.oneIn(6)
 	if cancels {
 		pick(a, []func(){cancel, f.Cancel})()
 	}
-	a.expectJob(q, f, cancels, mix(words(n, key), key), fails)
+	a.expectJob(q, f, cancels, r.want, fails)
 	a.outcomes = append(a.outcomes, cancel)
 }
 

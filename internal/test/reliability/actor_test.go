@@ -17,6 +17,8 @@ type actor struct {
 	*world
 	rng     *rand.Rand
 	history []string
+	// ownsBias lets it use the global, as only one actor may.
+	ownsBias bool
 	// lanes[0] is on the stream that all actors share. Those in retired are closed.
 	lanes, retired []*lane
 	buffers        []*buffer
@@ -89,6 +91,10 @@ var actions = []action{
 	{30, "job", (*actor).job},
 	{15, "chain of jobs", (*actor).chain},
 	{5, "crowd of jobs", (*actor).crowd},
+	{2, "crowd of plain jobs", (*actor).plainCrowd},
+	{3, "dense crowd of jobs", (*actor).denseCrowd},
+	{10, "run a job", (*actor).runJob},
+	{4, "lone jobs", (*actor).loneJobs},
 	{10, "wait for jobs", (*actor).checkJobs},
 	{10, "replace the table", (*actor).replaceTable},
 	{5, "replace the program", (*actor).replaceProgram},

@@ -218,6 +218,13 @@ func mix(data []uint32, values ...uint32) []uint32 {
 	return data
 }
 
+// add is the reference of [Add].
+func add(dst, src []uint32) {
+	for i := range dst {
+		dst[i] += src[i]
+	}
+}
+
 func compare(want, got []uint32) error {
 	if len(want) != len(got) {
 		return fmt.Errorf("%w: %d elements, want %d", errWrong, len(got), len(want))

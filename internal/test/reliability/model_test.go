@@ -33,6 +33,9 @@ import (
 // owner at a time, who orders its uses with events. So results do not depend on
 // the schedule, though the actors share the pool, a stream, programs and queues.
 //
+// Each actor opens with a dense crowd of jobs, before any can close the engine or
+// lose the device. The fused entries are built by then, so those jobs are fused.
+//
 // Closes do race. A call on something that another actor is closing either
 // takes effect or fails with ErrClosed, and must fail once that Close has returned.
 // Once the driver has lost the device, any call may fail with ErrDeviceLost,
@@ -125,11 +128,11 @@ func randomOptions(rng *rand.Rand) engine.Options {
 	}
 }
 
-type totals struct{ steps, compared, refused, faults, jobs atomic.Int64 }
+type totals struct{ steps, compared, refused, faults, jobs, fused atomic.Int64 }
 
 func (t *totals) String() string {
-	return fmt.Sprintf("%d steps, %d results compared, %d calls refused after a close, %d faults reported, %d jobs",
-		t.steps.Load(), t.compared.Load(), t.refused.Load(), t.faults.Load(), t.jobs.Load())
+	return fmt.Sprintf("%d steps, %d results compared, %d calls refused after a close, %d faults reported, %d jobs, %d fused",
+		t.steps.Load(), t.compared.Load(), t.refused.Load(), t.faults.Load(), t.jobs.Load(), t.fused.Load())
 }
 
 // life tells whether something's Close has begun, and whether it has returned.
@@ -163,11 +166,11 @@ type world struct {
 	// These last as long as the engine.
 	k      *Kernels
 	stream *queue.Stream
-	steady common[*queue.JobQueue]
+	steady countedQueue
 	// These are closed and replaced at random.
 	program atomic.Pointer[common[*Kernels]]
 	table   atomic.Pointer[common[memory.Buffer[uint32]]]
-	jobs    atomic.Pointer[common[*queue.JobQueue]]
+	jobs    atomic.Pointer[countedQueue]
 	// post passes buffers between actors.
 	post chan *buffer
 }
@@ -185,6 +188,11 @@ func newWorldOn(t *testing.T, id string, opts engine.Options, total *totals) *wo
 	w.program.Store(must(w.newProgram())(t))
 	w.table.Store(must(w.newTable())(t))
 	w.jobs.Store(must(w.newQueue(1))(t))
+	if canFuse(w.dev.Info()) {
+		if err := catch(func() { buildEntries(w.ctx, w.dev, w.k, "Mix", "Add", "Poke") }); err != nil {
+			require.NoError(t, errors.Join(err, w.eng.Close()))
+		}
+	}
 	return w
 }
 
@@ -192,10 +200,19 @@ func newWorldOn(t *testing.T, id string, opts engine.Options, total *totals) *wo
 func (w *world) play(t *testing.T, seed uint64) bool {
 	var cast [actors]*actor
 	var errs [actors]error
-	var running sync.WaitGroup
+	var running, opening sync.WaitGroup
+	fusedBefore := w.total.fused.Load()
+	opening.Add(actors)
 	for i := range cast {
-		cast[i] = &actor{world: w, rng: rand.New(rand.NewPCG(seed, uint64(i)))}
-		running.Go(func() { errs[i] = catch(cast[i].act) })
+		cast[i] = &actor{world: w, rng: rand.New(rand.NewPCG(seed, uint64(i))), ownsBias: i == 0, history: []string{"the opening crowd"}}
+		running.Go(func() {
+			errs[i] = catch(cast[i].denseCrowd)
+			opening.Done()
+			opening.Wait()
+			if errs[i] == nil {
+				errs[i] = catch(cast[i].act)
+			}
+		})
 	}
 	running.Wait()
 	if w.closing.Load() || w.losing.Load() {
@@ -214,6 +231,10 @@ func (w *world) play(t *testing.T, seed uint64) bool {
 		}
 		assert.NoError(t, errs[i], "actor %d of seed %d, after: %s", i, seed, strings.Join(a.history[max(0, len(a.history)-20):], ", "))
 	}
+	w.countFused(&w.steady)
+	w.countFused(w.jobs.Load())
+	fused := w.total.fused.Load() - fusedBefore
+	assert.Equal(t, canFuse(w.dev.Info()), fused > 0, "%d jobs of seed %d were fused on %s", fused, seed, w.dev)
 	return !t.Failed()
 }
 

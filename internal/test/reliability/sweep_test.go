@@ -56,9 +56,9 @@ func TestEveryDriverCallMayFail(t *testing.T) {
 					var sum tally
 					for _, c := range st.chosen(calls, f) {
 						t.Run(fmt.Sprint(c.function, "-", c.nth), func(t *testing.T) {
-							fired, failed := st.fail(t, c, f)
-							sum.add(fired, failed)
-							total.add(fired, failed)
+							end := st.fail(t, c, f)
+							sum.add(end)
+							total.add(end)
 							functions[c.function] = true
 						})
 					}
@@ -71,14 +71,22 @@ func TestEveryDriverCallMayFail(t *testing.T) {
 	assert.Positive(t, total.errors+total.survived, "no failure was injected")
 }
 
-// tally counts runs by how they ended.
-type tally struct{ errors, survived, missed int }
+// ending is how a run went.
+type ending struct {
+	// fired reports that the call was failed, and failed that the run got an error.
+	fired, failed bool
+	fused         int64
+}
 
-func (t *tally) add(fired, failed bool) {
+// tally counts runs by how they ended, and the jobs that they fused.
+type tally struct{ errors, survived, missed, fused int64 }
+
+func (t *tally) add(end ending) {
+	t.fused += end.fused
 	switch {
-	case failed:
+	case end.failed:
 		t.errors++
-	case fired:
+	case end.fired:
 		t.survived++
 	default:
 		t.missed++
@@ -86,14 +94,18 @@ func (t *tally) add(fired, failed bool) {
 }
 
 func (t tally) String() string {
-	return fmt.Sprintf("%d typed errors, %d right answers, %d calls that no run reached", t.errors, t.survived, t.missed)
+	return fmt.Sprintf("%d typed errors, %d right answers, %d calls that no run reached, %d jobs fused", t.errors, t.survived, t.missed, t.fused)
 }
 
 // calls lists what a run with no fault asks of the driver.
 func (st stage) calls(t *testing.T) (calls []call) {
 	counter := newCallCounter()
 	var before map[string]int
-	st.attempt(t, slog.New(counter), func() { before = counter.counts() }, call{}, fault{})
+	end := st.attempt(t, slog.New(counter), func() { before = counter.counts() }, call{}, fault{})
+	if st.fuses {
+		require.Positive(t, end.fused, "a run with no fault fused no job")
+		t.Logf("a run with no fault fused %d jobs", end.fused)
+	}
 	after := counter.counts()
 	for _, function := range slices.Sorted(maps.Keys(after)) {
 		n, stride := after[function]-before[function], 1
@@ -115,28 +127,31 @@ func (st stage) chosen(calls []call, f fault) []call {
 	if st.quick || *sample == 0 || *sample >= len(calls) {
 		return calls
 	}
+	if st.telling != nil {
+		return slices.DeleteFunc(slices.Clone(calls), func(c call) bool { return !containsAny(c.function, st.telling...) })
+	}
 	rank := func(c call) []byte { return new(sha256.Sum256(fmt.Append(nil, *seed, st.name, f.result, c)))[:] }
 	return slices.SortedFunc(slices.Values(calls), func(a, b call) int { return bytes.Compare(rank(a), rank(b)) })[:*sample]
 }
 
 // fail tries again if a run did not reach c, since what a run can reuse depends on the schedule.
-func (st stage) fail(t *testing.T, c call, f fault) (fired, failed bool) {
+func (st stage) fail(t *testing.T, c call, f fault) (end ending) {
 	for range 3 {
-		fired, failed = st.attempt(t, quiet, func() { zetest.Fail(c.function, c.nth, f.result) }, c, f)
-		if fired || polls(c.function) {
-			return fired, failed
+		end = st.attempt(t, quiet, func() { zetest.Fail(c.function, c.nth, f.result) }, c, f)
+		if end.fired || polls(c.function) {
+			return end
 		}
 	}
 	t.Log("no run made this call")
-	return fired, failed
+	return end
 }
 
 // attempt runs the stage on a new engine and closes that. It calls arm where
 // the swept part begins, which makes c fail with f, if they are not zero.
-func (st stage) attempt(t *testing.T, log *slog.Logger, arm func(), c call, f fault) (fired, failed bool) {
+func (st stage) attempt(t *testing.T, log *slog.Logger, arm func(), c call, f fault) ending {
 	defer watchdog(t.Name())()
 	defer zetest.Restore()
-	before, armed := takeCensus(), false
+	before, armed, failed := takeCensus(), false, false
 	w := &work{ctx: t.Context(), fired: func() bool { return armed && c.nth > 0 && zetest.Fired() }}
 	judge := func(what string, err error, kind error) {
 		if err != nil {
@@ -150,6 +165,9 @@ func (st stage) attempt(t *testing.T, log *slog.Logger, arm func(), c call, f fa
 	if st.caches {
 		opts.CacheDir, opts.CacheLimit = must(os.MkdirTemp(os.Getenv("HOIST_CACHE_DIR"), ""))(t), 0
 	}
+	if st.reuses {
+		opts.CacheLimit = 0
+	}
 	if armed = st.opens; armed {
 		arm()
 	}
@@ -157,7 +175,7 @@ func (st stage) attempt(t *testing.T, log *slog.Logger, arm func(), c call, f fa
 	if w.eng, err = engine.Open(opts); err != nil {
 		judge("opening", err, devices.ErrNoDevice)
 		before.verify(t)
-		return true, true
+		return ending{fired: true, failed: true}
 	}
 	defer w.eng.Close()
 	w.dev = w.eng.Devices()[0]
@@ -165,6 +183,9 @@ func (st stage) attempt(t *testing.T, log *slog.Logger, arm func(), c call, f fa
 	if st.built {
 		w.k = must(LoadKernels(w.eng))(t)
 		require.NoError(t, w.k.Build(w.ctx, w.dev))
+	}
+	if st.prepare != nil {
+		require.NoError(t, catch(func() { st.prepare(w) }))
 	}
 	if !armed {
 		arm()
@@ -197,7 +218,7 @@ func (st stage) attempt(t *testing.T, log *slog.Logger, arm func(), c call, f fa
 	} else {
 		before.verify(t)
 	}
-	return w.fired(), failed
+	return ending{w.fired(), failed, w.fused}
 }
 
 // keptBy lists what a failed destroy leaves alive: its own handle, and those

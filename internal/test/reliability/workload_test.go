@@ -28,6 +28,12 @@ type stage struct {
 	opens, built, caches bool
 	// quick reports that it compiles nothing, so that no sample need stand in for all its calls.
 	quick bool
+	// telling, if set, has parts of the names of the functions whose calls take the place of that sample.
+	telling []string
+	// prepare, if set, runs before the swept part.
+	prepare func(*work)
+	// reuses reports that all runs share a disk cache, and fuses that a run with no fault must fuse jobs.
+	reuses, fuses bool
 }
 
 var stages = []stage{
@@ -41,6 +47,14 @@ var stages = []stage{
 	{name: "graphs", run: (*work).graphs, built: true},
 	{name: "jobs", run: (*work).jobs, built: true},
 	{name: "merging", run: (*work).merging, built: true},
+	{
+		name: "fused build", run: (*work).fusedBuild, prepare: (*work).prepareFusedBuild, built: true, fuses: true,
+		telling: []string{"zeModuleCreate", "zeKernelGetProperties"},
+	},
+	{
+		name: "fusing", run: (*work).fusing, prepare: (*work).prepareFusing, built: true, fuses: true, reuses: true,
+		telling: []string{"zeMemAlloc", "AppendLaunchKernel"},
+	},
 	{name: "closing", run: (*work).closing, built: true},
 }
 
@@ -57,6 +71,8 @@ type work struct {
 	fired func() bool
 	// late holds checks for when the engine has closed.
 	late []func() error
+	// fused counts the jobs that were fused in the swept part.
+	fused int64
 }
 
 // abort carries an error out of a stage or an actor.
