@@ -11,13 +11,15 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/layout"
 	"github.com/hoist-gpu/hoist/internal/test/conformance"
+	"github.com/hoist-gpu/hoist/internal/test/zetest"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
 
 // inTurn makes a queue whose jobs' commands run in the order of their functions.
-var inTurn = queue.JobQueueOptions{Workers: 1, Streams: 1}
+// Its device takes a whole crowd at once, however slow it is.
+var inTurn = queue.JobQueueOptions{Workers: 1, Streams: 1, InFlight: 1000}
 
 // fusingCrowd is how many jobs a round has. The last 23 may be too few to be merged.
 const fusingCrowd = 150
@@ -48,18 +50,14 @@ func (r *rig) untilJobsFuse(q *queue.JobQueue, least int64, round func()) {
 // startFusingJobs returns once the fused entry of mix is built on dev.
 func (r *rig) startFusingJobs(q *queue.JobQueue, dev devices.Device, mix *kernels.Kernel) {
 	r.Helper()
-	r.untilJobsFuse(q, 1, func() { r.floodOfMixJobs(q, queue.JobOptions{Device: dev}, mix) })
-}
-
-func (r *rig) floodOfMixJobs(q *queue.JobQueue, opts queue.JobOptions, mix *kernels.Kernel) {
-	r.Helper()
-	data := random[uint32](r, 20+fusingCrowd)
-	part := func(i int) []uint32 { return data[i:][:20] }
-	for i, f := range floodOfJobs(r, q, opts, fusingCrowd, func(i int) func(*queue.Job) ([]uint32, error) {
-		return mixJob(mix, part(i), uint32(i))
-	}) {
-		same(r, mixed(part(i), uint32(i)), jobResult(r, f))
-	}
+	data := random[uint32](r, 20)
+	r.untilJobsFuse(q, 1, func() {
+		for i, f := range floodOfJobs(r, q, queue.JobOptions{Device: dev}, fusingCrowd, func(i int) func(*queue.Job) ([]uint32, error) {
+			return mixJob(mix, data, uint32(i))
+		}) {
+			same(r, mixed(data, uint32(i)), jobResult(r, f))
+		}
+	})
 }
 
 // stampGrid has so many groups of 4 items.
@@ -232,6 +230,48 @@ func (r *rig) sharersKeepTheirOrder(k fusable, uses ...sharedUse) {
 	})
 }
 
+// keepBusy has a command of q's only stream wait until release, where the driver can be told to.
+// A batch on an idle stream is sent as soon as a job is slow to add to it.
+func (r *rig) keepBusy(q *queue.JobQueue) (release func()) {
+	r.Helper()
+	switch {
+	case onFake():
+		release = r.gate(fake.GPU(0).Stall())
+	case onTestDriver():
+		zetest.Stall(true)
+		release = r.gate(func() { zetest.Stall(false) })
+	default:
+		return func() {}
+	}
+	r.ok(jobResultAtReturn(r, q, func(j *queue.Job) error {
+		b, err := queue.Scratch[uint32](j, 1)
+		return cmp.Or(err, queue.Fill(j.Stream(), b, 0))
+	}))
+	return release
+}
+
+func (r *rig) fusedJobsTakeFewLaunches(k fusable) {
+	q, data := r.jobQueue(inTurn), random[uint32](r, 20)
+	// A graph hides its launches, but each is a node that is added or patched.
+	sent := func() int { return r.log.count("LaunchKernel", "GraphLaunch", "KernelNode", "UpdateMutable") }
+	var launches int
+	var fused int64
+	r.eventually("a round takes few launches", func() bool {
+		release := r.keepBusy(q)
+		sentBefore, fusedBefore := sent(), q.Stats().Fused
+		// Their commands are fewer than a stream's window.
+		futures := floodOfJobs(r, q, anyJob, fusingCrowd, func(i int) func(*queue.Job) ([]uint32, error) { return mixJob(k.mix, data, uint32(i)) })
+		r.eventually("every function has returned", func() bool { s := q.Stats(); return s.Waiting+s.Queued+s.Running == 0 })
+		release()
+		for i, f := range futures {
+			same(r, mixed(data, uint32(i)), jobResult(r, f))
+		}
+		launches, fused = sent()-sentBefore, q.Stats().Fused-fusedBefore
+		return launches <= fusingCrowd/3 && fused >= fusingCrowd/2 || r.Failed()
+	})
+	r.Logf("%d launches for %d jobs, of which %d were fused", launches, fusingCrowd, fused)
+}
+
 func TestJobsThatAreFusedBehaveAsIfTheyWereNot(t *testing.T) {
 	needGPU(t)
 	r := startTraced(t)
@@ -239,7 +279,7 @@ func TestJobsThatAreFusedBehaveAsIfTheyWereNot(t *testing.T) {
 	r.startFusingJobs(first, r.dev, k.mix)
 	r.untilJobsFuse(first, 1, func() { r.floodOfUnevenJobs(first, k, 1) })
 
-	for name, opts := range map[string]queue.JobQueueOptions{"on one stream": inTurn, "on several": {Workers: 4}} {
+	for name, opts := range map[string]queue.JobQueueOptions{"on one stream": inTurn, "on several": {Workers: 4, InFlight: 1000}} {
 		r.run("each has its own grids and result "+name, func(r *rig) {
 			q := r.jobQueue(opts)
 			r.untilJobsFuse(q, fusingCrowd/2, func() { r.floodOfUnevenJobs(q, k, 3) })
@@ -253,18 +293,7 @@ func TestJobsThatAreFusedBehaveAsIfTheyWereNot(t *testing.T) {
 	r.run("uploads to a shared buffer keep their place", func(r *rig) { r.sharersKeepTheirOrder(k, append(launches, (*sharing).upload)...) })
 	r.run("downloads from a shared buffer keep their place", func(r *rig) { r.sharersKeepTheirOrder(k, append(launches, (*sharing).download)...) })
 
-	r.run("the driver gets far fewer launches than there are jobs", func(r *rig) {
-		q := r.jobQueue(inTurn)
-		// A graph hides its launches, but each is a node that is added or patched.
-		sent := func() int { return r.log.count("LaunchKernel", "GraphLaunch", "KernelNode", "UpdateMutable") }
-		r.eventually("a round takes few launches", func() bool {
-			before, fused := sent(), q.Stats().Fused
-			r.floodOfMixJobs(q, anyJob, k.mix)
-			launches, fused := sent()-before, q.Stats().Fused-fused
-			r.Logf("%d launches for %d jobs, of which %d were fused", launches, fusingCrowd, fused)
-			return launches <= fusingCrowd/3 && fused >= fusingCrowd/2 || r.Failed()
-		})
-	})
+	r.run("the driver gets far fewer launches than there are jobs", func(r *rig) { r.fusedJobsTakeFewLaunches(k) })
 	r.run("a foreign kernel is merged, and not fused", func(r *rig) {
 		q := r.jobQueue(inTurn)
 		for range 3 {
