@@ -148,7 +148,7 @@ func (q *JobQueue) offerToBacklogLocked(t *task, blocks bool) bool {
 }
 
 // unblockLocked gives the places that are free to those who wait for one in the backlog.
-func (q *JobQueue) unblockLocked(todo *effects) {
+func (q *JobQueue) unblockLocked() {
 	b := &q.backlog
 	if b.blocked.Len() == 0 {
 		return
@@ -156,7 +156,7 @@ func (q *JobQueue) unblockLocked(todo *effects) {
 	for b.blocked.Len() > 0 && q.sched.FreePlaces() > 0 {
 		t := b.blocked.Pop()
 		t.submitted = q.now
-		t.answerLocked(nil, todo)
+		t.answerLocked(nil, &q.todo)
 		b.contexts.add(t.ctxDone)
 		b.tasks.Push(t)
 		q.sched.SetBacklog(b.tasks.Len())

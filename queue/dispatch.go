@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/hoist-gpu/hoist/queue/internal/sched"
-	"github.com/hoist-gpu/hoist/queue/internal/stream"
 )
 
 // lock locks the queue, and brings the scheduler up to date with everything, the inbox and the bundles included.
@@ -48,36 +47,10 @@ func (q *JobQueue) unlockFor(w *worker) {
 	q.unlockAfterDispatch()
 }
 
-// effects is what is left to do once the queue is unlocked.
-type effects struct {
-	// resolved holds the tasks whose group or map is to be told, and started those that need a worker.
-	resolved, started chain
-	// sealed holds those whose commands must be waited for.
-	sealed chain
-	// signals lists those that are to be closed, and answers those that are to be sent.
-	signals *signal
-	answers []answer
-	// given lists the idle workers whose bundles have been filled.
-	given *worker
-	// calls holds whatever is rare.
-	calls []func()
-	// woke reports that a goroutine was woken.
-	woke bool
-}
-
-// answer ends the wait of a submitter for room.
-type answer struct {
-	to  chan<- error
-	err error
-}
-
-func (todo *effects) later(f func()) { todo.calls = append(todo.calls, f) }
-
 // dispatchLocked takes from the scheduler every task that can start, and then its events.
 func (q *JobQueue) dispatchLocked(w *worker) {
-	todo := &q.todo
-	q.unblockLocked(todo)
-	q.startAllLocked(w, todo)
+	q.unblockLocked()
+	q.startAllLocked(w)
 	if w != nil && len(w.bundle.tasks) == 0 && w.only == nil && !q.sched.Closed() {
 		q.idle.add(w)
 		q.openBacklogLocked()
@@ -85,17 +58,17 @@ func (q *JobQueue) dispatchLocked(w *worker) {
 	}
 	if q.backlogUnattendedLocked() {
 		q.closeBacklogLocked()
-		q.startAllLocked(nil, todo)
+		q.startAllLocked(nil)
 	}
 	for e := range q.sched.Events {
-		q.applyLocked(e.Kind, taskOf(e.Task), todo)
+		q.applyLocked(e.Kind, taskOf(e.Task))
 	}
 	setIfChanged(&q.inbox.startsAtOnce, !q.wouldQueueLocked())
-	q.endDrainsLocked(todo)
+	q.endDrainsLocked()
 	setIfChanged(&q.spinning.quiet, q.sched.Live() <= 1)
 }
 
-func (q *JobQueue) startAllLocked(w *worker, todo *effects) {
+func (q *JobQueue) startAllLocked(w *worker) {
 	for {
 		q.refillLocked()
 		next := q.sched.Next()
@@ -116,35 +89,33 @@ func (q *JobQueue) startAllLocked(w *worker, todo *effects) {
 		}
 		taker := q.idle.take()
 		if taker == nil {
-			todo.started.push(t)
-			if q.spareProcessors && q.idle.retiredAt != 0 && q.now-q.idle.retiredAt < patientSpin-stream.SpinFor {
-				setIfChanged(&q.spinning.patient, true)
-			}
+			q.todo.started.push(t)
+			q.missedWorkerLocked()
 			continue
 		}
 		t.hasWorker.Store(true)
 		q.fillLocked(&taker.bundle, t)
-		taker.nextGiven = todo.given
-		todo.given = taker
+		taker.nextGiven = q.todo.given
+		q.todo.given = taker
 	}
 }
 
-func (q *JobQueue) applyLocked(kind sched.EventKind, t *task, todo *effects) {
+func (q *JobQueue) applyLocked(kind sched.EventKind, t *task) {
 	switch kind {
 	case sched.Admitted:
 		if t.answer != nil {
 			t.submitted = q.now
-			t.answerLocked(nil, todo)
+			t.answerLocked(nil, &q.todo)
 		}
 		q.totals.admit(t)
-		q.watchLocked(t, todo)
+		q.watchLocked(t)
 	case sched.Refused:
-		t.answerLocked(t.Result().Err, todo)
+		t.answerLocked(t.Result().Err, &q.todo)
 	case sched.Interrupted:
 		cause := t.Result().Err
 		t.cancelled.Store(&cause)
 		if j := t.attempt.Load(); j != nil {
-			todo.later(j.cancelContext)
+			q.todo.later(j.cancelContext)
 		}
 	case sched.Repeated:
 		q.totals.repeated++
@@ -176,39 +147,5 @@ func (q *JobQueue) resolveLocked(t *task) {
 	if t.jobSet != nil {
 		todo.resolved.push(t)
 		todo.woke = true
-	}
-}
-
-// unlockAfterDispatch follows dispatchLocked.
-func (q *JobQueue) unlockAfterDispatch() {
-	todo := q.todo
-	q.todo = effects{}
-	q.setAlarmLocked()
-	q.mu.Unlock()
-
-	// A group that learns of a failure cancels its other tasks, some of which may be about to start.
-	for t := todo.resolved.pop(); t != nil; t = todo.resolved.pop() {
-		b := t.jobSet
-		t.jobSet = nil
-		b.resolved(t)
-	}
-	for w := todo.given; w != nil; w = todo.given {
-		todo.given = w.nextGiven
-		w.given.Store(true)
-	}
-	for t := todo.started.pop(); t != nil; t = todo.started.pop() {
-		q.startWorker(t)
-	}
-	q.awaitCommands(todo.sealed)
-	for s := todo.signals; s != nil; s = todo.signals {
-		todo.signals = s.next
-		s.next = nil
-		close(s.closed)
-	}
-	for _, a := range todo.answers {
-		a.to <- a.err
-	}
-	for _, call := range todo.calls {
-		call()
 	}
 }

@@ -66,16 +66,16 @@ func (q *JobQueue) giveUpDrain(d *drain) bool {
 }
 
 // endDrainsLocked wakes those who wait for jobs that have all ended, and releases a closed queue that has none left.
-func (q *JobQueue) endDrainsLocked(todo *effects) {
+func (q *JobQueue) endDrainsLocked() {
 	c := &q.closing
 	for d := c.drains.Front(); d != nil && q.sched.Drained(d.cutoff); d = c.drains.Front() {
 		c.drains.Remove(&d.node)
 		close(d.done)
-		todo.woke = true
+		q.todo.woke = true
 	}
 	if q.sched.Closed() && q.sched.Live() == 0 && len(c.batchers) == 0 && !c.releasing {
 		c.releasing = true
-		q.watches.setRecent(nil, todo)
+		q.watches.setRecent(nil, &q.todo)
 		go q.release(c.residents)
 		c.residents = nil
 	}

@@ -63,7 +63,7 @@ type watches struct {
 }
 
 // watchLocked starts to watch the context of a task that has been admitted, if that can end.
-func (q *JobQueue) watchLocked(t *task, todo *effects) {
+func (q *JobQueue) watchLocked(t *task) {
 	if t.ctxDone == nil {
 		return
 	}
@@ -73,9 +73,9 @@ func (q *JobQueue) watchLocked(t *task, todo *effects) {
 		if w == nil {
 			w = all.add(t.ctxDone)
 			ctx := t.ctx
-			todo.later(func() { w.start(ctx, q) })
+			q.todo.later(func() { w.start(ctx, q) })
 		}
-		all.setRecent(w, todo)
+		all.setRecent(w, &q.todo)
 	}
 	t.watch = all.recent
 	t.watch.tasks.PushBack(t, &t.node)

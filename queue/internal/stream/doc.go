@@ -16,14 +16,17 @@
 // No driver calls back, so progress is found by polling. A mark is a sign of
 // progress that is sent after a command: a write to a counter, or a native
 // event. Whoever waits polls for a short time. After that the device's poller, a
-// goroutine, does so on the waiter's behalf. Either one first runs the finished
-// commands' completions, such as the copy out of a download's staging, then
-// publishes the number that was reached, and then wakes the waiters.
+// goroutine, does so on the waiter's behalf, or rouses the waiter when it expects
+// progress. Either one first runs the finished commands' completions, such as the
+// copy out of a download's staging, then publishes the number that was reached, and
+// then wakes the waiters.
 //
 // # Lending
 //
 // A [Pool] lends streams to one borrower after another. A [Lease] is one such
-// loan. The pool hands finished leases back in bulk.
+// loan. The pool hands finished leases back in bulk. The commands of many small
+// leases are regrouped (merge.go), and their launches fused (fuse.go). A lease
+// that is alone may do without its copies (lone.go).
 //
 // # Locks
 //

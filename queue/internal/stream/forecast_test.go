@@ -37,8 +37,9 @@ func TestOldSpellsAreForgotten(t *testing.T) {
 	var f forecast
 	f.note(spell{1000 * µs, 1000 * µs})
 	f.note(spell{1000 * µs, 1000 * µs})
-	for i := range time.Duration(spellsKept) {
-		f.note(spell{(i + 2) * time.Millisecond, (i + 2) * time.Millisecond})
+	for i := range spellsKept {
+		length := time.Duration(i+2) * time.Millisecond
+		f.note(spell{length, length})
 	}
 	assert.Equal(t, never, f.next(0).from)
 }

@@ -15,7 +15,7 @@ const (
 )
 
 // routeLocked decides whether a new command may be sent now. Every command
-// passes through here, and nothing else makes that decision.
+// passes through here, unless isRoutineLocked has shown that the answer would be sendNow.
 func (s *Stream) routeLocked(c *command) route {
 	switch {
 	case s.backlog.len() > 0, c.onHost(), !s.blockerLocked(c).Done():
