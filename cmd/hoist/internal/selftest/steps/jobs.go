@@ -80,15 +80,13 @@ func jobs(t *trial) {
 	}
 }
 
-// jobsMerged floods a queue with small jobs. They merge only once Hoist has built
-// a kernel of its own in the background, which the first flood starts, and which
-// nothing announces. It is much smaller than the self-test's program, so the
-// floods go on for as long as that took to build.
+// jobsMerged floods a queue with small jobs. They are fused only once Hoist has
+// built two kernels in the background, which the first floods start. So on a GPU they go on until then.
 func jobsMerged(t *trial) {
 	q := t.jobQueue()
+	until := time.Now().Add(t.Limit / 4)
 	t.flood(q)
-	until := time.Now().Add(min(t.buildTime, t.Limit/4))
-	for time.Now().Before(until) {
+	for t.dev.Info().Type != devices.CPU && q.Stats().Fused == 0 && time.Now().Before(until) {
 		t.flood(q)
 	}
 	t.flood(q)
