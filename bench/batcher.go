@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -42,19 +43,22 @@ func searchCases(name string, rows, dims int, applies func(devices.Info) bool) [
 const jobForEach = "jobs"
 
 func manySearches(r *rig, s *search) (operation, error) {
-	r.byHand = comparison{jobForEach, fromManyCallers(s.inOwnJob)}
-	return fromManyCallers(s.inBatch), r.err
+	r.byHand = comparison{jobForEach, fromManyCallers(r, s.inOwnJob)}
+	return fromManyCallers(r, s.inBatch), r.err
 }
 
 // fromManyCallers has each caller wait for one request before it makes the next.
-func fromManyCallers(request func(i int) error) operation {
+func fromManyCallers(r *rig, request func(ctx context.Context, i int) error) operation {
 	return func(n int) error {
 		var taken atomic.Int64
 		var callers errgroup.Group
 		for range batcherCallers {
 			callers.Go(func() error {
+				// The callers of a service do not share a context.
+				ctx, cancel := context.WithCancel(r.ctx)
+				defer cancel()
 				for i := taken.Add(1); i <= int64(n); i = taken.Add(1) {
-					if err := request(int(i)); err != nil {
+					if err := request(ctx, int(i)); err != nil {
 						return err
 					}
 				}
@@ -68,7 +72,7 @@ func fromManyCallers(request func(i int) error) operation {
 func loneSearch(r *rig, s *search) (operation, error) {
 	r.byHand = comparison{jobForEach, func(n int) error {
 		for i := range n {
-			if err := s.inOwnJob(i); err != nil {
+			if err := s.inOwnJob(r.ctx, i); err != nil {
 				return err
 			}
 		}
@@ -77,13 +81,12 @@ func loneSearch(r *rig, s *search) (operation, error) {
 	var made int
 	return r.each(func() error {
 		made++
-		return s.inBatch(made)
+		return s.inBatch(r.ctx, made)
 	}), r.err
 }
 
 // search is a resident catalog, and some queries that requests take in turn.
 type search struct {
-	r       *rig
 	q       *queue.JobQueue
 	dims    int
 	catalog *queue.Resident[float32]
@@ -94,7 +97,7 @@ type search struct {
 }
 
 func newSearch(r *rig, rows, dims, queries int) *search {
-	s := &search{r: r, q: r.jobs(), dims: dims}
+	s := &search{q: r.jobs(), dims: dims}
 	random := rand.New(rand.NewPCG(1, 2))
 	catalog := smallIntegers(random, rows*dims)
 	s.queries = slices.Collect(slices.Chunk(smallIntegers(random, queries*dims), dims))
@@ -161,28 +164,28 @@ func (s *search) enqueue(j *queue.Job, queries [][]float32) (queue.Results[[]int
 	return queue.DownloadRows(j.Stream(), rows, n)
 }
 
-func (s *search) inBatch(i int) error {
+func (s *search) inBatch(ctx context.Context, i int) error {
 	i %= len(s.queries)
-	reply, err := s.batcher.Submit(s.r.ctx, s.queries[i])
+	reply, err := s.batcher.Submit(ctx, s.queries[i])
 	if err != nil {
 		return err
 	}
-	rows, err := reply.Wait(s.r.ctx)
+	rows, err := reply.Wait(ctx)
 	if err != nil {
 		return err
 	}
 	return s.check(i, rows)
 }
 
-func (s *search) inOwnJob(i int) error {
+func (s *search) inOwnJob(ctx context.Context, i int) error {
 	i %= len(s.queries)
-	future, err := queue.Submit(s.r.ctx, s.q, queue.JobOptions{}, func(j *queue.Job) (queue.Results[[]int32], error) {
+	future, err := queue.Submit(ctx, s.q, queue.JobOptions{}, func(j *queue.Job) (queue.Results[[]int32], error) {
 		return s.enqueue(j, s.queries[i:i+1])
 	})
 	if err != nil {
 		return err
 	}
-	results, err := future.Wait(s.r.ctx)
+	results, err := future.Wait(ctx)
 	if err != nil {
 		return err
 	}

@@ -69,10 +69,9 @@ type Session struct {
 	// Limit is how long the present step may take.
 	Limit time.Duration
 
-	engine    *engine.Engine
-	dev       devices.Device
-	program   *program
-	buildTime time.Duration
+	engine  *engine.Engine
+	dev     devices.Device
+	program *program
 }
 
 // OpenEngine opens a selection of devices as the self-test needs them. With no
@@ -106,10 +105,7 @@ func (s *Session) build() error {
 		return err
 	}
 	s.program = p
-	start := time.Now()
-	err = p.Build(context.Background(), s.dev)
-	s.buildTime = time.Since(start)
-	return err
+	return p.Build(context.Background(), s.dev)
 }
 
 func (s *Session) close() error { return s.engine.Close() }
