@@ -14,7 +14,7 @@ type alarm struct {
 }
 
 func (q *JobQueue) setAlarmLocked() {
-	at := earliest(earliest(q.sched.Deadline(), q.backlog.checkAt), earliest(q.bundles.overdueAt(), q.lone.overdueAt))
+	at := earliest(earliest(q.sched.Deadline(), q.intake.checkAt), earliest(q.bundles.overdueAt(), q.lone.overdueAt))
 	a := &q.alarm
 	if earliest(at, a.at) == a.at {
 		return
@@ -37,7 +37,7 @@ func earliest(a, b time.Duration) time.Duration {
 
 func (q *JobQueue) ring() {
 	q.lockLeavingInbox(q.clock.read())
-	q.checkBacklogLocked()
+	q.checkIntakeLocked()
 	q.alarm.at = 0
 	q.breakUpLocked(q.now - bundleOverdue)
 	q.sched.Tick()

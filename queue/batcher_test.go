@@ -527,3 +527,22 @@ func TestAReplyKeepsNeitherItsRequestNorTheRestOfItsBatch(t *testing.T) {
 	runtime.KeepAlive(replies)
 	runtime.KeepAlive(b)
 }
+
+func TestSlowResultsLeaveTheDeviceToTheNextBatch(t *testing.T) {
+	r := start(t)
+	entered := make(chan struct{})
+	released, release := r.latch()
+	defer release()
+	b := must(queue.NewBatcher(r.jobQueue(queue.JobQueueOptions{}), queue.BatcherOptions{}, func(_ *queue.Job, in []int) (queue.Results[int], error) {
+		return func(i int) (int, error) {
+			if in[i] == 0 {
+				close(entered)
+				<-released
+			}
+			return in[i], nil
+		}, nil
+	}))(t)
+	must(b.Submit(r.ctx, 0))(t)
+	receive(r, entered)
+	receive(r, must(b.Submit(r.ctx, 1))(t).Done())
+}

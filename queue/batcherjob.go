@@ -194,6 +194,11 @@ func (bt *batch) start() []*request {
 
 // finish resolves the requests of a batch whose job has ended with err.
 func (bt *batch) finish(err error) {
+	b := bt.b
+	b.mu.Lock()
+	b.busy--
+	b.linger.expect(stream.Now(), bt.requests.Len(), b.gathering.Len())
+	b.unlockWith(new(batcherEffects))
 	if err != nil {
 		bt.resolve(err)
 		return
@@ -226,8 +231,6 @@ func (bt *batch) resolve(err error) {
 		r.endLocked()
 	}
 	b.accepted -= bt.requests.Len()
-	b.busy--
-	b.linger.expect(stream.Now(), bt.requests.Len(), b.gathering.Len())
 	b.unlockWith(new(batcherEffects))
 
 	for r := range bt.requests.All {

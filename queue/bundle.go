@@ -26,9 +26,9 @@ type bundle struct {
 	company stream.Company
 	// settled counts the tasks that the scheduler has heard of, and end is where those that were given back start.
 	settled, end int
-	// The tasks from firstRider on are riders, with this ticket.
+	// The tasks from firstRider on are riders, and run as ride says.
 	firstRider int
-	ticket     sched.Ticket
+	ride       sched.Ride
 	openedAt   time.Duration
 	// at is the index of the task that the worker has got to, or brokenUp. Moving it on publishes that task's Job.
 	at atomic.Int32
@@ -161,7 +161,7 @@ func (q *JobQueue) settleLocked(b *bundle, end int) {
 		t := b.tasks[b.settled]
 		j := t.attempt.Load()
 		if b.settled >= b.firstRider && j.staysRider() {
-			q.settleRiderLocked(t, j, &b.ticket)
+			q.settleRiderLocked(t, j, &b.ride)
 			continue
 		}
 		q.seatLocked(b, b.settled)

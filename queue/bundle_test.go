@@ -1,11 +1,13 @@
 package queue_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -172,4 +174,58 @@ func TestAFloodIntoAFullQueueKeepsItsOrderAndItsBound(t *testing.T) {
 	}
 	r.ok(q.Drain(r.ctx))
 	assert.EqualValues(t, jobs, q.Stats().Succeeded)
+}
+
+// Older jobs start first, so a job may wait for one in a way that the queue cannot see.
+func TestJobsThatEachWaitForTheOneBeforeDoNotDeadlock(t *testing.T) {
+	for _, workers := range []int{2, 4} {
+		r := startOnCPU(t)
+		q := r.jobQueue(queue.JobQueueOptions{Workers: workers})
+		turn := make(chan struct{})
+		close(turn)
+		for range 20_000 {
+			own, next := turn, make(chan struct{})
+			turn = next
+			r.submit(q, anyJob, func(*queue.Job) (int, error) {
+				// Functions must take long enough to be given several workers.
+				for start := time.Now(); time.Since(start) < 2*time.Microsecond; {
+				}
+				defer close(next)
+				select {
+				case <-own:
+				case <-r.ctx.Done():
+				}
+				return 1, nil
+			})
+		}
+		receive(r, turn)
+	}
+}
+
+func TestJobsInBundlesTakeNoMoreMemoryThanTheyDeclare(t *testing.T) {
+	const jobs, large, small = 200, 16 << 10, 256
+	r := start(t)
+	q := r.mergingQueue()
+	r.Cleanup(queue.StopClock(q))
+	for range 5 {
+		resume := r.gate(r.gpu.Stall())
+		var futures []*queue.Future[int]
+		_, release := r.blockingJob(q, anyJob)
+		for i := range jobs {
+			n := small
+			if i%16 == 0 {
+				n = large
+			}
+			futures = append(futures, r.submit(q, queue.JobOptions{Memory: 4 * int64(n)}, func(j *queue.Job) (int, error) {
+				b, err := queue.Scratch[uint32](j, n)
+				return 1, cmp.Or(err, queue.Fill(j.Stream(), b, 1))
+			}))
+		}
+		release()
+		r.eventually("all have run", func() bool { return queue.HasReturned(futures[jobs-1]) })
+		device := q.Stats().Devices[0]
+		assert.Equal(t, device.Reserved, device.InUse)
+		resume()
+		r.allSucceed(futures)
+	}
 }

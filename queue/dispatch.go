@@ -15,7 +15,7 @@ func (q *JobQueue) lock() {
 // lockLeavingBundles is lock for a caller that does not care which functions are running, and has just read the clock.
 func (q *JobQueue) lockLeavingBundles(now time.Duration) {
 	q.lockLeavingInbox(now)
-	q.closeBacklogLocked()
+	q.closeIntakeLocked()
 }
 
 // lockLeavingInbox is lockLeavingBundles for a caller that only ends tasks or their functions.
@@ -53,11 +53,11 @@ func (q *JobQueue) dispatchLocked(w *worker) {
 	q.startAllLocked(w)
 	if w != nil && len(w.bundle.tasks) == 0 && w.only == nil && !q.sched.Closed() {
 		q.idle.add(w)
-		q.openBacklogLocked()
+		q.openIntakeLocked()
 		w.adoptLocked()
 	}
-	if q.backlogUnattendedLocked() {
-		q.closeBacklogLocked()
+	if q.intakeUnattendedLocked() {
+		q.closeIntakeLocked()
 		q.startAllLocked(nil)
 	}
 	for e := range q.sched.Events {

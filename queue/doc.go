@@ -25,7 +25,7 @@ package queue
 // commands have finished, and their tasks then end together (finish.go).
 //
 // Small jobs take those steps in bulk, and for as long as nothing unusual happens
-// the scheduler only counts them (backlog.go, bundle.go, riders.go). JobQueue.lock
+// the scheduler only counts them (intake.go, bundle.go, riders.go). JobQueue.lock
 // undoes all of that, so code that uses it may take the scheduler's state to be whole.
 //
 // JobQueue.mu is taken after a stream's locks, and before only the inbox's.

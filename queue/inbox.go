@@ -11,7 +11,7 @@ import (
 // processors costs as much as a small job's own work. Here a producer touches one
 // line, and workers leave that line alone until they have run out of jobs.
 //
-// The queue's backlog opens and closes it.
+// The queue's intake opens and closes it.
 type inbox struct {
 	_  [cacheLine]byte
 	mu hot.Mutex // guards what follows, up to accepting

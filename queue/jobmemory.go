@@ -63,8 +63,8 @@ func (j *Job) reserve(size int, output bool) (pool.Ref, error) {
 	default:
 		m.taken += int64(size)
 	}
-	// A job that has called Alloc may have to be charged, which keep sees to.
-	if output || m.allocs != nil || j.company != stream.Crowd {
+	// A slab would take more than jobs have declared. A job that has called Alloc may have to be charged, which keep sees to.
+	if output || declared > 0 || m.allocs != nil || j.company != stream.Crowd {
 		return pool.Ref{}, nil
 	}
 	r, _ := j.kit.cut(j.device.dev, &m.share, size)

@@ -82,9 +82,9 @@ type JobQueue struct {
 	_     [cacheLine]byte // keeps those who spin on mu from slowing its holder
 	sched *sched.Scheduler
 	// now is the latest time that the scheduler has been told.
-	now     time.Duration
-	alarm   alarm
-	backlog backlog
+	now    time.Duration
+	alarm  alarm
+	intake intake
 	// todo is what is left to do once the mutex is unlocked.
 	todo    effects
 	idle    idleWorkers

@@ -2,18 +2,18 @@ package queue
 
 import "github.com/hoist-gpu/hoist/queue/internal/sched"
 
-// A rider is a follower that has come straight from the backlog. The scheduler only
+// A rider is a follower that has come straight from the intake. The scheduler only
 // counts it, and its context is not watched, unless something out of the ordinary makes it be seated.
 
 // boardLocked adds up to most riders to b.
 func (q *JobQueue) boardLocked(b *bundle, most int) {
-	leader, waiting := b.tasks[0], &q.backlog
+	leader, waiting := b.tasks[0], &q.intake
 	if !waiting.isOpen() || waiting.kind != kindOf(leader) {
 		return
 	}
 	q.topUpLocked(most)
 	var n int
-	b.ticket, n = q.sched.Board(&leader.Task, most)
+	b.ride, n = q.sched.Board(&leader.Task, most)
 	for range n {
 		b.tasks = append(b.tasks, waiting.tasks.Pop())
 	}
@@ -23,7 +23,7 @@ func (q *JobQueue) boardLocked(b *bundle, most int) {
 // seatLocked has the scheduler know the task of b at index i, which has not been settled.
 func (q *JobQueue) seatLocked(b *bundle, i int) {
 	if t := b.tasks[i]; i >= b.firstRider {
-		q.sched.Seat(&t.Task, t.set(), &b.ticket)
+		q.sched.Seat(&t.Task, t.set(), &b.ride, i-b.firstRider)
 	}
 }
 
@@ -33,8 +33,8 @@ func (j *Job) staysRider() bool {
 }
 
 // settleRiderLocked is for a task whose job stays a rider.
-func (q *JobQueue) settleRiderLocked(t *task, j *Job, ticket *sched.Ticket) {
-	q.sched.RiderReturned(&t.Task, ticket, j.took)
+func (q *JobQueue) settleRiderLocked(t *task, j *Job, ride *sched.Ride) {
+	q.sched.RiderReturned(&t.Task, ride, j.took)
 	if j.outcome == ended {
 		q.riderSucceededLocked(t, j)
 		return
@@ -52,7 +52,7 @@ func (q *JobQueue) stopRidingLocked(t *task) {
 
 func (q *JobQueue) seatRidingLocked(t *task) {
 	q.stopRidingLocked(t)
-	q.sched.Seat(&t.Task, t.set(), nil)
+	q.sched.SeatReturned(&t.Task, t.set())
 }
 
 func (q *JobQueue) riderSucceededLocked(t *task, j *Job) {

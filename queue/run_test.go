@@ -1,7 +1,9 @@
 package queue_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"runtime"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
 
@@ -93,4 +96,19 @@ func TestRunRefusesWhatSubmitDoes(t *testing.T) {
 	assert.ErrorIs(t, errOf(queue.Run[int](r.ctx, q, anyJob, nil)), devices.ErrBadArgument)
 	r.ok(q.Close())
 	assert.ErrorIs(t, errOf(queue.Run(r.ctx, q, anyJob, emptyJob)), devices.ErrClosed)
+}
+
+func TestRunClosesAnOutputThatNobodyGets(t *testing.T) {
+	r := start(t)
+	release := r.gate(r.gpu.Stall())
+	ctx, cancel := context.WithCancel(r.ctx)
+	var output memory.Buffer[uint32]
+	_, err := queue.Run(ctx, r.jobQueue(oneWorker), anyJob, func(j *queue.Job) (_ memory.Buffer[uint32], err error) {
+		defer cancel()
+		output, err = queue.Output[uint32](j, words)
+		return output, cmp.Or(err, queue.Fill(j.Stream(), output, 1))
+	})
+	assert.ErrorIs(t, err, context.Canceled)
+	release()
+	r.eventually("the output is closed", func() bool { return errors.Is(errOf(output.View(0, 1)), devices.ErrClosed) })
 }

@@ -162,21 +162,21 @@ func (q *JobQueue) dependenciesOf(opts *JobOptions) (after []*sched.Task, err er
 // offer gives t to the scheduler. If t is blocked, it returns where the answer will come.
 func (q *JobQueue) offer(t *task, parent *Job, r sched.Request, plain bool, guest *worker) (answer chan error, err error) {
 	q.lockLeavingInbox(t.submitted)
-	if !plain || !q.devices.healthy() || !q.offerToBacklogLocked(t, r.Block) {
+	if !plain || !q.devices.healthy() || !q.offerToIntakeLocked(t, r.Block) {
 		err = q.offerToSchedulerLocked(t, parent, r)
 	}
 	answer = t.answer
 	q.dispatchLocked(guest)
-	if plain && !q.backlog.isOpen() {
-		q.backlog.kind = kindOf(t)
-		q.openBacklogLocked()
+	if plain && !q.intake.isOpen() {
+		q.intake.kind = kindOf(t)
+		q.openIntakeLocked()
 	}
 	q.unlockAfterDispatch()
 	return answer, err
 }
 
 func (q *JobQueue) offerToSchedulerLocked(t *task, parent *Job, r sched.Request) error {
-	q.closeBacklogLocked()
+	q.closeIntakeLocked()
 	// A parent or a dependency may be a rider, and an urgent task does not wait for any follower.
 	if parent != nil || r.After != nil || t.Priority == sched.High {
 		q.seatAllLocked()

@@ -84,7 +84,7 @@ func (q *JobQueue) watchLocked(t *task) {
 func (q *JobQueue) contextEnded(w *watch, cause error) {
 	q.lockLeavingBundles(q.clock.read())
 	defer q.unlock()
-	if w.tasks.Len() > 0 || q.backlog.contexts.done == w.done {
+	if w.tasks.Len() > 0 || q.intake.contexts.done == w.done {
 		q.seatAllLocked()
 	}
 	// A later task with this context gets a new watch, which fires at once.

@@ -24,7 +24,7 @@ type admission struct {
 	live   list.List[Task]
 	lastID uint64
 	// These count tasks that have a place and are not in live. See ride.go.
-	backlog, riders int
+	intake, riders int
 	// children counts the live tasks that have a running parent, and childMemory is what they declare.
 	// They are left out of the bounds, or else one long-lived parent could keep everybody out.
 	children    int
@@ -45,7 +45,7 @@ func (a *admission) hasPlaceFor(t *Task) bool {
 	return a.places() > 0 && (t.Memory == 0 || t.Memory <= a.memory-(a.declared-a.childMemory))
 }
 
-func (a *admission) held() int { return a.live.Len() + a.backlog + a.riders }
+func (a *admission) held() int { return a.live.Len() + a.intake + a.riders }
 
 func (a *admission) places() int { return max(0, a.maxJobs-(a.held()-a.children)) }
 

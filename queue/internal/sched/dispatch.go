@@ -73,7 +73,7 @@ func (s *Scheduler) start(t *Task, d *device) {
 // beginRun moves t from its lane to d. The caller completes t.run, and tallies it.
 func (s *Scheduler) beginRun(t *Task, d *device) {
 	room := t.lane.room()
-	crowd := d.rooms[room].inFlight + s.ready.len + s.admission.backlog
+	crowd := d.rooms[room].inFlight + s.ready.len + s.admission.intake
 	if room == urgentRoom {
 		crowd = d.rooms[room].inFlight + s.ready.inLane[highLane]
 	}

@@ -11,7 +11,7 @@ func (s *Scheduler) Finish(t *Task, r Result) {
 	movable := r.DeviceLost && d.cause != nil && s.devices.usable(t.Devices) != 0
 	if movable && t.Repeatable && t.attempts < maxAttempts && !t.cancelled {
 		s.emit(Repeated, t)
-		s.requeue(t)
+		s.requeue(t, atFront)
 	} else {
 		s.devices.noteFinish(t, s.now)
 		s.end(t, r)
@@ -29,8 +29,11 @@ func (s *Scheduler) Abandon(t *Task, err error) {
 		s.end(t, t.result)
 	case err != nil:
 		s.end(t, Result{Err: err, Cancelled: true})
+	case laneOf(t) == t.lane:
+		// Other workers may have given back older tasks.
+		s.requeue(t, byTicket)
 	default:
-		s.requeue(t)
+		s.requeue(t, atFront)
 	}
 	s.settle()
 }
@@ -47,11 +50,11 @@ func (s *Scheduler) vacate(t *Task) {
 	t.state = New
 }
 
-// requeue gives a task that has lost its device the first place in its lane.
-func (s *Scheduler) requeue(t *Task) {
+// requeue puts a task that had started back in its lane, ahead of those that have not.
+func (s *Scheduler) requeue(t *Task, where side) {
 	// A claimant that is now behind t would keep t from starting, and so itself too.
 	s.devices.dropAllClaims()
-	s.makeReady(t, atFront)
+	s.makeReady(t, where)
 }
 
 // Cancel refuses a blocked task, ends one that has not started, and interrupts one that has.

@@ -8,12 +8,12 @@ import "time"
 //
 // The owner runs a follower only if all before it were merged or had no commands,
 // so that the one whole place that the leader took is enough. It then tells the
-// scheduler of them all at once: Abandon, last to first, for those that have not
+// scheduler of them all at once: Abandon for those that have not
 // run, Returned for those that have, and TakeOver for one that is running. It must do
 // that before it tells of anything else that a follower's function does.
 
 const (
-	// MaxFollowers makes, with their leader, as many as are merged at once.
+	// MaxFollowers is one less than the number of tasks that a stream merges at once, since their leader is merged too.
 	MaxFollowers = 63
 	// FollowFor is about how long a leader and its followers may take together.
 	FollowFor = 400 * time.Microsecond

@@ -75,10 +75,10 @@ func TestRidersHavePlacesButNoEventsUntilTheyAreSeated(t *testing.T) {
 	const places = 40
 	r := quickRig(t, Config{MaxJobs: places})
 	leader := r.submit(normal)
-	r.SetBacklog(places - 1)
+	r.SetIntake(places - 1)
 	r.starts(leader)
-	require.True(t, leader.Merges(), "the backlog makes a crowd")
-	ticket, n := r.Board(leader, 3)
+	require.True(t, leader.Merges(), "the intake makes a crowd")
+	ride, n := r.Board(leader, 3)
 	require.Equal(t, 3, n)
 	assert.Equal(t, places, r.Live())
 	assert.Equal(t, 4, r.Snapshot().Devices[0].InFlight)
@@ -87,18 +87,18 @@ func TestRidersHavePlacesButNoEventsUntilTheyAreSeated(t *testing.T) {
 	r.takeEvents()
 
 	rode, seatedLate, seated := r.task(normal), r.task(normal), r.task(normal)
-	r.RiderReturned(rode, &ticket, 0)
-	r.RiderReturned(seatedLate, &ticket, 0)
+	r.RiderReturned(rode, &ride, 0)
+	r.RiderReturned(seatedLate, &ride, 0)
 	assert.Empty(t, r.takeEvents())
 	r.RiderSucceeded(rode, false)
 	assert.True(t, rode.Ran())
 	assert.Equal(t, Ready, blocked.State(), "it has the rider's place")
 
-	r.Seat(seatedLate, nil, nil)
-	r.Seat(seated, nil, &ticket)
+	r.SeatReturned(seatedLate, nil)
+	r.Seat(seated, nil, &ride, 2)
 	assert.False(t, r.Drained(r.Cutoff()))
 	r.Cancel(blocked, errCancelled)
-	r.SetBacklog(0)
+	r.SetIntake(0)
 	r.Returned(leader, 0, true)
 	r.Returned(seated, 0, true)
 	for _, task := range []*Task{leader, seatedLate, seated} {
@@ -111,7 +111,27 @@ func TestRidersHavePlacesButNoEventsUntilTheyAreSeated(t *testing.T) {
 func TestNoRiderPassesAReadyTask(t *testing.T) {
 	r := quickRig(t, Config{})
 	tasks := r.submitMany(normal, 2)
-	r.SetBacklog(100)
+	r.SetIntake(100)
 	_, n := r.Board(r.starts(tasks[0]), MaxFollowers)
 	assert.Zero(t, n)
+}
+
+func TestTasksThatAreGivenBackInAnyOrderStartOldestFirst(t *testing.T) {
+	r := quickRig(t, Config{})
+	tasks := r.submitMany(normal, 2)
+	r.SetIntake(100)
+	leader := r.starts(tasks[0])
+	follower := r.NextFollower(leader)
+	ride, _ := r.Board(leader, 2)
+	first, second := r.task(normal), r.task(normal)
+	newest := r.submit(normal)
+	r.Seat(second, nil, &ride, 1)
+	r.Seat(first, nil, &ride, 0)
+	for _, task := range []*Task{first, follower, second} {
+		r.Abandon(task, nil)
+	}
+	r.finish(leader)
+	for _, task := range []*Task{follower, first, second, newest} {
+		r.finish(r.starts(task))
+	}
 }

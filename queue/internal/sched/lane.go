@@ -72,12 +72,14 @@ type readyTasks struct {
 	firstTicket, lastTicket int64
 }
 
-// side is an end of a lane.
-type side bool
+// side is where a task joins a lane.
+type side uint8
 
 const (
-	atBack  side = false
-	atFront side = true
+	atBack side = iota
+	atFront
+	// byTicket is the place that it had before it started. Only tasks that have come back too are ahead of that.
+	byTicket
 )
 
 func (r *readyTasks) find(devices DeviceSet) *class {
@@ -108,19 +110,34 @@ func (r *readyTasks) add(t *Task, where side) {
 	t.lane = laneOf(t)
 	t.class = r.classFor(t.Devices)
 	tasks := &t.class.lanes[t.lane]
-	if where == atFront {
+	switch where {
+	case atFront:
 		r.firstTicket--
 		t.ticket = r.firstTicket
 		tasks.PushFront(t, &t.queueNode)
-	} else {
+	case atBack:
 		r.lastTicket++
 		t.ticket = r.lastTicket
 		tasks.PushBack(t, &t.queueNode)
+	case byTicket:
+		insertByTicket(tasks, t)
 	}
 	t.class.len++
 	r.len++
 	r.inLane[t.lane]++
 	r.busy |= turnOfLane[t.lane].bit()
+}
+
+func insertByTicket(tasks *list.List[Task], t *Task) {
+	var before *Task
+	for next := tasks.Front(); next != nil && next.ticket < t.ticket; next = next.queueNode.Next() {
+		before = next
+	}
+	if before == nil {
+		tasks.PushFront(t, &t.queueNode)
+	} else {
+		tasks.InsertAfter(t, &t.queueNode, &before.queueNode)
+	}
 }
 
 func (r *readyTasks) remove(t *Task) {

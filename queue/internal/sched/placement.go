@@ -95,7 +95,7 @@ func (s *Scheduler) othersAreSooner(d *device, among DeviceSet, l lane, finish t
 // backlog counts the ready tasks that the given devices may run, in lane l and in more urgent lanes.
 func (s *Scheduler) backlog(devices DeviceSet, l lane) (n int64) {
 	if l >= normalLane {
-		n = int64(s.admission.backlog)
+		n = int64(s.admission.intake)
 	}
 	for _, c := range s.ready.classes {
 		if s.devices.usable(c.devices)&devices == 0 {

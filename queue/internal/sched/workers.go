@@ -70,7 +70,7 @@ func (s *Scheduler) WorkersBusy() bool {
 		return w.throttled(workPerWorker)
 	}
 	// A worker that got only a few tasks would take them from the bulk of the others.
-	return !roomy || s.ready.len+s.admission.backlog < WorthAWorker || w.throttled(workPerMergingWorker)
+	return !roomy || s.ready.len+s.admission.intake < WorthAWorker || w.throttled(workPerMergingWorker)
 }
 
 // WorthAWorker is how many small tasks must be waiting for one more worker to join those that merge them.

@@ -11,6 +11,8 @@
 //   - It is held back in the backlog, because something must first happen on the
 //     host. All later commands queue behind it, and a worker sends them in turn.
 //
+// A launch or an event skips that rule while it is known to say the first. See launch.go.
+//
 // # Completing
 //
 // No driver calls back, so progress is found by polling. A mark is a sign of
