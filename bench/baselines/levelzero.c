@@ -375,6 +375,7 @@ int main(int argc, char **argv) {
         {"upload", engine_upload},
         {"download", engine_download},
         {"job-alone", staged_jobs},
+        {"job-run", staged_jobs},
         {"job-pipeline", staged_jobs},
         {"job-urgent", urgent_launches},
         {0},

@@ -147,6 +147,10 @@ func (f *fixture) matchesOf(r reply) (found matches) {
 }
 
 func TestABurstIsBatchedAndEachRequestGetsItsOwnMatches(t *testing.T) {
+	// An emulated GPU can take longer over a whole batch than a request may wait.
+	usual := requestTimeout
+	requestTimeout = 5 * time.Minute
+	t.Cleanup(func() { requestTimeout = usual })
 	f := start(t, 64, time.Minute)
 	catalog := makeCatalog(rows)
 	release := f.hold()

@@ -20,9 +20,11 @@ const (
 	maxBatch = 64
 	maxRows  = 16 << 10
 	// vectorBytes is the most JSON that is read for each vector.
-	vectorBytes    = 1 << 10
-	requestTimeout = 10 * time.Second
+	vectorBytes = 1 << 10
 )
+
+// requestTimeout bounds the wait for one answer.
+var requestTimeout = 10 * time.Second
 
 var vars = expvar.NewMap("hoist")
 
