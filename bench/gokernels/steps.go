@@ -2,7 +2,7 @@ package main
 
 import "github.com/hoist-gpu/hoist/kernels"
 
-// These are the steps from the simplest matrix product to that of product.go, as docs/tuning.md takes them.
+// These are the steps from the simplest matrix product to that of product.go, as docs/guides/tuning.md takes them.
 // The second is matmul in kernels.go.
 
 // productByElement gives each item one element of c.

@@ -171,7 +171,7 @@ func TestSelftestReportsAHangWithinThirtySecondsByDefault(t *testing.T) {
 }
 
 func TestTheManualNamesEachStepAndFieldOfTheSelftest(t *testing.T) {
-	manual := string(content(t, filepath.Join("..", "..", "docs", "selftest.md")))
+	manual := string(content(t, filepath.Join("..", "..", "docs", "reference", "selftest.md")))
 	var names []string
 	for _, step := range steps.All() {
 		names = append(names, step.Name)
@@ -185,6 +185,6 @@ func TestTheManualNamesEachStepAndFieldOfTheSelftest(t *testing.T) {
 		names = slices.AppendSeq(names, maps.Keys(fields))
 	}
 	for _, name := range names {
-		require.True(t, strings.Contains(manual, "`"+name+"`"), "docs/selftest.md lacks %s", name)
+		require.True(t, strings.Contains(manual, "`"+name+"`"), "docs/reference/selftest.md lacks %s", name)
 	}
 }

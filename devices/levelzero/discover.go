@@ -7,7 +7,7 @@
 // a device's its event pools. They are taken in that order. A platform's lock on
 // its engines is held for one call of the driver, with no other after it.
 //
-// docs/intel.md says how Intel's drivers differ, and what is done about it.
+// docs/reference/intel.md says how Intel's drivers differ, and what is done about it.
 package levelzero
 
 import (

@@ -87,7 +87,7 @@ func classOf(length int) int {
 	return 3
 }
 
-// teamOf has no switch, with which Intel's CPU runtime gets the shuffles wrong: see docs/test-drivers.md.
+// teamOf has no switch, with which Intel's CPU runtime gets the shuffles wrong: see docs/internals/test-drivers.md.
 func teamOf(class int) fold.Team {
 	const teams = 3<<4 | fold.SubGroup<<8 | fold.Whole<<12
 	return teams >> (4 * class) & 15

@@ -1,4 +1,4 @@
-// Package stdlib makes the calls that docs/standard-library.md lists. Its tests
+// Package stdlib makes the calls that docs/reference/standard-library.md lists. Its tests
 // compare each with Go's own result, on the device in HOIST_DEVICE or else on
 // kerneltest, and check the message of each call that is refused.
 //

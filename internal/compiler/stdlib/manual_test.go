@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const page = "../../../docs/standard-library.md"
+const page = "../../../docs/reference/standard-library.md"
 
 // table returns the cells of each row under a heading of the page, without the table's own head.
 func table(t *testing.T, heading string) (rows [][]string) {

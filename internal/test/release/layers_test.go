@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// layers is the diagram of docs/architecture.md from the bottom up. A folder
+// layers is the diagram of docs/internals/architecture.md from the bottom up. A folder
 // stands for those beneath it too, unless they are listed. A package imports
 // only from earlier rows, and from within its own folder.
 var layers = [][]string{
@@ -73,7 +73,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 	for _, s := range sources(t) {
 		folder, row := layerOf(s.folder)
 		if folder == "" {
-			t.Errorf("%s is in no layer: give it one here, and in docs/architecture.md", s.name)
+			t.Errorf("%s is in no layer: give it one here, and in docs/internals/architecture.md", s.name)
 			continue
 		}
 		for _, imported := range s.imports {

@@ -1,5 +1,5 @@
 // A Level Zero driver for tests: it executes on the CPU and refuses whatever the specification
-// lets a driver refuse. docs/test-drivers.md is its manual.
+// lets a driver refuse. docs/internals/test-drivers.md is its manual.
 //
 // One mutex, driver_lock, guards all state. An entry point holds it from ENTER to its return,
 // except while it sleeps or compiles; an engine thread holds it except while a command runs.

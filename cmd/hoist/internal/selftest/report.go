@@ -12,7 +12,7 @@ import (
 // FormatVersion is that of a [Report] in JSON. It rises when a field changes or goes.
 const FormatVersion = 1
 
-// Report is the outcome of a self-test. docs/selftest.md promises its JSON.
+// Report is the outcome of a self-test. docs/reference/selftest.md promises its JSON.
 type Report struct {
 	Version int   `json:"version"`
 	Hoist   Build `json:"hoist"`
