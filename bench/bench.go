@@ -74,7 +74,7 @@ type operation func(n int) error
 
 func allCases() []benchCase {
 	var all []benchCase
-	for _, group := range []func() []benchCase{launchCases, waitingCases, graphCases, memoryCases, jobCases, batcherCases, computeCases} {
+	for _, group := range []func() []benchCase{launchCases, waitingCases, graphCases, memoryCases, foreignCases, jobCases, batcherCases, computeCases} {
 		all = append(all, group()...)
 	}
 	return all

@@ -3,6 +3,9 @@
 // Buffers come from a pool, which keeps a closed buffer's memory until the
 // last command that uses it has finished, and then reuses it. The contents of
 // a new buffer are unspecified. Package queue moves data in and out.
+//
+// [Import] and [Register] make buffers of memory that is not Hoist's: that of
+// another GPU library, a Go slice, or a mapped file.
 package memory
 
 import (
@@ -69,8 +72,8 @@ func (b Buffer[T]) Device() devices.Device {
 	return b.bytes().Device()
 }
 
-// Close ends the buffer and its views. It does not wait: commands that were
-// already enqueued still run. A second Close does nothing. A view cannot be closed.
+// Close ends the buffer and its views. It does not wait for commands: those that
+// were already enqueued still run. A second Close does nothing. A view cannot be closed.
 func (b Buffer[T]) Close() error { return b.bytes().Close() }
 
 // View returns the elements from index from up to index to, as b[from:to] would.
@@ -123,6 +126,9 @@ func (b Buffer[T]) Read(dst []T) error {
 // Write copies src to a pinned or shared buffer of its length. It does so at
 // once, so wait first for the commands that use those elements.
 func (b Buffer[T]) Write(src []T) error {
+	if r := b.bytes(); r.Err() == nil && r.ReadOnly() && onHost(r) == nil {
+		return pool.ErrReadOnly
+	}
 	return b.access(len(src), func(d *device.Device, mem []byte) { d.CopyBytes(mem, layout.Bytes(src)) })
 }
 

@@ -7,7 +7,8 @@ import (
 	"github.com/hoist-gpu/hoist/internal/pool"
 )
 
-// Usage is a snapshot of a device's memory. Sizes are in bytes.
+// Usage is a snapshot of a device's memory. Sizes are in bytes. The pools do not
+// count imported or registered memory.
 type Usage struct {
 	// Total is the device's memory. Free is what the driver says is left; on
 	// Level Zero, which does not say, it is what this engine has not taken.

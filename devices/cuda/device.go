@@ -28,6 +28,7 @@ type device struct {
 	capability       [2]int
 	reservedShared   int
 	concurrentShared bool
+	registers        bool // the driver can pin the process's memory
 	counts           bool // streams can write their progress to pinned memory
 
 	mu  sync.Mutex // guards setting api
@@ -45,6 +46,9 @@ func (d *device) Info() devices.Info {
 	}
 	if hasGraphs() {
 		info.FastPaths = append(info.FastPaths, "graphs", "graph updates")
+	}
+	if d.registers {
+		info.FastPaths = append(info.FastPaths, "registered memory")
 	}
 	if !d.system.exclusive {
 		info.FastPaths = append(info.FastPaths, "shared memory migration")

@@ -85,6 +85,7 @@ func (d *device) describe() error {
 	}
 	d.capability = [2]int{attribute(cu.AttrMajor), attribute(cu.AttrMinor)}
 	d.reservedShared = attribute(cu.AttrReservedShared)
+	d.registers = attribute(cu.AttrHostRegister) != 0
 	d.concurrentShared = attribute(cu.AttrConcurrentManaged) != 0
 	// The systems without concurrent access include those whose driver gathers
 	// commands until it is asked about them, which a counter never does.

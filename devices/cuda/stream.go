@@ -22,11 +22,12 @@ type stream struct {
 	relaunch, record ffi.Block
 	// These report that those blocks can be used.
 	relaunches, records bool
-	// config and node are pinned at these addresses, with the rest of the stream.
-	config               launchConfig
-	node                 cu.KernelNode
-	configAddr, nodeAddr uintptr
-	pins                 ffi.Pins
+	// config, node and capture are pinned at these addresses, with the rest of the stream.
+	config                            launchConfig
+	node                              cu.KernelNode
+	capture                           uint32
+	configAddr, nodeAddr, captureAddr uintptr
+	pins                              ffi.Pins
 	// Commands and Idle run concurrently, so each has a block.
 	submit, poll ffi.Block
 }
@@ -51,6 +52,7 @@ func (d *device) NewStream(o driver.StreamOptions) (driver.Stream, error) {
 	s.records = api.Prepare(&s.record, &cu.Fn.EventRecord)
 	s.record[1] = s.handle
 	s.nodeAddr = ffi.Pin(&s.pins, &s.node)
+	s.captureAddr = ffi.Pin(&s.pins, &s.capture)
 	if !d.counts {
 		return s, nil
 	}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -56,6 +57,8 @@ func (w *sharing) help() {
 }
 
 func (w *sharing) work() error {
+	// A kernel that writes to a file which is mapped read-only fails, and does not end the process.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	var run func(int)
 	end := func() {}
 	for {

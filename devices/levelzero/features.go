@@ -18,6 +18,8 @@ type features struct {
 	// createsAlone reports a driver that changes an engine's state without its
 	// lock when it makes an immediate list, as Intel's do before API 1.6.
 	createsAlone bool
+	// mapsReadOnly reports that the driver can map memory which the process may not write.
+	mapsReadOnly bool
 }
 
 // The first builds of Intel's driver on which each feature is sound.
@@ -26,6 +28,7 @@ const (
 	buildAppendLists         = 33276 // 25.13. Before it, an appended list was left out of the order.
 	buildLaunchWithArguments = 36035 // Intel's own runtime starts there.
 	buildBarriersFlush       = 37435 // 26.09
+	buildMapsReadOnly        = 38308 // 26.18
 )
 
 // intelBuild returns the build of one of Intel's drivers, which are numbered
@@ -46,6 +49,7 @@ func (p *platform) findFeatures() features {
 	f.inOrder = p.has(1, 7) || p.has(1, 6) && build >= buildInOrder
 	f.counterPools = f.inOrder && p.extensions[ze.ExtCounterPools]
 	f.barriersFlush = !isIntel || p.has(1, 15) || build >= buildBarriersFlush
+	f.mapsReadOnly = !isIntel || build >= buildMapsReadOnly
 	f.launchWithArguments = ze.Fn.AppendLaunchWithArguments.Present() &&
 		(p.has(1, 15) || p.has(1, 14) && (!isIntel || build >= buildLaunchWithArguments))
 	f.appendLists = ze.Fn.AppendLists.Present() && p.extensions[ze.ExtAppendLists] &&
@@ -88,6 +92,7 @@ func (d *device) fastPaths() (names []string) {
 		{"graphs", d.graphs.Native},
 		{"graph updates", d.graphs.Updates},
 		{"copy engine", d.copy.Queues > 0 && p.config.CopyEngineMin >= 0},
+		{"registered memory", p.extensions[ze.ExtMapSystemMemory]},
 		{"shared memory migration", p.config.SharedMigration},
 	} {
 		if path.used {

@@ -42,6 +42,8 @@ func (s *stream) openLocked(l *lane) error {
 		desc.Flags = ze.QueueInOrder
 	}
 	if d.platform.createsAlone {
+		d.platform.loans.Lock()
+		defer d.platform.loans.Unlock()
 		d.platform.engines.Lock()
 		defer d.platform.engines.Unlock()
 	}

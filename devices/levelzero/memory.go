@@ -26,10 +26,7 @@ func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
 	}
 	var pins ffi.Pins
 	defer pins.Unpin()
-	var relaxed uintptr
-	if uint64(size) > d.properties.MaxAlloc && d.platform.extensions[ze.ExtRelaxedLimits] {
-		relaxed = ffi.Pin(&pins, &ze.RelaxedLimitsDesc{Header: ze.Header{Type: ze.TypeRelaxedLimitsDesc}, Flags: ze.RelaxedMaxSize})
-	}
+	relaxed := d.relaxLimits(&pins, size, 0)
 	onDevice := ffi.Pin(&pins, &ze.DeviceAllocDesc{Header: ze.Header{Type: ze.TypeDeviceAllocDesc, Next: relaxed}})
 	onHost := ffi.Pin(&pins, &ze.HostAllocDesc{Header: ze.Header{Type: ze.TypeHostAllocDesc, Next: relaxed}})
 
@@ -55,6 +52,14 @@ func (d *device) Alloc(kind driver.MemoryKind, size int) (driver.Ptr, error) {
 	}
 	d.platform.indirect.Or(indirectFlags[kind])
 	return p, nil
+}
+
+// relaxLimits returns the chain of extensions next, behind one that allows the size if it needs that.
+func (d *device) relaxLimits(pins *ffi.Pins, size int, next uintptr) uintptr {
+	if uint64(size) <= d.properties.MaxAlloc || !d.platform.extensions[ze.ExtRelaxedLimits] {
+		return next
+	}
+	return ffi.Pin(pins, &ze.RelaxedLimitsDesc{Header: ze.Header{Type: ze.TypeRelaxedLimitsDesc, Next: next}, Flags: ze.RelaxedMaxSize})
 }
 
 // makeResident reports a lack of memory now, and not at some later launch:

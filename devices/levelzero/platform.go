@@ -30,6 +30,9 @@ type platform struct {
 
 	// With createsAlone, making a list holds engines, and each command shares it.
 	engines sync.RWMutex
+	// loans is the same for other code's commands, and comes first. It is a lock of
+	// its own because that code may call Hoist, which then shares engines.
+	loans sync.RWMutex
 
 	mu      sync.Mutex // guards what follows, and each device's context
 	context uintptr

@@ -39,8 +39,9 @@ type Block struct {
 
 	pool *Pool
 	size int
-	// release, if set, gives back memory that is not the pool's.
+	// Memory that is not the pool's has one of these. release gives back that of a program.
 	release func()
+	loan    *Loan
 
 	// The pool's mutex guards what follows.
 	state state
@@ -59,6 +60,9 @@ const (
 	free
 	gone
 )
+
+// isPooled reports that the pool allocated the memory, and so counts and caches it.
+func (b *Block) isPooled() bool { return b.release == nil && b.loan == nil }
 
 // ptr returns Ptr, whose Host is nil once the memory is gone. It takes no lock.
 func (b *Block) ptr() driver.Ptr {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"runtime"
+	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
@@ -87,10 +88,22 @@ func Elem(t reflect.Type) reflect.Type {
 	return t.Field(0).Type.Elem().Elem()
 }
 
+// RefOf returns the bytes of v, or an error unless that is a buffer. v does not escape.
+func RefOf(v any) (Ref, error) {
+	t := reflect.TypeOf(v)
+	if Elem(t) == nil {
+		return Ref{}, fmt.Errorf("%w: it is a %s, not a memory.Buffer", devices.ErrBadArgument, t)
+	}
+	// The second word of an interface points to a value of several words, and a buffer's memory is that of its Ref.
+	return *(*[2]*Ref)(unsafe.Pointer(&v))[1], nil
+}
+
 var (
 	errZero        = fmt.Errorf("%w: the buffer is the zero Buffer, which was never allocated", devices.ErrBadArgument)
 	errPlaceholder = fmt.Errorf("%w: the buffer is a placeholder, which only algorithms take, inside algo.Memory", devices.ErrBadArgument)
 	errClosed      = fmt.Errorf("the buffer is %w", devices.ErrClosed)
+	// ErrReadOnly refuses a write to a buffer that is ReadOnly.
+	ErrReadOnly = fmt.Errorf("%w: the buffer is a constant of its program, or memory that is mapped read-only", devices.ErrBadArgument)
 )
 
 // Alloc returns a buffer of n Ts. stream is as for Get.
@@ -168,13 +181,19 @@ func SizeOf[T any](n int) (int, error) {
 // called once it is closed and idle, unless the device has closed by then.
 // The caller has entered the device.
 func Wrap(d *device.Device, span driver.Span, readOnly bool, release func()) Ref {
-	p := Of(d)
-	b := &Block{pool: p, dev: d, Ptr: span.Ptr, size: span.Size, gen: 1, readOnly: readOnly, release: release}
+	b := Of(d).adopt(span, readOnly)
+	b.release = release
+	return Ref{owner: &owner{block: b}, gen: b.gen, size: span.Size}
+}
+
+// adopt lists a block of memory that is not the pool's. The caller has entered the device.
+func (p *Pool) adopt(span driver.Span, readOnly bool) *Block {
+	b := &Block{pool: p, dev: p.dev, Ptr: span.Ptr, size: span.Size, gen: 1, readOnly: readOnly}
 	b.history.reachable = true
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.blocks.PushBack(b, &b.poolNode)
-	return Ref{owner: &owner{block: b}, gen: b.gen, size: span.Size}
+	return b
 }
 
 // Keeping returns a borrowed r that keeps v reachable. r came from Wrap.
@@ -213,6 +232,9 @@ func (r Ref) Close() error {
 		return nil
 	}
 	b.closeAndUnlock(r.owner)
+	if b.loan != nil {
+		b.awaitRepayment()
+	}
 	return nil
 }
 

@@ -16,7 +16,7 @@ func (b *Block) Put() {
 		p.mu.Unlock()
 		return
 	}
-	if b.release == nil {
+	if b.isPooled() {
 		h.Live -= int64(b.size)
 	}
 	if len(b.uses.list) == 0 {
@@ -38,7 +38,7 @@ func (b *Block) Put() {
 // at once when it is idle. Below the limit, it costs nothing to find out late.
 func (p *Pool) makePendingLocked(b *Block) (urgent bool) {
 	b.state = pending
-	if b.release != nil {
+	if !b.isPooled() {
 		return true
 	}
 	h := &p.kinds[b.Kind]
@@ -72,7 +72,7 @@ func (b *Block) Wake() {
 		p.mu.Unlock()
 		return
 	}
-	if b.release == nil {
+	if b.isPooled() {
 		p.unlinkLocked(b)
 	}
 	if p.settled != nil {
@@ -86,6 +86,11 @@ func (b *Block) Wake() {
 func (p *Pool) settleAndUnlock(b *Block) {
 	b.uses.shrink()
 	b.inherited = use{}
+	if b.loan != nil {
+		p.dropLocked(b)
+		p.repayAndUnlock(b)
+		return
+	}
 	if b.release != nil {
 		p.dropLocked(b)
 		p.mu.Unlock()
@@ -207,9 +212,12 @@ func (p *Pool) Close() error {
 	p.freeing.Wait()
 	var errs []error
 	for _, b := range blocks {
-		if b.release == nil {
+		switch {
+		case b.isPooled():
 			errs = append(errs, b.free())
-		} else {
+		case b.loan != nil:
+			b.repay()
+		default:
 			b.forgetMemory()
 		}
 	}

@@ -43,6 +43,11 @@ const (
 	UpdateGraph Call = "cuGraphExecKernelNodeSetParams"
 	LaunchGraph Call = "cuGraphLaunch"
 	CloseGraph  Call = "cuGraphExecDestroy"
+	Lend        Call = "cuCtxSetCurrent"
+	TakeBack    Call = "cuStreamIsCapturing"
+	Import      Call = "cuPointerGetAttributes"
+	Register    Call = "cuMemHostRegister"
+	Unregister  Call = "cuMemHostUnregister"
 
 	// discover is only traced.
 	discover Call = "cuDeviceGet"

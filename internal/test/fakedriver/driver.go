@@ -40,6 +40,8 @@ type Driver struct {
 	// initial holds the first values of globals, by name.
 	initial    map[string][]byte
 	violations []string
+	// loans counts the times that a stream has been lent.
+	loans uintptr
 }
 
 // New returns a driver with a GPU for each of the options, or else one GPU.

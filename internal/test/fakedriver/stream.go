@@ -16,6 +16,8 @@ type Stream struct {
 	// stalled stream without commands is still idle.
 	gates   []*gate
 	reached atomic.Uint64
+	// loan is the handle under which a Library has the stream, or zero.
+	loan uintptr
 	// The contract has two sets of methods, each for one goroutine at a time.
 	submitting, polling exclusive
 }

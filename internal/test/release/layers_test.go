@@ -40,7 +40,7 @@ var layers = [][]string{
 
 // importers lists, for what the layers alone would leave too open, the only files or folders that import it.
 var importers = map[string][]string{
-	"github.com/ebitengine/purego":       {"internal/ffi"},
+	"github.com/ebitengine/purego":       {"internal/ffi", "examples/cublas"},
 	"github.com/ianlancetaylor/demangle": {"cmd/hoist"},
 	hoist + "/internal/ffi":              {"devices/levelzero", "devices/cuda", "internal/test/zetest"},
 	hoist + "/internal/intelarch":        {"images", "devices/levelzero"},

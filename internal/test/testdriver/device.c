@@ -187,6 +187,7 @@ ze_result_t zeDriverGetProperties(ze_driver_handle_t h, ze_driver_properties_t *
 
 ze_result_t zeDriverGetExtensionProperties(
 	ze_driver_handle_t h, uint32_t *count, ze_driver_extension_properties_t *p) {
+	static const char mutable_lists[] = "ZE_experimental_mutable_command_list";
 	static const struct {
 		uint32_t since;
 		const char *name;
@@ -196,16 +197,21 @@ ze_result_t zeDriverGetExtensionProperties(
 		{API(5), "ZE_extension_device_ip_version"},
 		{API(8), "ZE_experimental_event_pool_counter_based"},
 		{API(9), "ZE_experimental_immediate_command_list_append"},
-		{API(9), "ZE_experimental_mutable_command_list"}, // last, since it can be turned off
+		{API(9), mutable_lists},
+		{API(14), "ZE_extension_external_memmap_sysmem"},
 	};
 	ENTER(NAMED_ONLY, h);
 	GET(object, driver, h, DRIVER);
 	NOT_NULL(count);
-	uint32_t available = 0, offered = COUNT(extensions) - !config.mutable_lists;
-	while (available < offered && extensions[available].since <= config.api)
-		available++;
+	const char *names[COUNT(extensions)];
+	uint32_t available = 0;
+	for (size_t i = 0; i < COUNT(extensions); i++) {
+		bool turned_off = extensions[i].name == mutable_lists && !config.mutable_lists;
+		if (extensions[i].since <= config.api && !turned_off)
+			names[available++] = extensions[i].name;
+	}
 	for (uint32_t i = 0, n = enumerate(count, p, available); i < n; i++) {
-		snprintf(p[i].name, sizeof p[i].name, "%s", extensions[i].name);
+		snprintf(p[i].name, sizeof p[i].name, "%s", names[i]);
 		p[i].version = API(0);
 	}
 	return OK;

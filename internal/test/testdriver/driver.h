@@ -73,6 +73,7 @@ struct memory {
 	size_t size, span;
 	uint64_t id;
 	bool is_global; // a module's variable, not an allocation
+	bool is_mapped; // the application's own pages
 };
 
 struct pool {

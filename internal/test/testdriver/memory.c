@@ -203,9 +203,38 @@ ze_result_t zeMemAllocDevice(ze_context_handle_t context, const ze_device_mem_al
 	return allocate(context, device, ZE_MEMORY_TYPE_DEVICE, relaxed, size, alignment, out);
 }
 
+// Pinning pages for writing faults them in as this does, and fails where this does.
+static bool is_writable(void *pages, size_t size) {
+	enum { POPULATE_WRITE = 23 };
+	// Kernels before 5.14 refuse the advice itself, even for no pages.
+	return madvise(pages, 0, POPULATE_WRITE) || !madvise(pages, size, POPULATE_WRITE);
+}
+
+// Intel's driver takes the pages as they are, so a second mapping of one would replace the first.
+static ze_result_t map_system_memory(ze_context_handle_t hcontext,
+	const struct system_memory_desc *pages, uint32_t flags, size_t size, void **out) {
+	GET(object, context, hcontext, CONTEXT);
+	NOT_NULL(out);
+	REQUIRE(config.api >= API(14), UNSUPPORTED_ENUMERATION, "the driver cannot map system memory");
+	REQUIRE(size && size == pages->size && !(size % PAGE) && !((uintptr_t)pages->memory % PAGE),
+		INVALID_ARGUMENT, "%zu bytes at %p are not whole pages", size, pages->memory);
+	REQUIRE(!overlapping(pages->memory, size), INVALID_ARGUMENT,
+		"the pages at %p are already Level Zero memory", pages->memory);
+	REQUIRE(!(flags & HOST_ALLOC_READ_ONLY) || config.build >= BUILD_MAPS_READ_ONLY,
+		INVALID_ENUMERATION, "the driver has no flag for read-only memory");
+	if (!(flags & HOST_ALLOC_READ_ONLY) && !is_writable(pages->memory, size))
+		return ERR(OUT_OF_HOST_MEMORY);
+	memory_add(context, NULL, ZE_MEMORY_TYPE_HOST, pages->memory, size, size)->is_mapped = true;
+	*out = pages->memory;
+	return OK;
+}
+
 ze_result_t zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *desc,
 	size_t size, size_t alignment, void **out) {
 	ENTER(FALLIBLE, context);
+	for (const ze_base_desc_t *link = desc ? desc->pNext : NULL; link; link = link->pNext)
+		if (link->stype == STYPE_MAP_SYSTEM_MEMORY)
+			return map_system_memory(context, (const void *)link, desc->flags, size, out);
 	bool relaxed = false;
 	TRY(check_desc(desc, STYPE(HOST_MEM_ALLOC_DESC), &relaxed));
 	return allocate(context, NULL, ZE_MEMORY_TYPE_HOST, relaxed, size, alignment, out);
@@ -234,6 +263,10 @@ ze_result_t zeMemFree(ze_context_handle_t hcontext, void *address) {
 	TRY(check_unused(&m->o));
 	if (m->o.device && m->o.device->chip->free_waits)
 		compute_wait(m->o.device);
+	if (m->is_mapped) {
+		memory_remove(m);
+		return OK;
+	}
 	migration_remove(m);
 	ze_result_t result = OK;
 	for (size_t i = 0; i < GUARD && result == OK; i++)
@@ -265,6 +298,20 @@ ze_result_t zeMemGetAllocProperties(ze_context_handle_t hcontext, const void *ad
 	p->pageSize = m ? PAGE : 0;
 	if (device)
 		*device = m && m->o.device ? m->o.device->o.handle : NULL;
+	return OK;
+}
+
+ze_result_t zeMemGetAddressRange(
+	ze_context_handle_t hcontext, const void *address, void **base, size_t *size) {
+	ENTER(NAMED_ONLY, hcontext);
+	GET(object, context, hcontext, CONTEXT);
+	struct memory *m = memory_find(address);
+	REQUIRE(m && m->o.context == context, INVALID_ARGUMENT, "%p is not memory of this context",
+		address);
+	if (base)
+		*base = m->base;
+	if (size)
+		*size = m->size;
 	return OK;
 }
 

@@ -16,8 +16,10 @@
 #define STYPE_MUTABLE_GROUP_SIZE 0x2001b
 #define STYPE_INIT_DRIVERS 0x20021
 #define STYPE_COOPERATIVE 0x20036
+#define STYPE_MAP_SYSTEM_MEMORY 0x20037
 
 #define INIT_DRIVERS_GPU 1u
+#define HOST_ALLOC_READ_ONLY 16u
 #define QUEUE_IN_ORDER 2u
 #define QUEUE_COPY_OFFLOAD 4u
 #define LIST_IN_ORDER 8u
@@ -41,6 +43,13 @@ struct cooperative_desc {
 	uint32_t stype;
 	const void *pNext;
 	ze_bool_t cooperative;
+};
+
+struct system_memory_desc {
+	uint32_t stype;
+	const void *pNext;
+	void *memory;
+	uint64_t size;
 };
 
 struct group_size {

@@ -57,6 +57,7 @@ TABLE(zeGetMem, ze_mem_dditable_t) {
 	t->pfnAllocShared = zeMemAllocShared;
 	t->pfnFree = zeMemFree;
 	t->pfnGetAllocProperties = zeMemGetAllocProperties;
+	t->pfnGetAddressRange = zeMemGetAddressRange;
 	return OK;
 }
 

@@ -39,7 +39,7 @@ func (b *backlog) len() int { return b.commands.Len() }
 
 // push adds a copy of c that shares no memory with the draft.
 func (b *backlog) push(c *command) {
-	held := heldCommand{command: *c, bytes: len(c.pattern)}
+	held := heldCommand{command: *c, bytes: len(c.pattern) + len(c.addresses)*int(unsafe.Sizeof(uintptr(0)))}
 	held.after = slices.Clone(c.after)
 	held.pattern = slices.Clone(c.pattern)
 	switch c.op {
@@ -94,6 +94,9 @@ func (s *Stream) drainBacklog() {
 			s.mu.Unlock()
 			s.runOnHost(&c)
 			return
+		case c.op == opNative:
+			s.runNativeAndUnlock(&c)
+			return
 		default:
 			s.sendHeldLocked(&c)
 			more = s.backlog.pop()
@@ -128,6 +131,8 @@ func (s *Stream) execute(c *command) error {
 		return c.call(cmp.Or(lost, c.scope.first(c.seq-1)))
 	case lost != nil:
 		return nil
+	case c.op == opHostNative:
+		return s.callNative(c, driver.Handles{InOrder: true})
 	case c.op == opRelay:
 		return c.relay.run(c)
 	}

@@ -46,7 +46,7 @@ func (h *Handle) hold(r pool.Ref, u use) (pool.Ref, error) {
 
 func holdOnAnyDevice(r pool.Ref, u use) (pool.Ref, error) {
 	if u == writing && !r.IsZero() && r.ReadOnly() {
-		return pool.Ref{}, fmt.Errorf("%w: the buffer is a constant of its program", devices.ErrBadArgument)
+		return pool.Ref{}, pool.ErrReadOnly
 	}
 	return r.Hold()
 }

@@ -31,8 +31,12 @@ const (
 	opRecord
 	opWait
 	opReplay
+	// opNative is a function that enqueues commands of its own.
+	opNative
 	// The host runs the rest.
 	opCall
+	// opHostNative is opNative on the CPU, where the function does the work itself.
+	opHostNative
 	opHostCopy
 	// opRelay copies between two devices that cannot reach each other.
 	opRelay
@@ -42,6 +46,7 @@ var opNames = [...]string{
 	opNothing: "an empty command", opCopy: "a copy", opUpload: "an upload", opDownload: "a download",
 	opFill: "a fill", opPrefetch: "a prefetch", opRecord: "an event", opWait: "a wait for an event",
 	opReplay: "a graph", opCall: "a host function", opHostCopy: "a copy", opRelay: "a copy",
+	opNative: "a native function", opHostNative: "a native function",
 }
 
 // command is work for a stream. Its op says which of the later fields it uses.
@@ -63,6 +68,9 @@ type command struct {
 	replay   *replay
 	relay    *relay
 	call     func(prior error) error
+	// native gets addresses, which is its own.
+	native    func(Handles) error
+	addresses []uintptr
 }
 
 func (c *command) onHost() bool { return c.op >= opCall }

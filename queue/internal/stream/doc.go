@@ -12,6 +12,7 @@
 //     host. All later commands queue behind it, and a worker sends them in turn.
 //
 // A launch or an event skips that rule while it is known to say the first. See launch.go.
+// A native function runs at the front of the backlog, mostly on its caller's goroutine. See native.go.
 //
 // # Completing
 //

@@ -105,10 +105,13 @@ func (s *Stream) signalIfWanted(reached, sent uint64) {
 	if known >= sent || known >= s.marks.wanted.Load() {
 		return
 	}
-	// If a submitter has the mutex, it sends the mark, or else the next poll does.
-	if s.mu.TryLock() {
+	// If a submitter has the mutex or the driver's stream, it sends the mark, or else the next poll does.
+	if !s.mu.TryLock() {
+		return
+	}
+	defer s.mu.Unlock()
+	if !s.lent {
 		s.signalLocked()
-		s.mu.Unlock()
 	}
 }
 

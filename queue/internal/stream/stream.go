@@ -26,6 +26,8 @@ type Stream struct {
 
 	mu     sync.Mutex // guards what follows, and the native stream's commands
 	closed bool
+	// lent reports that a native function has the driver's stream, which nobody else may then give commands.
+	lent bool
 	// Commands numbered below routineBefore are routine, unless a waiter wants a mark.
 	routineBefore uint64
 	marks         marks

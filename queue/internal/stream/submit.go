@@ -105,7 +105,7 @@ func (h *Handle) identifyLocked(c *command) {
 
 // submitLocked returns a failure of the driver, if c got that far.
 func (s *Stream) submitLocked(c *command) error {
-	if c.op == opCall || c.op == opWait || len(c.after) > 0 {
+	if c.op == opCall || c.op == opHostNative || c.op == opWait || len(c.after) > 0 {
 		c.scope.waitsForOthers = true
 	}
 	route := s.routeLocked(c)

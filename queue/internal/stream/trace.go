@@ -32,6 +32,8 @@ func newSpan(c *command) *span {
 		sp.args["steps"] = len(c.replay.series.steps)
 	case opCall:
 		sp.category = "host"
+	case opNative, opHostNative:
+		sp.category = "native"
 	default:
 		sp.args["bytes"] = c.n
 	}

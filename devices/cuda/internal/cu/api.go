@@ -36,6 +36,12 @@ type Procs struct {
 	MemHostAlloc    ffi.Proc `c:"cuMemHostAlloc"`
 	MemFreeHost     ffi.Proc `c:"cuMemFreeHost"`
 
+	MemHostRegister         ffi.Proc `c:"cuMemHostRegister_v2"`
+	MemHostUnregister       ffi.Proc `c:"cuMemHostUnregister"`
+	MemHostGetDevicePointer ffi.Proc `c:"cuMemHostGetDevicePointer_v2"`
+	MemGetAddressRange      ffi.Proc `c:"cuMemGetAddressRange_v2"`
+	PointerGetAttributes    ffi.Proc `c:"cuPointerGetAttributes"`
+
 	MemcpyAsync      ffi.Proc `c:"cuMemcpyAsync"`
 	MemsetD8Async    ffi.Proc `c:"cuMemsetD8Async"`
 	MemsetD16Async   ffi.Proc `c:"cuMemsetD16Async"`
@@ -47,6 +53,8 @@ type Procs struct {
 	StreamQuery        ffi.Proc `c:"cuStreamQuery"`
 	StreamSynchronize  ffi.Proc `c:"cuStreamSynchronize"`
 	StreamWaitEvent    ffi.Proc `c:"cuStreamWaitEvent"`
+	StreamIsCapturing  ffi.Proc `c:"cuStreamIsCapturing"`
+	StreamEndCapture   ffi.Proc `c:"cuStreamEndCapture"`
 	StreamWriteValue64 ffi.Proc `c:"cuStreamWriteValue64_v2,optional"`
 
 	EventCreate      ffi.Proc `c:"cuEventCreate"`

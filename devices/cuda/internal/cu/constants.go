@@ -19,6 +19,7 @@ const (
 	AttrConcurrentManaged = 89  // CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS
 	AttrCooperative       = 95  // CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH
 	AttrMaxSharedOptIn    = 97  // CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
+	AttrHostRegister      = 99  // CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED
 	AttrReservedShared    = 111 // CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK
 	AttrStreamMemOps64    = 122 // CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS
 )
@@ -28,6 +29,16 @@ const (
 	FuncMaxThreads       = 0 // CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
 	FuncSharedSize       = 1 // CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
 	FuncMaxDynamicShared = 8 // CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+)
+
+// Attributes of a pointer.
+const (
+	PointerContext    = 1  // CU_POINTER_ATTRIBUTE_CONTEXT
+	PointerMemoryType = 2  // CU_POINTER_ATTRIBUTE_MEMORY_TYPE
+	PointerIsManaged  = 8  // CU_POINTER_ATTRIBUTE_IS_MANAGED
+	PointerOrdinal    = 9  // CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
+	PointerRangeStart = 11 // CU_POINTER_ATTRIBUTE_RANGE_START_ADDR
+	PointerRangeSize  = 12 // CU_POINTER_ATTRIBUTE_RANGE_SIZE
 )
 
 // Options and inputs of the compiler.
@@ -50,6 +61,12 @@ const (
 	HostAllocPortable  = 1 // CU_MEMHOSTALLOC_PORTABLE
 	HostAllocDeviceMap = 2 // CU_MEMHOSTALLOC_DEVICEMAP
 	MemAttachGlobal    = 1 // CU_MEM_ATTACH_GLOBAL
+	MemoryDevice       = 2 // CU_MEMORYTYPE_DEVICE
 	MemoryUnified      = 4 // CU_MEMORYTYPE_UNIFIED
 	LocationDevice     = 1 // CU_MEM_LOCATION_TYPE_DEVICE
+	CaptureNone        = 0 // CU_STREAM_CAPTURE_STATUS_NONE
+
+	HostRegisterPortable  = 1 // CU_MEMHOSTREGISTER_PORTABLE
+	HostRegisterDeviceMap = 2 // CU_MEMHOSTREGISTER_DEVICEMAP
+	HostRegisterReadOnly  = 8 // CU_MEMHOSTREGISTER_READ_ONLY
 )

@@ -14,12 +14,15 @@ type Result uint32
 // The results that are acted on.
 const (
 	Success                 Result = 0   // CUDA_SUCCESS
+	ErrorInvalidValue       Result = 1   // CUDA_ERROR_INVALID_VALUE
 	ErrorOutOfMemory        Result = 2   // CUDA_ERROR_OUT_OF_MEMORY
 	ErrorStubLibrary        Result = 34  // CUDA_ERROR_STUB_LIBRARY
 	ErrorDeviceUnavailable  Result = 46  // CUDA_ERROR_DEVICE_UNAVAILABLE
 	ErrorNoDevice           Result = 100 // CUDA_ERROR_NO_DEVICE
 	ErrorInvalidDevice      Result = 101 // CUDA_ERROR_INVALID_DEVICE
+	ErrorNotFound           Result = 500 // CUDA_ERROR_NOT_FOUND
 	NotReady                Result = 600 // CUDA_ERROR_NOT_READY
+	ErrorAlreadyRegistered  Result = 712 // CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED
 	ErrorSystemNotReady     Result = 802 // CUDA_ERROR_SYSTEM_NOT_READY
 	ErrorDriverMismatch     Result = 803 // CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
 	ErrorCompatNotSupported Result = 804 // CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE

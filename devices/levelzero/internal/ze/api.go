@@ -40,6 +40,9 @@ type Procs struct {
 	MemAllocShared ffi.Proc `c:"zeMemAllocShared"`
 	MemFree        ffi.Proc `c:"zeMemFree"`
 
+	MemGetAllocProperties ffi.Proc `c:"zeMemGetAllocProperties"`
+	MemGetAddressRange    ffi.Proc `c:"zeMemGetAddressRange"`
+
 	ListCreate          ffi.Proc `c:"zeCommandListCreate"`
 	ListClose           ffi.Proc `c:"zeCommandListClose"`
 	ListCreateImmediate ffi.Proc `c:"zeCommandListCreateImmediate"`

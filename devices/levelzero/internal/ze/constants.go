@@ -16,6 +16,7 @@ const (
 	TypeEventDesc            = 0x11    // ZE_STRUCTURE_TYPE_EVENT_DESC
 	TypeDeviceAllocDesc      = 0x15    // ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC
 	TypeHostAllocDesc        = 0x16    // ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC
+	TypeAllocationProperties = 0x17    // ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES
 	TypeModuleDesc           = 0x1b    // ZE_STRUCTURE_TYPE_MODULE_DESC
 	TypeKernelDesc           = 0x1d    // ZE_STRUCTURE_TYPE_KERNEL_DESC
 	TypeKernelProperties     = 0x1e    // ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES
@@ -33,6 +34,7 @@ const (
 	TypeMutableGroupCount    = 0x2001a // ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC
 	TypeMutableGroupSize     = 0x2001b // ZE_STRUCTURE_TYPE_MUTABLE_GROUP_SIZE_EXP_DESC
 	TypeInitDriverDesc       = 0x20021 // ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC
+	TypeMapSystemMemoryDesc  = 0x20037 // ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC
 )
 
 // Flags and other enumerations.
@@ -69,6 +71,12 @@ const (
 
 	RelaxedMaxSize = 1 // ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE
 
+	HostAllocReadOnly = 16 // ZE_HOST_MEM_ALLOC_FLAG_MEM_READ_ONLY
+
+	MemoryUnknown = 0 // ZE_MEMORY_TYPE_UNKNOWN
+	MemoryDevice  = 2 // ZE_MEMORY_TYPE_DEVICE
+	MemoryShared  = 3 // ZE_MEMORY_TYPE_SHARED
+
 	FormatSPIRV  = 0 // ZE_MODULE_FORMAT_IL_SPIRV
 	FormatNative = 1 // ZE_MODULE_FORMAT_NATIVE
 
@@ -79,10 +87,11 @@ const (
 
 // Names of extensions.
 const (
-	ExtRelaxedLimits = "ZE_experimental_relaxed_allocation_limits"     // ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME
-	ExtEUCount       = "ZE_extension_eu_count"                         // ZE_EU_COUNT_EXT_NAME
-	ExtIPVersion     = "ZE_extension_device_ip_version"                // ZE_DEVICE_IP_VERSION_EXT_NAME
-	ExtCounterPools  = "ZE_experimental_event_pool_counter_based"      // ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME
-	ExtAppendLists   = "ZE_experimental_immediate_command_list_append" // ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME
-	ExtMutableLists  = "ZE_experimental_mutable_command_list"          // ZE_MUTABLE_COMMAND_LIST_EXP_NAME
+	ExtRelaxedLimits   = "ZE_experimental_relaxed_allocation_limits"     // ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME
+	ExtEUCount         = "ZE_extension_eu_count"                         // ZE_EU_COUNT_EXT_NAME
+	ExtIPVersion       = "ZE_extension_device_ip_version"                // ZE_DEVICE_IP_VERSION_EXT_NAME
+	ExtCounterPools    = "ZE_experimental_event_pool_counter_based"      // ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME
+	ExtAppendLists     = "ZE_experimental_immediate_command_list_append" // ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME
+	ExtMutableLists    = "ZE_experimental_mutable_command_list"          // ZE_MUTABLE_COMMAND_LIST_EXP_NAME
+	ExtMapSystemMemory = "ZE_extension_external_memmap_sysmem"           // ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME
 )

@@ -232,6 +232,21 @@ type RelaxedLimitsDesc struct {
 	Flags uint32 // flags
 }
 
+// MapSystemMemoryDesc is ze_external_memmap_sysmem_ext_desc_t.
+type MapSystemMemoryDesc struct {
+	Header
+	Memory uintptr // pSystemMemory
+	Size   uint64  // size
+}
+
+// AllocationProperties is ze_memory_allocation_properties_t.
+type AllocationProperties struct {
+	Header
+	MemoryType uint32 // type
+	ID         uint64 // id
+	PageSize   uint64 // pageSize
+}
+
 // ModuleDesc is ze_module_desc_t.
 type ModuleDesc struct {
 	Header

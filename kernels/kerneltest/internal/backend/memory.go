@@ -49,4 +49,19 @@ func (d *device) Free(_ driver.MemoryKind, p driver.Ptr, size int) error {
 	return nil
 }
 
+func (d *device) RegisterUnit() int { return 1 }
+
+// Register lets a program that pins its slices be tested as it is.
+func (d *device) Register(data []byte, readOnly bool) (driver.Ptr, func() error, error) {
+	r := &interp.Region{Data: data, ReadOnly: readOnly}
+	d.memory.Add(r)
+	p := driver.GoPtr(data)
+	p.Addr = uintptr(r.Address)
+	unregister := func() error {
+		d.memory.Remove(r.Address)
+		return nil
+	}
+	return p, unregister, nil
+}
+
 func (d *device) FreeMemory() (int64, error) { return memorySize - d.allocated.Load(), nil }
