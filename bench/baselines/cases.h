@@ -190,7 +190,12 @@ static inline void job(struct stream *s, void *data, const void *in, void *out, 
     copy_down(s, out, data, size);
 }
 
-// One job after another: upload from pageable memory, launch, download, wait.
+// One job after another: upload from pageable memory, launch, download, wait. A baseline whose
+// API has a better way defines SERIAL_JOBS as the name of its own function.
+#ifdef SERIAL_JOBS
+static int64_t SERIAL_JOBS(long n, size_t size);
+#else
+#define SERIAL_JOBS serial_jobs
 static int64_t serial_jobs(long n, size_t size) {
     uint32_t *in = pageable(size), *out = pageable(size);
     void *data = device_memory(size);
@@ -206,6 +211,7 @@ static int64_t serial_jobs(long n, size_t size) {
     free(out);
     return took;
 }
+#endif
 
 // The tuned loop: jobs take turns on 8 streams, from and to pinned memory, with one wait at the end.
 static int64_t tuned_jobs(long n, size_t size) {
@@ -237,9 +243,9 @@ static const struct benchmark common_cases[] = {
     {"alloc", allocate},
     {"upload", upload},
     {"download", download},
-    {"job-alone", serial_jobs},
-    {"job-run", serial_jobs},
-    {"job-pipeline", serial_jobs},
+    {"job-alone", SERIAL_JOBS},
+    {"job-run", SERIAL_JOBS},
+    {"job-pipeline", SERIAL_JOBS},
     {"job-flood", tuned_jobs},
     {"job-flood-foreign", tuned_jobs},
     {0},

@@ -21,6 +21,7 @@ struct stream {
     ze_event_handle_t done; // if the driver cannot wait for a list
 };
 
+#define SERIAL_JOBS staged_jobs
 #include "cases.h"
 #include "urgent.h"
 
@@ -374,9 +375,6 @@ int main(int argc, char **argv) {
         {"graph", append_lists ? replay : NULL},
         {"upload", engine_upload},
         {"download", engine_download},
-        {"job-alone", staged_jobs},
-        {"job-run", staged_jobs},
-        {"job-pipeline", staged_jobs},
         {"job-urgent", urgent_launches},
         {0},
     });

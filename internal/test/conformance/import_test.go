@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/internal/test/otherlib"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
@@ -24,12 +25,12 @@ func (r *rig) imported(n int) (memory.Buffer[uint32], *foreign) {
 func TestAnImportedBufferIsTheLibrarysMemory(t *testing.T) {
 	r := start(t)
 	const n, skipped = 5000, 3
-	m, lib, data := r.foreignAlloc(4*(skipped+n)), r.library(), random[uint32](r, n)
+	m, data := r.foreignAlloc(4*(skipped+n)), random[uint32](r, n)
 	before := r.usage().Device.InUse
 	b := must(memory.Import[uint32](r.dev, m.addr+4*skipped, n, m.free))(t)
 	assert.Equal(t, before, r.usage().Device.InUse)
 	src, dst := upload(r, data), alloc[uint32](r, n)
-	r.ok(r.s.Native(func(h queue.Handles) error { return lib.copy(h, m.addr+4*skipped, h.Addresses[0], 4*n) }, src))
+	r.ok(r.s.Native(func(h queue.Handles) error { return otherlib.Copy(h, m.addr+4*skipped, h.Addresses[0], 4*n) }, src))
 	r.mix(r.s, b, 4)
 	r.ok(r.s.Replay(r.mixGraph(b, 5, 6)))
 	r.ok(queue.Copy(r.s, dst, b))
@@ -176,16 +177,16 @@ func TestImportTakesEachKindOfCUDAAllocation(t *testing.T) {
 	r.ok(r.s.Native(func(h queue.Handles) error {
 		handles = h
 		err := errors.Join(
-			call(&lib.AllocManaged, uintptr(unsafe.Pointer(&managed)), piece, 1),
-			call(&lib.AllocAsync, uintptr(unsafe.Pointer(&pooled)), piece, h.Stream),
-			call(&lib.Reserve, uintptr(unsafe.Pointer(&virtual)), 4*piece, 0, 0, 0))
+			otherlib.Call(&lib.AllocManaged, uintptr(unsafe.Pointer(&managed)), piece, 1),
+			otherlib.Call(&lib.AllocAsync, uintptr(unsafe.Pointer(&pooled)), piece, h.Stream),
+			otherlib.Call(&lib.Reserve, uintptr(unsafe.Pointer(&virtual)), 4*piece, 0, 0, 0))
 		// These are a CUmemAllocationProp for pinned device memory, and a CUmemAccessDesc to read and write it.
 		properties, access := [8]uint32{1, 0, 1, uint32(h.Device)}, [3]uint32{1, uint32(h.Device), 3}
 		for _, at := range []uintptr{virtual, virtual + piece, virtual + 3*piece} {
 			var physical uintptr
-			err = errors.Join(err, call(&lib.Create, uintptr(unsafe.Pointer(&physical)), piece, uintptr(unsafe.Pointer(&properties)), 0))
-			err = errors.Join(err, call(&lib.Map, at, piece, 0, physical, 0), call(&lib.Release, physical),
-				call(&lib.SetAccess, at, piece, uintptr(unsafe.Pointer(&access)), 1))
+			err = errors.Join(err, otherlib.Call(&lib.Create, uintptr(unsafe.Pointer(&physical)), piece, uintptr(unsafe.Pointer(&properties)), 0))
+			err = errors.Join(err, otherlib.Call(&lib.Map, at, piece, 0, physical, 0), otherlib.Call(&lib.Release, physical),
+				otherlib.Call(&lib.SetAccess, at, piece, uintptr(unsafe.Pointer(&access)), 1))
 		}
 		return err
 	}))
@@ -200,6 +201,6 @@ func TestImportTakesEachKindOfCUDAAllocation(t *testing.T) {
 		refused(t, errOf(memory.Import[byte](r.dev, addr, 2*size, nil)), devices.ErrBadArgument, "the allocation ends")
 	}
 	refused(t, errOf(memory.Import[byte](r.dev, virtual+2*piece, 1, nil)), devices.ErrBadArgument)
-	r.ok(errors.Join(lib.free(handles, managed), lib.free(handles, pooled),
-		call(&lib.Unmap, virtual, 2*piece), call(&lib.Unmap, virtual+3*piece, piece), call(&lib.Unreserve, virtual, 4*piece)))
+	r.ok(errors.Join(otherlib.Free(handles, managed), otherlib.Free(handles, pooled),
+		otherlib.Call(&lib.Unmap, virtual, 2*piece), otherlib.Call(&lib.Unmap, virtual+3*piece, piece), otherlib.Call(&lib.Unreserve, virtual, 4*piece)))
 }

@@ -72,7 +72,7 @@ func TestEachGenerationTakesItsOwnPath(t *testing.T) {
 		old     = "list waits, copy engine"
 		inOrder = "list waits, in-order lists, copy engine"
 		graphs  = "list waits, in-order lists, graphs, copy engine"
-		all     = "list waits, in-order lists, counter events, single-call launches, graphs, graph updates, copy engine"
+		all     = "list waits, in-order lists, counter events, single-call launches, graphs, graph updates, copy engine, registered memory"
 	)
 	for p, want := range map[pose]string{
 		{"24.39", "a770"}: old,
@@ -81,8 +81,8 @@ func TestEachGenerationTakesItsOwnPath(t *testing.T) {
 		mtlOn25:           graphs,
 		maxOn25:           "list waits, in-order lists, counter events, graphs, copy engine",
 		b580On25:          "list waits, in-order lists, counter events, graphs, graph updates, copy engine",
-		{"26.01", "lnl"}:  "list waits, in-order lists, single-call launches, graphs, graph updates, copy engine",
-		a770On26:          "list waits, in-order lists, counter events, single-call launches, graphs, copy engine",
+		{"26.01", "lnl"}:  "list waits, in-order lists, single-call launches, graphs, graph updates, copy engine, registered memory",
+		a770On26:          "list waits, in-order lists, counter events, single-call launches, graphs, copy engine, registered memory",
 		lnlOn26:           all,
 		b580On26:          all,
 	} {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/test/fakedriver"
+	"github.com/hoist-gpu/hoist/internal/test/otherlib"
 	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
@@ -24,7 +25,7 @@ func nothingNative(queue.Handles) error { return nil }
 func (r *rig) sandwich(a, b memory.Buffer[uint32], inA []uint32) (inB []uint32) {
 	r.Helper()
 	r.mix(r.s, a, 1)
-	r.ok(r.nativeCopy(r.s, b, a))
+	r.ok(nativeCopy(r.s, b, a))
 	r.mix(r.s, b, 2)
 	return mixed(inA, 1, 2)
 }
@@ -35,7 +36,7 @@ func TestANativeCommandRunsBetweenTwoOfHoists(t *testing.T) {
 	for _, n := range []int{1, 1000, 3 << 20} {
 		data := random[uint32](r, n)
 		a, b := upload(r, data), alloc[uint32](r, n)
-		r.ok(r.nativeCopy(r.s, b, a))
+		r.ok(nativeCopy(r.s, b, a))
 		expect(r, data, b)
 		expect(r, r.sandwich(a, b, data), b)
 	}
@@ -45,7 +46,7 @@ func TestANativeCommandKeepsItsPlaceBehindWhatIsHeldUp(t *testing.T) {
 	startRunning(t).gates(func(r *rig, block func(*queue.Stream) func()) {
 		data := random[uint32](r, 1000)
 		a, b := upload(r, data), alloc[uint32](r, len(data))
-		r.ok(r.nativeCopy(r.s, b, a))
+		r.ok(nativeCopy(r.s, b, a))
 		r.sync()
 		release := block(r.s)
 		r.sandwich(a, b, data)
@@ -67,7 +68,7 @@ func TestANativeCommandFollowsABatchAndAnEvent(t *testing.T) {
 		data = r.sandwich(a, b, mixed(data, 7, 7, 7, 7, 7, 7, 7, 7, 7))
 	})
 	r.ok(other.WaitFor(must(r.s.Record())(t)))
-	r.ok(r.nativeCopy(other, a, b))
+	r.ok(nativeCopy(other, a, b))
 	r.ok(r.s.WaitFor(must(other.Record())(t)))
 	expect(r, data, a)
 }
@@ -77,11 +78,11 @@ func TestSyncWaitsForANativeCommandThatComesLast(t *testing.T) {
 	r := startRunning(t)
 	data := random[uint32](r, 1000)
 	src, dst := upload(r, data), must(memory.AllocPinned[uint32](r.dev, len(data)))(t)
-	r.ok(r.nativeCopy(r.s, dst, src))
+	r.ok(nativeCopy(r.s, dst, src))
 	r.sync()
 	r.ok(dst.Write(make([]uint32, len(data))))
 	release := r.stall(r.s)
-	r.ok(r.nativeCopy(r.s, dst, src))
+	r.ok(nativeCopy(r.s, dst, src))
 	assert.False(t, must(r.s.Query())(t))
 	release()
 	r.sync()
@@ -112,10 +113,10 @@ func TestANativeFunctionsBuffersOutliveTheirClose(t *testing.T) {
 	startRunning(t).gates(func(r *rig, block func(*queue.Stream) func()) {
 		data := random[uint32](r, 1000)
 		src, dst := upload(r, data), alloc[uint32](r, len(data))
-		r.ok(r.nativeCopy(r.s, dst, alloc[uint32](r, len(data))))
+		r.ok(nativeCopy(r.s, dst, alloc[uint32](r, len(data))))
 		r.sync()
 		release := block(r.s)
-		r.ok(r.nativeCopy(r.s, dst, src))
+		r.ok(nativeCopy(r.s, dst, src))
 		r.ok(src.Close())
 		assert.GreaterOrEqual(r, r.usage().Device.Pending, int64(4*len(data)))
 		release()
@@ -138,7 +139,7 @@ func TestANativeFunctionThatFailsIsAFaultAndKeepsTheOrder(t *testing.T) {
 		for place, held := range map[string]bool{"at once": false, "behind a host function": true} {
 			r.run(name+" "+place, func(r *rig) {
 				data := random[uint32](r, 1000)
-				a, b, lib, release := upload(r, data), alloc[uint32](r, len(data)), r.library(), func() {}
+				a, b, release := upload(r, data), alloc[uint32](r, len(data)), func() {}
 				if held {
 					release = r.hold(r.s)
 				}
@@ -147,7 +148,7 @@ func TestANativeFunctionThatFailsIsAFaultAndKeepsTheOrder(t *testing.T) {
 				go func() {
 					defer close(returned)
 					assert.NoError(r, r.s.Native(func(h queue.Handles) error {
-						assert.NoError(r, lib.copy(h, h.Addresses[0], h.Addresses[1], 4*len(data)))
+						assert.NoError(r, otherlib.Copy(h, h.Addresses[0], h.Addresses[1], 4*len(data)))
 						return ending.end()
 					}, b, a))
 				}()
@@ -166,7 +167,7 @@ func TestANativeFunctionThatFailsIsAFaultAndKeepsTheOrder(t *testing.T) {
 func TestCommandsFromElsewhereFollowARunningNativeFunction(t *testing.T) {
 	r := start(t)
 	data := random[uint32](r, 1000)
-	a, b, lib := upload(r, data), alloc[uint32](r, len(data)), r.library()
+	a, b := upload(r, data), alloc[uint32](r, len(data))
 	earlier := must(r.s.Record())(t)
 	begun, open := make(chan struct{}), make(chan struct{})
 	release := r.gate(func() { close(open) })
@@ -174,7 +175,7 @@ func TestCommandsFromElsewhereFollowARunningNativeFunction(t *testing.T) {
 		return r.s.Native(func(h queue.Handles) error {
 			close(begun)
 			<-open
-			return lib.copy(h, h.Addresses[0], h.Addresses[1], 4*len(data))
+			return otherlib.Copy(h, h.Addresses[0], h.Addresses[1], 4*len(data))
 		}, b, a)
 	})
 	r.receive(begun)
@@ -201,7 +202,7 @@ func TestANativeFunctionMayAllocateAndCloseBuffers(t *testing.T) {
 
 func TestNativeFunctionsOfManyGoroutinesTakeTurns(t *testing.T) {
 	r := start(t)
-	rounds, lib, running := scaled(100), r.library(), 0
+	rounds, running := scaled(100), 0
 	data := random[uint32](r, 64)
 	var results [8]memory.Buffer[uint32]
 	r.concurrently(len(results), func(i int) error {
@@ -210,7 +211,7 @@ func TestNativeFunctionsOfManyGoroutinesTakeTurns(t *testing.T) {
 			r.mix(r.s, a, 3)
 			r.ok(r.s.Native(func(h queue.Handles) error {
 				running++ // The race detector shows whether two run at once.
-				return lib.copy(h, h.Addresses[0], h.Addresses[1], 4*len(data))
+				return otherlib.Copy(h, h.Addresses[0], h.Addresses[1], 4*len(data))
 			}, b, a))
 			a, b = b, a
 		}
@@ -232,7 +233,7 @@ func TestNativeWorksInJobsThatAreAloneOrMerged(t *testing.T) {
 			b, errB := queue.Scratch[uint32](j, len(data))
 			s, grid, n, got := j.Stream(), kernels.Over(len(data)), int32(len(data)), make([]uint32, len(data))
 			return got, cmp.Or(errA, errB, queue.Upload(s, a, data), s.Launch(mix, grid, a, uint32(1), n),
-				r.nativeCopy(s, b, a), s.Launch(mix, grid, b, uint32(2), n), queue.Download(s, got, b))
+				nativeCopy(s, b, a), s.Launch(mix, grid, b, uint32(2), n), queue.Download(s, got, b))
 		}
 	}
 	for range 20 {
@@ -296,10 +297,10 @@ func TestAStreamThatCannotBeLentHasAFault(t *testing.T) {
 	r.stillWorks()
 }
 
-func (r *rig) cuda() *cudaLibrary {
+func (r *rig) cuda() *otherlib.CUDAProcs {
 	r.Helper()
 	need(r.T, target.Backend == "cuda" && !onFake(), "NVIDIA's driver")
-	return must(loadCUDA())(r)
+	return otherlib.CUDA()
 }
 
 func TestTheThreadGetsItsContextBackFromANativeFunction(t *testing.T) {
@@ -313,15 +314,15 @@ func TestTheThreadGetsItsContextBackFromANativeFunction(t *testing.T) {
 	r.mix(r.s, b, 1)
 	r.ok(r.s.Native(func(h queue.Handles) error {
 		given = h.Context
-		assert.NoError(t, call(&lib.NewContext, uintptr(unsafe.Pointer(&second)), 0, h.Device))
+		assert.NoError(t, otherlib.Call(&lib.NewContext, uintptr(unsafe.Pointer(&second)), 0, h.Device))
 		panic("with another context on the thread")
 	}))
-	r.ok(call(&lib.GetContext, uintptr(unsafe.Pointer(&current))))
+	r.ok(otherlib.Call(&lib.GetContext, uintptr(unsafe.Pointer(&current))))
 	assert.Equal(t, given, current)
 	r.mix(r.s, b, 2)
 	assert.ErrorContains(t, r.s.Sync(r.ctx), "with another context")
 	expect(r, mixed(data, 1, 2), b)
-	r.ok(call(&lib.EndContext, second))
+	r.ok(otherlib.Call(&lib.EndContext, second))
 }
 
 func TestACaptureThatIsLeftOpenSwallowsNoCommand(t *testing.T) {
@@ -331,7 +332,7 @@ func TestACaptureThatIsLeftOpenSwallowsNoCommand(t *testing.T) {
 	b := upload(r, data)
 	r.mix(r.s, b, 1)
 	r.sync()
-	r.ok(r.s.Native(func(h queue.Handles) error { return call(&lib.BeginCapture, h.Stream, 0) }))
+	r.ok(r.s.Native(func(h queue.Handles) error { return otherlib.Call(&lib.BeginCapture, h.Stream, 0) }))
 	r.mix(r.s, b, 2)
 	refused(t, r.s.Sync(r.ctx), devices.ErrBadArgument, "capturing a graph")
 	expect(r, mixed(data, 1, 2), b)

@@ -78,15 +78,22 @@ func Use(t testing.TB, gpus ...Options) *Driver {
 
 const backend = "cuda"
 
+// installed is the driver that engines find, if it is a fake.
+var installed *Driver
+
 // Install makes engines find d's GPUs as cuda:0 and so on, and hides every real
 // GPU. No engine may be opening meanwhile, nor during uninstall.
 func (d *Driver) Install() (uninstall func()) {
-	before := maps.Clone(driver.Backends)
+	before, installedBefore := maps.Clone(driver.Backends), installed
+	installed = d
 	driver.Backends[backend] = d.open
 	driver.Backends["levelzero"] = func(driver.Config) ([]driver.Device, error) {
 		return nil, errors.New("no driver: the fake one hides it")
 	}
-	return func() { driver.Backends = before }
+	return func() {
+		driver.Backends = before
+		installed = installedBefore
+	}
 }
 
 func (d *Driver) open(config driver.Config) ([]driver.Device, error) {

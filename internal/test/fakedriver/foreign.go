@@ -18,7 +18,7 @@ func (s stream) Lend() (driver.Handles, error) {
 	}
 	// Until TakeBack, any command from Hoist is a second caller.
 	s.submitting.enter(s.dev, "a stream's commands")
-	return driver.Handles{Context: 1, Stream: s.loan, InOrder: true}, nil
+	return driver.Handles{Context: 1, Device: uintptr(slices.Index(s.dev.gpu.driver.gpus, s.dev.gpu)), Stream: s.loan, InOrder: true}, nil
 }
 
 func (s stream) TakeBack() error {
@@ -29,8 +29,13 @@ func (s stream) TakeBack() error {
 // Library is other code that uses a GPU through its driver, as cuBLAS does.
 type Library struct{ gpu *GPU }
 
-// Library returns another user of g.
-func (g *GPU) Library() Library { return Library{g} }
+// LibraryOn returns another user of the GPU with that handle. It reports false unless a fake driver is installed.
+func LibraryOn(device uintptr) (Library, bool) {
+	if installed == nil {
+		return Library{}, false
+	}
+	return Library{installed.gpus[device]}, true
+}
 
 // onLoan calls f with the stream that has been lent under that handle.
 func (l Library) onLoan(handle uintptr, f func(*Stream)) {

@@ -35,6 +35,7 @@ var layers = [][]string{
 	// The rest serve only tests.
 	{"internal/test/headertest", "internal/test/oncpu", "internal/test/testkernels", "internal/test/usermodule", "internal/test/zetest"},
 	{"internal/test/fakedriver", "internal/test/rig"},
+	{"internal/test/otherlib"},
 	{"internal/compiler/language", "internal/compiler/randomkernels", "internal/compiler/stdlib", "internal/test/conformance", "internal/test/release", "internal/test/reliability", "kernels/philox/internal/noise"},
 }
 
@@ -42,7 +43,7 @@ var layers = [][]string{
 var importers = map[string][]string{
 	"github.com/ebitengine/purego":       {"internal/ffi", "examples/cublas"},
 	"github.com/ianlancetaylor/demangle": {"cmd/hoist"},
-	hoist + "/internal/ffi":              {"devices/levelzero", "devices/cuda", "internal/test/zetest"},
+	hoist + "/internal/ffi":              {"devices/levelzero", "devices/cuda", "internal/test/zetest", "internal/test/otherlib"},
 	hoist + "/internal/intelarch":        {"images", "devices/levelzero"},
 	hoist + "/devices/levelzero":         {"engine/select.go", "devices/levelzero"},
 	hoist + "/devices/cuda":              {"engine/select.go", "devices/cuda"},

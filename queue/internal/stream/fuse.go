@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"iter"
 	"math/bits"
 
 	"github.com/hoist-gpu/hoist/internal/driver"
@@ -182,7 +183,7 @@ func (b *batch) writeRows() bool {
 }
 
 // launchesOf yields the launches of f, in the order in which they came.
-func (b *batch) launchesOf(f *fusion) func(yield func(*driver.Launch) bool) {
+func (b *batch) launchesOf(f *fusion) iter.Seq[*driver.Launch] {
 	return func(yield func(*driver.Launch) bool) {
 		step := f.first
 		for range f.rows {
