@@ -13,18 +13,19 @@ import (
 // the run's first key to dstKeys, and the [Sum] of its values to dstValues, in order. It sets
 // the one element of count to the number of runs. To get one result for each key, sort first.
 //
-// keys and values have one length. dstKeys and dstValues are at least that long, and their
-// elements from count on are left alone. Nothing may be in place.
+// keys and values have the same length. dstKeys and dstValues are at least that
+// long, and their elements from count on are left alone. No result may overlap
+// another argument.
 func SumByKey[K, T kernels.Number](s *queue.Stream, dstKeys memory.Buffer[K], dstValues memory.Buffer[T], count memory.Buffer[int32], keys memory.Buffer[K], values memory.Buffer[T]) error {
 	return reduceByKey(call.Begin(s, "SumByKey"), dstKeys, fold.Values(fold.Sum, dstValues), count, keys, values)
 }
 
-// MinByKey is [SumByKey] for the [Min] of each run's values.
+// MinByKey is like [SumByKey], but writes the [Min] of each run's values.
 func MinByKey[K, T kernels.Number](s *queue.Stream, dstKeys memory.Buffer[K], dstValues memory.Buffer[T], count memory.Buffer[int32], keys memory.Buffer[K], values memory.Buffer[T]) error {
 	return reduceByKey(call.Begin(s, "MinByKey"), dstKeys, fold.Values(fold.Min, dstValues), count, keys, values)
 }
 
-// MaxByKey is [SumByKey] for the [Max] of each run's values.
+// MaxByKey is like [SumByKey], but writes the [Max] of each run's values.
 func MaxByKey[K, T kernels.Number](s *queue.Stream, dstKeys memory.Buffer[K], dstValues memory.Buffer[T], count memory.Buffer[int32], keys memory.Buffer[K], values memory.Buffer[T]) error {
 	return reduceByKey(call.Begin(s, "MaxByKey"), dstKeys, fold.Values(fold.Max, dstValues), count, keys, values)
 }

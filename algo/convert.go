@@ -14,7 +14,7 @@ import (
 //   - A number becomes the nearest float, and of two the even one. It is rounded only once, and may become infinite.
 //   - A float becomes an integer by losing its fraction. One beyond the type's range gives the nearer limit, and NaN gives 0.
 //
-// The device needs float64 only if just one of the types is that.
+// The device must support float64 only to convert between float64 and another type.
 func Convert[To, From Element](s *queue.Stream, dst memory.Buffer[To], src memory.Buffer[From]) error {
 	c := call.Begin(s, "Convert")
 	call.Writes(c, "dst", dst)

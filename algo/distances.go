@@ -37,9 +37,11 @@ func Distances[T Float](s *queue.Stream, dst, queries, vectors Matrix[T], metric
 	return c.End()
 }
 
-// Nearest finds the k nearest vectors for each query, by comparing it with all. k is scores.Cols,
-// and may be anything up to vectors.Rows. It sets the query's row of scores to their metrics,
-// as [Distances] gives them, and that of positions to their rows in vectors.
+// Nearest finds the k nearest vectors for each query, by comparing the query with
+// every vector. Each row of queries and of vectors is one vector. scores and
+// positions have a row for each query, and k columns, where k is at most
+// vectors.Rows. A query's row of scores gets the metrics, as [Distances] gives
+// them, and its row of positions gets the row numbers in vectors.
 //
 // The nearest comes first, and a NaN last. Of equal scores, the one with the lower position comes first.
 // Queries are taken in batches, so that temporaries stay within 256 MiB, unless one query needs more.

@@ -5,7 +5,8 @@ import (
 	"github.com/hoist-gpu/hoist/memory"
 )
 
-// Matrix is Rows by Cols elements of a buffer. Each row's are neighbours, unless it is ColumnMajor.
+// Matrix views a buffer as Rows by Cols elements. It is stored row by row, unless
+// it is ColumnMajor.
 //
 // For overlaps, a matrix counts as all of Data from its first element to its
 // last. What lies between its rows is never changed.

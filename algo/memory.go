@@ -9,10 +9,11 @@ import (
 	"github.com/hoist-gpu/hoist/queue"
 )
 
-// Memory returns the bytes of temporaries that a call needs on dev. Make the call
-// in f, on the stream that f gets, which runs nothing. Its buffers may be from
-// [Placeholder]. For several calls it returns the most that any one needs, since
-// each gives its temporaries back. An error from f is returned.
+// Memory returns the bytes of temporary memory that a call of an algorithm needs on
+// dev, without running it. Make the call in f, on the stream that f gets. Its
+// buffers may come from [Placeholder]. If f makes several calls, Memory returns the
+// greatest need, since each call gives its temporaries back. An error from f is
+// returned.
 func Memory(dev devices.Device, f func(s *queue.Stream) error) (int64, error) {
 	if f == nil {
 		return 0, fmt.Errorf("algo.Memory: %w: the function is nil", devices.ErrBadArgument)
@@ -20,7 +21,9 @@ func Memory(dev devices.Device, f func(s *queue.Stream) error) (int64, error) {
 	return call.Measure(dev, f)
 }
 
-// Placeholder returns a buffer of n elements that takes no memory, for an algorithm
-// inside [Memory]. Whatever else would use its elements refuses it, so in place of
-// a view make another. If n is negative, or its bytes overflow an int, the algorithm refuses it too.
+// Placeholder returns a buffer of n elements that takes no memory. It stands in for
+// a real buffer in a call inside [Memory], and any other use of its elements is an
+// error. That includes taking a view: make a shorter placeholder instead. If n is
+// negative, or its size in bytes overflows an int, the algorithm refuses the
+// placeholder.
 func Placeholder[T any](n int) memory.Buffer[T] { return call.Placeholder[T](n) }

@@ -26,13 +26,15 @@ func Max[T kernels.Number](s *queue.Stream, dst, src memory.Buffer[T]) error {
 	return reduceAll(call.Begin(s, "Max"), fold.Values(fold.Max, dst), src)
 }
 
-// ArgMin sets the one element of position to the first index in src of what [Min]
-// gives, which is that of the first NaN if there is any. src must not be empty.
+// ArgMin sets the one element of position to the index of the least element of src,
+// as [Min] finds it. Among equal elements it takes the first, and if src has NaNs,
+// the first NaN. src must not be empty.
 func ArgMin[T kernels.Number](s *queue.Stream, position memory.Buffer[int32], src memory.Buffer[T]) error {
 	return reduceAll(call.Begin(s, "ArgMin"), fold.Positions[T](fold.ArgMin, position), src)
 }
 
-// ArgMax is [ArgMin] for what [Max] gives.
+// ArgMax sets the one element of position to the index of the greatest element of
+// src, as [Max] finds it. It is otherwise like [ArgMin].
 func ArgMax[T kernels.Number](s *queue.Stream, position memory.Buffer[int32], src memory.Buffer[T]) error {
 	return reduceAll(call.Begin(s, "ArgMax"), fold.Positions[T](fold.ArgMax, position), src)
 }

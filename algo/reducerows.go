@@ -14,22 +14,26 @@ func SumRows[T kernels.Number](s *queue.Stream, dst memory.Buffer[T], src Matrix
 	return reduceRows(call.Begin(s, "SumRows"), fold.Values(fold.Sum, dst), src)
 }
 
-// MinRows is [SumRows] for the [Min] of each row. No row may be empty.
+// MinRows sets dst[i] to the [Min] of row i of src. No row may be empty. The shapes
+// are as for [SumRows].
 func MinRows[T kernels.Number](s *queue.Stream, dst memory.Buffer[T], src Matrix[T]) error {
 	return reduceRows(call.Begin(s, "MinRows"), fold.Values(fold.Min, dst), src)
 }
 
-// MaxRows is [SumRows] for the [Max] of each row. No row may be empty.
+// MaxRows sets dst[i] to the [Max] of row i of src. No row may be empty. The shapes
+// are as for [SumRows].
 func MaxRows[T kernels.Number](s *queue.Stream, dst memory.Buffer[T], src Matrix[T]) error {
 	return reduceRows(call.Begin(s, "MaxRows"), fold.Values(fold.Max, dst), src)
 }
 
-// ArgMinRows is [SumRows] for the [ArgMin] of each row, which is the number of a column. No row may be empty.
+// ArgMinRows sets positions[i] to the column of the least element in row i of src,
+// as [ArgMin] finds it. No row may be empty. The shapes are as for [SumRows].
 func ArgMinRows[T kernels.Number](s *queue.Stream, positions memory.Buffer[int32], src Matrix[T]) error {
 	return reduceRows(call.Begin(s, "ArgMinRows"), fold.Positions[T](fold.ArgMin, positions), src)
 }
 
-// ArgMaxRows is [SumRows] for the [ArgMax] of each row, which is the number of a column. No row may be empty.
+// ArgMaxRows sets positions[i] to the column of the greatest element in row i of
+// src, as [ArgMax] finds it. No row may be empty. The shapes are as for [SumRows].
 func ArgMaxRows[T kernels.Number](s *queue.Stream, positions memory.Buffer[int32], src Matrix[T]) error {
 	return reduceRows(call.Begin(s, "ArgMaxRows"), fold.Positions[T](fold.ArgMax, positions), src)
 }

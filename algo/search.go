@@ -17,7 +17,8 @@ func LowerBound[T kernels.Number](s *queue.Stream, positions memory.Buffer[int32
 	return searchBounds(call.Begin(s, "LowerBound"), positions, sorted, keys, false)
 }
 
-// UpperBound also counts the elements that equal the key, and is otherwise as [LowerBound].
+// UpperBound sets positions[i] to the number of elements of sorted that are less
+// than or equal to keys[i]. It is otherwise like [LowerBound].
 func UpperBound[T kernels.Number](s *queue.Stream, positions memory.Buffer[int32], sorted, keys memory.Buffer[T]) error {
 	return searchBounds(call.Begin(s, "UpperBound"), positions, sorted, keys, true)
 }

@@ -17,22 +17,28 @@ func SumSegments[T kernels.Number](s *queue.Stream, dst, src memory.Buffer[T], o
 	return reduceSegments(call.Begin(s, "SumSegments"), fold.Values(fold.Sum, dst), src, offsets)
 }
 
-// MinSegments is [SumSegments] for the [Min] of each segment. An empty one gives the greatest T, or +Inf.
+// MinSegments sets dst[i] to the [Min] of segment i of src. An empty segment gives
+// the greatest value of T, or +Inf. [SumSegments] describes the offsets.
 func MinSegments[T kernels.Number](s *queue.Stream, dst, src memory.Buffer[T], offsets memory.Buffer[int32]) error {
 	return reduceSegments(call.Begin(s, "MinSegments"), fold.Values(fold.Min, dst), src, offsets)
 }
 
-// MaxSegments is [SumSegments] for the [Max] of each segment. An empty one gives the least T, or -Inf.
+// MaxSegments sets dst[i] to the [Max] of segment i of src. An empty segment gives
+// the least value of T, or -Inf. [SumSegments] describes the offsets.
 func MaxSegments[T kernels.Number](s *queue.Stream, dst, src memory.Buffer[T], offsets memory.Buffer[int32]) error {
 	return reduceSegments(call.Begin(s, "MaxSegments"), fold.Values(fold.Max, dst), src, offsets)
 }
 
-// ArgMinSegments is [SumSegments] for the [ArgMin] of each segment, as an index in src. An empty one gives -1.
+// ArgMinSegments sets positions[i] to the index in src of the least element of
+// segment i, or to -1 if that segment is empty. [SumSegments] describes the
+// offsets, and [ArgMin] ties and NaNs.
 func ArgMinSegments[T kernels.Number](s *queue.Stream, positions memory.Buffer[int32], src memory.Buffer[T], offsets memory.Buffer[int32]) error {
 	return reduceSegments(call.Begin(s, "ArgMinSegments"), fold.Positions[T](fold.ArgMin, positions), src, offsets)
 }
 
-// ArgMaxSegments is [SumSegments] for the [ArgMax] of each segment, as an index in src. An empty one gives -1.
+// ArgMaxSegments sets positions[i] to the index in src of the greatest element of
+// segment i, or to -1 if that segment is empty. [SumSegments] describes the
+// offsets, and [ArgMax] ties and NaNs.
 func ArgMaxSegments[T kernels.Number](s *queue.Stream, positions memory.Buffer[int32], src memory.Buffer[T], offsets memory.Buffer[int32]) error {
 	return reduceSegments(call.Begin(s, "ArgMaxSegments"), fold.Positions[T](fold.ArgMax, positions), src, offsets)
 }

@@ -15,7 +15,8 @@ func Select[T Element](s *queue.Stream, dst memory.Buffer[T], count memory.Buffe
 	return keepFlagged(call.Begin(s, "Select"), dst, count, src, flags, false)
 }
 
-// Partition is [Select], and puts the elements whose flag is false after the others, in their order too.
+// Partition is like [Select], but also copies the elements whose flag is false.
+// They follow the others in dst, and keep their order too.
 func Partition[T Element](s *queue.Stream, dst memory.Buffer[T], count memory.Buffer[int32], src memory.Buffer[T], flags memory.Buffer[bool]) error {
 	return keepFlagged(call.Begin(s, "Partition"), dst, count, src, flags, true)
 }
@@ -28,8 +29,9 @@ func keepFlagged[T Element](c *call.Call, dst memory.Buffer[T], count memory.Buf
 	return c.End()
 }
 
-// Unique is [Select] of the first element of each run of equal neighbours, so
-// sort src first to get each value once. As for [Sort], NaNs are equal, and so are -0 and +0.
+// Unique copies the first element of each run of equal neighbours in src to dst.
+// dst and count are as for [Select]. To get each value once, sort src first. As for
+// [Sort], NaNs are equal, and so are -0 and +0.
 func Unique[T kernels.Number](s *queue.Stream, dst memory.Buffer[T], count memory.Buffer[int32], src memory.Buffer[T]) error {
 	c := call.Begin(s, "Unique")
 	checkKept(c, dst, count, src)

@@ -19,7 +19,8 @@ func Sort[K kernels.Number](s *queue.Stream, keys memory.Buffer[K]) error {
 	return c.End()
 }
 
-// SortPairs is [Sort], and moves values[i] along with keys[i]. Those of equal keys keep their order.
+// SortPairs is like [Sort], and moves values[i] along with keys[i]. Values whose
+// keys are equal keep their order.
 func SortPairs[K kernels.Number, V Element](s *queue.Stream, keys memory.Buffer[K], values memory.Buffer[V]) error {
 	c := call.Begin(s, "SortPairs")
 	call.Writes(c, "keys", keys)

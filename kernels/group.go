@@ -59,10 +59,10 @@ func (g Group) Items() iter.Seq[Item] {
 	}
 }
 
-// Indices is an item loop that shares the numbers from 0 to below n among the
-// items along the grid's first axis. It yields each number with the item that it
-// falls to: an item gets its own [Item.Global], and every [Group.Count] times
-// [Group.Size]th after that, in order. So it is right for a grid of any size.
+// Indices is an item loop over the numbers from 0 to n-1, also known as a
+// grid-stride loop. It yields each number together with the item that handles it.
+// An item gets its own [Item.Global] first, and then steps by the number of items
+// along the grid's first axis. So a grid of any size covers every number.
 func (g Group) Indices(n int) iter.Seq2[int, Item] {
 	return func(yield func(int, Item) bool) {
 		at := g.at()
@@ -86,9 +86,10 @@ func (g Group) Indices(n int) iter.Seq2[int, Item] {
 // dimension. It is [Group.RequireSize3] of x, 1 and 1.
 func (g Group) RequireSize(x int) { g.RequireSize3(x, 1, 1) }
 
-// RequireSize3 states the size of group that the code around it needs, as
-// constants. A compiled kernel that can reach the call then runs with that size
-// alone, as if its directive gave it. In any other kernel, another size panics.
+// RequireSize3 states, in constants, the group size that the calling code needs. A
+// kernel that hoist gen compiles, and that can reach the call, runs only with that
+// size, as if its directive had group=. In a kernel that was not compiled, the call
+// panics if the group has another size.
 func (g Group) RequireSize3(x, y, z int) {
 	if size := g.at().Size; size != [3]int{x, y, z} {
 		panic(wrongSize([3]int{x, y, z}, size))
@@ -99,7 +100,8 @@ func wrongSize(wanted, size [3]int) string {
 	return fmt.Sprintf("kernels: the kernel requires groups of %v items, and these have %v: launch it with Grid.Group", wanted, size)
 }
 
-// Len returns the number of the group's items, along all axes.
+// Len returns the number of items in the group, which is the product of the three
+// sizes from [Group.Size3]. [Group.Size] counts only the first axis.
 func (g Group) Len() int {
 	size := &g.at().Size
 	return size[0] * size[1] * size[2]

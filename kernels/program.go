@@ -1,4 +1,6 @@
-// Package kernels holds programs, their kernels, and the shapes of launches.
+// Package kernels holds programs, their kernels, and the shapes of launches. It
+// also has what a kernel written in Go calls: [Group] and [Item], variables for
+// each item ([PerItem]), collectives such as [Sum], atomics, and [Float16].
 //
 // An engine loads a [Source] as a [Program]. One [Kernel] handle serves every
 // device and goroutine: each device takes the form that it can run, and builds

@@ -43,10 +43,11 @@ type Results[Out any] func(i int) (Out, error)
 
 // Batcher gathers the requests of many callers into batches, and runs one job for each.
 //
-// A request goes at once if one of the GPUs has no batch of this batcher, and
-// otherwise gathers with others until one is free or the batch is full. After a
-// batch of several, the next waits briefly for those callers to come back, so that
-// they stay together. That takes at most half of the batch's time, and 1 ms.
+// A request is sent at once if some GPU is running no batch of this batcher.
+// Otherwise requests gather until a GPU is free or the batch is full. After a batch
+// of several requests, the next batch waits briefly for the same callers to ask
+// again, so that they stay in one batch. That wait lasts at most 1 ms, and at most
+// half as long as the last batch took.
 //
 // It is safe for concurrent use. The jobs of its own queue must not use it.
 type Batcher[In, Out any] struct{ b *batcher }

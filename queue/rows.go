@@ -16,8 +16,9 @@ const maxJoined = 1 << 20
 
 var joinBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// UploadRows is [Upload] of the rows, end to end. They may differ in length, and
-// together have that of dst. It spares a batch a new slice for them all.
+// UploadRows is like [Upload], but copies several slices end to end, so that the
+// caller need not join them first. The rows may differ in length. Only their total
+// is checked, which must be the length of dst.
 func UploadRows[T any](s *Stream, dst memory.Buffer[T], rows [][]T) error {
 	total := 0
 	for _, row := range rows {
@@ -57,8 +58,9 @@ func join[T any](into *[]byte, rows [][]T) (piece []byte, left [][]T) {
 	return piece, rows
 }
 
-// DownloadRows enqueues a download of src, and returns the results that cut it
-// into n rows of equal length. The rows share one array, and do not overlap.
+// DownloadRows enqueues a download of src, and returns [Results] that give request
+// i the ith of n rows of equal length. The rows share one array, and do not
+// overlap.
 func DownloadRows[T any](s *Stream, src memory.Buffer[T], n int) (Results[[]T], error) {
 	if n <= 0 || src.Len()%n != 0 {
 		return nil, fmt.Errorf("%w: %d elements cannot be cut into %d rows of equal length", devices.ErrBadArgument, src.Len(), n)

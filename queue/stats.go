@@ -34,7 +34,8 @@ type Stats struct {
 	Rejected int64 `json:"rejected"`
 	// Repeated counts the jobs that were queued again after a device was lost.
 	Repeated int64 `json:"repeated"`
-	// Fused counts the finished jobs that had a launch go as one with those of other jobs.
+	// Fused counts the finished jobs of which a launch was combined with other jobs'
+	// launches into a single one.
 	Fused int64 `json:"fused"`
 
 	// These summarize the [Timings] of the jobs that ran.

@@ -37,8 +37,9 @@ type JobOptions struct {
 // Submit adds a job, waiting while the queue is full.
 //
 // f runs on a worker. It takes buffers with [Scratch], enqueues commands on
-// [Job.Stream], and returns without waiting for them. The future resolves when
-// they have finished, so f may return a slice that a download has yet to fill.
+// [Job.Stream], and returns without waiting for them. The future resolves when they
+// have finished, so f may return a slice that a download has yet to fill. It must
+// not return an element of that slice, which it would read too early.
 //
 // ctx bounds the wait for room, and is also the job's: if it ends before the
 // job starts, the job fails with its error. To submit from inside a job, pass

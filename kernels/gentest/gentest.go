@@ -1,5 +1,6 @@
-// Package gentest is what the test that hoist gen writes calls. That test fails
-// once the kernels' source has changed and their image has not.
+// Package gentest supports the test that hoist gen writes beside its bindings, and
+// is not meant to be called by hand. That test fails if the kernels' source has
+// changed since their image was compiled.
 package gentest
 
 import (
@@ -29,7 +30,7 @@ type T interface {
 
 // Bindings is what a generated file holds.
 type Bindings struct {
-	// File is its name, in the folder of its package.
+	// File is the generated file's name, in the folder of its package.
 	File                  string
 	Image                 []byte
 	Manifest, Fingerprint string
