@@ -69,10 +69,10 @@ func InclusiveScan[T Number](g Group, v ItemVar[T]) (total T) {
 	return total
 }
 
-// Scan is an exclusive scan by f. It sets each item's v to the combination of first
+// ExclusiveScanFunc is [ExclusiveScan] by f. It sets each item's v to the combination of first
 // and the values of all items of lower [Item.Rank]. It returns the combination of
 // first and every item's value. f is as for [Reduce].
-func Scan[T any](g Group, v ItemVar[T], first T, f func(a, b T) T) T {
+func ExclusiveScanFunc[T any](g Group, v ItemVar[T], first T, f func(a, b T) T) T {
 	total := first
 	for run := range slices.Chunk(v.all(), workgroup.Lanes) {
 		total = f(total, workgroup.ScanFrom(run, total, f))

@@ -52,7 +52,7 @@ func TestReduceAndScanKeepTheirOperandsInOrder(t *testing.T) {
 		assert.Equal(t, maps, oncpu.Values(g, v), "Reduce leaves the variable as it is")
 
 		want := oncpu.Prefixes(first, maps, oncpu.Affine.Then)
-		assert.Equal(t, want[g.Len()], kernels.Scan(g, v, first, oncpu.Affine.Then))
+		assert.Equal(t, want[g.Len()], kernels.ExclusiveScanFunc(g, v, first, oncpu.Affine.Then))
 		assert.Equal(t, want[:g.Len()], oncpu.Values(g, v))
 	})
 }
@@ -76,7 +76,7 @@ func TestFloatsAreSummedPairwiseInRunsOf32(t *testing.T) {
 		v, general := oncpu.Var(g, values), oncpu.Var(g, values)
 		assert.Equal(t, want, kernels.Sum(g, v))
 		assert.Equal(t, want, kernels.Reduce(g, v, add))
-		assert.Equal(t, kernels.Scan(g, general, 0, add), kernels.ExclusiveScan(g, v))
+		assert.Equal(t, kernels.ExclusiveScanFunc(g, general, 0, add), kernels.ExclusiveScan(g, v))
 		assert.Equal(t, oncpu.Values(g, general), oncpu.Values(g, v))
 	})
 }

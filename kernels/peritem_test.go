@@ -64,7 +64,7 @@ func useEveryCollective(g kernels.Group) {
 	limit := kernels.Sum(g, v) + kernels.Min(g, v) + kernels.Max(g, v)
 	capped := func(a, b float32) float32 { return min(a, b, limit) }
 	kernels.Reduce(g, v, capped)
-	kernels.Scan(g, v, 0, capped)
+	kernels.ExclusiveScanFunc(g, v, 0, capped)
 	kernels.ExclusiveScan(g, v)
 	kernels.InclusiveScan(g, v)
 	kernels.Broadcast(g, v, 1)
@@ -76,7 +76,7 @@ func useEveryCollective(g kernels.Group) {
 	subgroup.Min(s, v)
 	subgroup.Max(s, v)
 	subgroup.Reduce(s, v, capped)
-	subgroup.Scan(s, v, 0, capped)
+	subgroup.ExclusiveScanFunc(s, v, 0, capped)
 	subgroup.ExclusiveScan(s, v)
 	subgroup.InclusiveScan(s, v)
 	subgroup.Broadcast(s, v, 1)

@@ -25,7 +25,7 @@ func UploadRows[T any](s *Stream, dst memory.Buffer[T], rows [][]T) error {
 		total += len(row)
 	}
 	if total != dst.Len() {
-		return fmt.Errorf("upload: %w: the %d rows have %d elements, and the buffer %d", devices.ErrBadArgument, len(rows), total, dst.Len())
+		return fmt.Errorf("upload: %w: the rows have %d elements in all, and the buffer %d", devices.ErrBadArgument, total, dst.Len())
 	}
 	if total == 0 {
 		return Upload(s, dst, nil)

@@ -33,7 +33,7 @@ func TestRowsThatDoNotFitTheirBufferAreRefused(t *testing.T) {
 	b := r.buffer(7)
 	err := queue.UploadRows(r.s, b, [][]uint32{series(0, words), {1}})
 	assert.ErrorIs(t, err, devices.ErrBadArgument)
-	assert.ErrorContains(t, err, "the 2 rows have 17 elements, and the buffer 16")
+	assert.ErrorContains(t, err, "the rows have 17 elements in all, and the buffer 16")
 	r.expect(7, b)
 	assert.ErrorIs(t, queue.UploadRows(r.s, memory.Buffer[uint32]{}, nil), devices.ErrBadArgument)
 	r.ok(b.Close())

@@ -51,7 +51,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// Normalize enqueues a launch of the kernel "Normalize".
+// Normalize enqueues a launch of the kernel "Normalize". See [Normalize].
 func (p *Kernels) Normalize(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[kernels.Float16], pixels memory.Buffer[uint8]) error {
 	return s.Launch(p.handles[0], grid, dst, pixels)
 }

@@ -52,12 +52,12 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// Blur enqueues a launch of the kernel "Blur".
+// Blur enqueues a launch of the kernel "Blur". See [Blur].
 func (p *Kernels) Blur(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint8], src memory.Buffer[uint8], w int, h int) error {
 	return s.Launch(p.handles[0], grid, dst, src, w, h)
 }
 
-// Edges enqueues a launch of the kernel "Edges".
+// Edges enqueues a launch of the kernel "Edges". See [Edges].
 func (p *Kernels) Edges(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint8], src memory.Buffer[uint8], w int, h int) error {
 	return s.Launch(p.handles[1], grid, dst, src, w, h)
 }

@@ -51,7 +51,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// Saxpy enqueues a launch of the kernel "Saxpy".
+// Saxpy enqueues a launch of the kernel "Saxpy". See [Saxpy].
 func (p *Kernels) Saxpy(s *queue.Stream, grid kernels.Grid, a float32, x memory.Buffer[float32], y memory.Buffer[float32]) error {
 	return s.Launch(p.handles[0], grid, a, x, y)
 }

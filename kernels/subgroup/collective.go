@@ -65,9 +65,9 @@ func InclusiveScan[T kernels.Number](s Split, v kernels.ItemVar[T]) {
 	}
 }
 
-// Scan gives each item the combination of first and the values of the lanes
+// ExclusiveScanFunc gives each item the combination of first and the values of the lanes
 // before its own. f is as for [kernels.Reduce].
-func Scan[T any](s Split, v kernels.ItemVar[T], first T, f func(a, b T) T) {
+func ExclusiveScanFunc[T any](s Split, v kernels.ItemVar[T], first T, f func(a, b T) T) {
 	for run := range runs(s, v) {
 		workgroup.ScanFrom(run, first, f)
 	}

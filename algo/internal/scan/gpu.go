@@ -35,7 +35,7 @@ func scanTile[T call.Addend](g kernels.Group, dst, src []T, state []uint64, incl
 			sums.Of(it)[row] = q[0] + q[1] + q[2] + q[3]
 		}
 	}
-	rowTotals := kernels.Scan(g, sums, [rows]T{}, addRows)
+	rowTotals := kernels.ExclusiveScanFunc(g, sums, [rows]T{}, addRows)
 	var total T
 	for it := range g.Items() {
 		var above T

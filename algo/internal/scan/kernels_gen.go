@@ -288,7 +288,7 @@ b181f84987c0b5cc github.com/hoist-gpu/hoist/algo/internal/chain.ready
 55392afefab62f55 rows
 6e8fb58f5ea929c9 running
 6341f1502ba35cb7 scanNarrow
-fb624c87a971c9c9 scanTile
+a3531362db65ad4b scanTile
 18d8cf238f508b47 scanWide
 e4af2a73bdfe31e7 store
 b80a3c592c1a4441 the directives`

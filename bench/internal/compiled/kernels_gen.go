@@ -51,7 +51,7 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// Offset enqueues a launch of the kernel "Offset".
+// Offset enqueues a launch of the kernel "Offset". See [Offset].
 func (p *Kernels) Offset(s *queue.Stream, grid kernels.Grid, data memory.Buffer[uint32], by uint32, n uint32) error {
 	return s.Launch(p.handles[0], grid, data, by, n)
 }

@@ -49,7 +49,9 @@ type kernel struct {
 	CXX          cxxMethod
 	// Func is the signature of a Go kernel, and Value is its function with any type arguments.
 	Func, Value string
-	Params      []param
+	// Documented is the name of that function, if it is exported and so has a page to link to.
+	Documented string
+	Params     []param
 	// The rest are names that no parameter has.
 	Receiver, Stream, Grid string
 }

@@ -60,6 +60,9 @@ func goFile(name string, compiled *compiler.Output) (*file, error) {
 
 func (g *goTypes) kernel(of *source.Kernel) kernel {
 	k := kernel{Name: of.Name, Method: g.file.members.fresh(of.Name), Value: of.Func.Name()}
+	if of.Func.Exported() {
+		k.Documented = of.Func.Name()
+	}
 	if of.TypeArgs != nil {
 		k.Value += "[" + g.showAll(of.TypeArgs) + "]"
 	}

@@ -51,7 +51,7 @@ func LoadMover(eng *engine.Engine, edits ...func(*kernels.Source)) (*Mover, erro
 	return p, nil
 }
 
-// MoveMany enqueues a launch of the kernel "MoveMany".
+// MoveMany enqueues a launch of the kernel "MoveMany". See [MoveMany].
 func (p *Mover) MoveMany(s *queue.Stream, grid kernels.Grid, moves memory.Buffer[Move]) error {
 	return s.Launch(p.handles[0], grid, moves)
 }

@@ -104,242 +104,242 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// DivideInEachItem enqueues a launch of the kernel "DivideInEachItem".
+// DivideInEachItem enqueues a launch of the kernel "DivideInEachItem". See [DivideInEachItem].
 func (p *Kernels) DivideInEachItem(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], out memory.Buffer[[8]divisionResults]) error {
 	return s.Launch(p.handles[0], grid, values, out)
 }
 
-// DivideAlike enqueues a launch of the kernel "DivideAlike".
+// DivideAlike enqueues a launch of the kernel "DivideAlike". See [DivideAlike].
 func (p *Kernels) DivideAlike(s *queue.Stream, grid kernels.Grid, x uint64, y uint64, out memory.Buffer[[8]divisionResults]) error {
 	return s.Launch(p.handles[1], grid, x, y, out)
 }
 
-// DivideByWide enqueues a launch of the kernel "DivideByWide".
+// DivideByWide enqueues a launch of the kernel "DivideByWide". See [DivideByWide].
 func (p *Kernels) DivideByWide(s *queue.Stream, grid kernels.Grid, x int, y int, out memory.Buffer[[2]int]) error {
 	return s.Launch(p.handles[2], grid, x, y, out)
 }
 
-// Copies enqueues a launch of the kernel "Copies".
+// Copies enqueues a launch of the kernel "Copies". See [Copies].
 func (p *Kernels) Copies(s *queue.Stream, grid kernels.Grid, to int, from int, n int, data memory.Buffer[inner], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[3], grid, to, from, n, data, out)
 }
 
-// Texts enqueues a launch of the kernel "Texts".
+// Texts enqueues a launch of the kernel "Texts". See [Texts].
 func (p *Kernels) Texts(s *queue.Stream, grid kernels.Grid, text memory.Buffer[byte], upper memory.Buffer[byte], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[4], grid, text, upper, out)
 }
 
-// Replaced enqueues a launch of the kernel "Replaced".
+// Replaced enqueues a launch of the kernel "Replaced". See [Replaced].
 func (p *Kernels) Replaced(s *queue.Stream, grid kernels.Grid, text memory.Buffer[byte], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[5], grid, text, out)
 }
 
-// Complex enqueues a launch of the kernel "Complex".
+// Complex enqueues a launch of the kernel "Complex". See [Complex].
 func (p *Kernels) Complex(s *queue.Stream, grid kernels.Grid, values memory.Buffer[complex128], wide memory.Buffer[[7]complex128], narrow memory.Buffer[[7]complex64]) error {
 	return s.Launch(p.handles[6], grid, values, wide, narrow)
 }
 
-// Lookalikes enqueues a launch of the kernel "Lookalikes".
+// Lookalikes enqueues a launch of the kernel "Lookalikes". See [Lookalikes].
 func (p *Kernels) Lookalikes(s *queue.Stream, grid kernels.Grid, b memory.Buffer[byte], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[7], grid, b, out)
 }
 
-// Fail enqueues a launch of the kernel "Fail".
+// Fail enqueues a launch of the kernel "Fail". See [Fail].
 func (p *Kernels) Fail(s *queue.Stream, grid kernels.Grid, where int, kind int, n int, data memory.Buffer[int32], finished memory.Buffer[int32], local kernels.LocalMemory[int32]) error {
 	return s.Launch(p.handles[8], grid, where, kind, n, data, finished, local)
 }
 
-// Bump enqueues a launch of the kernel "Bump".
+// Bump enqueues a launch of the kernel "Bump". See [Bump].
 func (p *Kernels) Bump(s *queue.Stream, grid kernels.Grid, i int, data memory.Buffer[int32]) error {
 	return s.Launch(p.handles[9], grid, i, data)
 }
 
-// Share enqueues a launch of the kernel "Share".
+// Share enqueues a launch of the kernel "Share". See [Share].
 func (p *Kernels) Share(s *queue.Stream, grid kernels.Grid, by int, data memory.Buffer[int32]) error {
 	return s.Launch(p.handles[10], grid, by, data)
 }
 
-// BumpUnchecked enqueues a launch of the kernel "BumpUnchecked".
+// BumpUnchecked enqueues a launch of the kernel "BumpUnchecked". See [BumpUnchecked].
 func (p *Kernels) BumpUnchecked(s *queue.Stream, grid kernels.Grid, i int, data memory.Buffer[int32]) error {
 	return s.Launch(p.handles[11], grid, i, data)
 }
 
-// Overrun enqueues a launch of the kernel "Overrun".
+// Overrun enqueues a launch of the kernel "Overrun". See [Overrun].
 func (p *Kernels) Overrun(s *queue.Stream, grid kernels.Grid, data memory.Buffer[int32]) error {
 	return s.Launch(p.handles[12], grid, data)
 }
 
-// Misuse enqueues a launch of the kernel "Misuse".
+// Misuse enqueues a launch of the kernel "Misuse". See [Misuse].
 func (p *Kernels) Misuse(s *queue.Stream, grid kernels.Grid, kind int, data memory.Buffer[int32]) error {
 	return s.Launch(p.handles[13], grid, kind, data)
 }
 
-// Positions enqueues a launch of the kernel "Positions".
+// Positions enqueues a launch of the kernel "Positions". See [Positions].
 func (p *Kernels) Positions(s *queue.Stream, grid kernels.Grid, out memory.Buffer[[20]int]) error {
 	return s.Launch(p.handles[14], grid, out)
 }
 
-// Transpose enqueues a launch of the kernel "Transpose".
+// Transpose enqueues a launch of the kernel "Transpose". See [Transpose].
 func (p *Kernels) Transpose(s *queue.Stream, grid kernels.Grid, width int, cells memory.Buffer[int16]) error {
 	return s.Launch(p.handles[15], grid, width, cells)
 }
 
-// Reread enqueues a launch of the kernel "Reread".
+// Reread enqueues a launch of the kernel "Reread". See [Reread].
 func (p *Kernels) Reread(s *queue.Stream, grid kernels.Grid, data memory.Buffer[uint32], first memory.Buffer[uint32]) error {
 	return s.Launch(p.handles[16], grid, data, first)
 }
 
-// Scan enqueues a launch of the kernel "Scan".
+// Scan enqueues a launch of the kernel "Scan". See [Scan].
 func (p *Kernels) Scan(s *queue.Stream, grid kernels.Grid, data memory.Buffer[int64], from kernels.LocalMemory[int64], to kernels.LocalMemory[int64]) error {
 	return s.Launch(p.handles[17], grid, data, from, to)
 }
 
-// Once enqueues a launch of the kernel "Once".
+// Once enqueues a launch of the kernel "Once". See [Once].
 func (p *Kernels) Once(s *queue.Stream, grid kernels.Grid, tickets memory.Buffer[int32], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[18], grid, tickets, out)
 }
 
-// Alone enqueues a launch of the kernel "Alone".
+// Alone enqueues a launch of the kernel "Alone". See [Alone].
 func (p *Kernels) Alone(s *queue.Stream, grid kernels.Grid, owners memory.Buffer[int32], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[19], grid, owners, out)
 }
 
-// AtomicResults enqueues a launch of the kernel "AtomicResults".
+// AtomicResults enqueues a launch of the kernel "AtomicResults". See [AtomicResults].
 func (p *Kernels) AtomicResults(s *queue.Stream, grid kernels.Grid, global memory.Buffer[cells], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[20], grid, global, out)
 }
 
-// Contend enqueues a launch of the kernel "Contend".
+// Contend enqueues a launch of the kernel "Contend". See [Contend].
 func (p *Kernels) Contend(s *queue.Stream, grid kernels.Grid, global memory.Buffer[cells], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[21], grid, global, out)
 }
 
-// Count enqueues a launch of the kernel "Count".
+// Count enqueues a launch of the kernel "Count". See [Count].
 func (p *Kernels) Count(s *queue.Stream, grid kernels.Grid, global memory.Buffer[cells]) error {
 	return s.Launch(p.handles[22], grid, global)
 }
 
-// Maths32 enqueues a launch of the kernel "Maths32".
+// Maths32 enqueues a launch of the kernel "Maths32". See [Maths32].
 func (p *Kernels) Maths32(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[2]float32], out memory.Buffer[[38]float32]) error {
 	return s.Launch(p.handles[23], grid, in, out)
 }
 
-// Maths64 enqueues a launch of the kernel "Maths64".
+// Maths64 enqueues a launch of the kernel "Maths64". See [Maths64].
 func (p *Kernels) Maths64(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[2]float64], out memory.Buffer[[53]float64]) error {
 	return s.Launch(p.handles[24], grid, in, out)
 }
 
-// Integers enqueues a launch of the kernel "Integers".
+// Integers enqueues a launch of the kernel "Integers". See [Integers].
 func (p *Kernels) Integers(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], out memory.Buffer[[11]integerResults]) error {
 	return s.Launch(p.handles[25], grid, values, out)
 }
 
-// Bits enqueues a launch of the kernel "Bits".
+// Bits enqueues a launch of the kernel "Bits". See [Bits].
 func (p *Kernels) Bits(s *queue.Stream, grid kernels.Grid, values memory.Buffer[uint64], out memory.Buffer[[40]uint64]) error {
 	return s.Launch(p.handles[26], grid, values, out)
 }
 
-// Floats32 enqueues a launch of the kernel "Floats32".
+// Floats32 enqueues a launch of the kernel "Floats32". See [Floats32].
 func (p *Kernels) Floats32(s *queue.Stream, grid kernels.Grid, values memory.Buffer[float32], integers memory.Buffer[uint64], out memory.Buffer[floatResults[float32]]) error {
 	return s.Launch(p.handles[27], grid, values, integers, out)
 }
 
-// Floats64 enqueues a launch of the kernel "Floats64".
+// Floats64 enqueues a launch of the kernel "Floats64". See [Floats64].
 func (p *Kernels) Floats64(s *queue.Stream, grid kernels.Grid, values memory.Buffer[float64], integers memory.Buffer[uint64], out memory.Buffer[floatResults[float64]]) error {
 	return s.Launch(p.handles[28], grid, values, integers, out)
 }
 
-// Unfused enqueues a launch of the kernel "Unfused".
+// Unfused enqueues a launch of the kernel "Unfused". See [Unfused].
 func (p *Kernels) Unfused(s *queue.Stream, grid kernels.Grid, x float32, y float32, out memory.Buffer[float32]) error {
 	return s.Launch(p.handles[29], grid, x, y, out)
 }
 
-// UnfusedByWidening enqueues a launch of the kernel "UnfusedByWidening".
+// UnfusedByWidening enqueues a launch of the kernel "UnfusedByWidening". See [UnfusedByWidening].
 func (p *Kernels) UnfusedByWidening(s *queue.Stream, grid kernels.Grid, x float32, y float32, out memory.Buffer[float32]) error {
 	return s.Launch(p.handles[30], grid, x, y, out)
 }
 
-// UnreadFloat64 enqueues a launch of the kernel "UnreadFloat64".
+// UnreadFloat64 enqueues a launch of the kernel "UnreadFloat64". See [UnreadFloat64].
 func (p *Kernels) UnreadFloat64(s *queue.Stream, grid kernels.Grid, arg1 float64, out memory.Buffer[int32]) error {
 	return s.Launch(p.handles[31], grid, arg1, out)
 }
 
-// Order enqueues a launch of the kernel "Order".
+// Order enqueues a launch of the kernel "Order". See [Order].
 func (p *Kernels) Order(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
 	return s.Launch(p.handles[32], grid, out)
 }
 
-// ShiftCounts enqueues a launch of the kernel "ShiftCounts".
+// ShiftCounts enqueues a launch of the kernel "ShiftCounts". See [ShiftCounts].
 func (p *Kernels) ShiftCounts(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
 	return s.Launch(p.handles[33], grid, out)
 }
 
-// Storage enqueues a launch of the kernel "Storage".
+// Storage enqueues a launch of the kernel "Storage". See [Storage].
 func (p *Kernels) Storage(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
 	return s.Launch(p.handles[34], grid, out)
 }
 
-// Print enqueues a launch of the kernel "Print".
+// Print enqueues a launch of the kernel "Print". See [Print].
 func (p *Kernels) Print(s *queue.Stream, grid kernels.Grid, x float32, text memory.Buffer[byte]) error {
 	return s.Launch(p.handles[35], grid, x, text)
 }
 
-// PrintAndFail enqueues a launch of the kernel "PrintAndFail".
+// PrintAndFail enqueues a launch of the kernel "PrintAndFail". See [PrintAndFail].
 func (p *Kernels) PrintAndFail(s *queue.Stream, grid kernels.Grid, i int, data memory.Buffer[int32]) error {
 	return s.Launch(p.handles[36], grid, i, data)
 }
 
-// Pointers enqueues a launch of the kernel "Pointers".
+// Pointers enqueues a launch of the kernel "Pointers". See [Pointers].
 func (p *Kernels) Pointers(s *queue.Stream, grid kernels.Grid, shared memory.Buffer[int], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[37], grid, shared, out)
 }
 
-// Interfaces enqueues a launch of the kernel "Interfaces".
+// Interfaces enqueues a launch of the kernel "Interfaces". See [Interfaces].
 func (p *Kernels) Interfaces(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
 	return s.Launch(p.handles[38], grid, out)
 }
 
-// Iterators enqueues a launch of the kernel "Iterators".
+// Iterators enqueues a launch of the kernel "Iterators". See [Iterators].
 func (p *Kernels) Iterators(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
 	return s.Launch(p.handles[39], grid, out)
 }
 
-// Absent enqueues a launch of the kernel "Absent".
+// Absent enqueues a launch of the kernel "Absent". See [Absent].
 func (p *Kernels) Absent(s *queue.Stream, grid kernels.Grid, data memory.Buffer[int32], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[40], grid, data, out)
 }
 
-// Records enqueues a launch of the kernel "Records".
+// Records enqueues a launch of the kernel "Records". See [Records].
 func (p *Kernels) Records(s *queue.Stream, grid kernels.Grid, on bool, small int8, half uint16, odd [3]uint8, seed record, table [70]int16, all memory.Buffer[record], marks memory.Buffer[bool]) error {
 	return s.Launch(p.handles[41], grid, on, small, half, odd, seed, table, all, marks)
 }
 
-// Functions enqueues a launch of the kernel "Functions".
+// Functions enqueues a launch of the kernel "Functions". See [Functions].
 func (p *Kernels) Functions(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
 	return s.Launch(p.handles[42], grid, out)
 }
 
-// Generics enqueues a launch of the kernel "Generics".
+// Generics enqueues a launch of the kernel "Generics". See [Generics].
 func (p *Kernels) Generics(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
 	return s.Launch(p.handles[43], grid, out)
 }
 
-// Arrays enqueues a launch of the kernel "Arrays".
+// Arrays enqueues a launch of the kernel "Arrays". See [Arrays].
 func (p *Kernels) Arrays(s *queue.Stream, grid kernels.Grid, rows memory.Buffer[[3][2]int32], out memory.Buffer[results]) error {
 	return s.Launch(p.handles[44], grid, rows, out)
 }
 
-// Flow enqueues a launch of the kernel "Flow".
+// Flow enqueues a launch of the kernel "Flow". See [Flow].
 func (p *Kernels) Flow(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
 	return s.Launch(p.handles[45], grid, out)
 }
 
-// Tables enqueues a launch of the kernel "Tables".
+// Tables enqueues a launch of the kernel "Tables". See [Tables].
 func (p *Kernels) Tables(s *queue.Stream, grid kernels.Grid, out memory.Buffer[results]) error {
 	return s.Launch(p.handles[46], grid, out)
 }
 
-// Accumulate enqueues a launch of the kernel "Accumulate".
+// Accumulate enqueues a launch of the kernel "Accumulate". See [Accumulate].
 func (p *Kernels) Accumulate(s *queue.Stream, grid kernels.Grid) error {
 	return s.Launch(p.handles[47], grid)
 }

@@ -28,7 +28,7 @@ func (l *lowerer) kernelsFunction(c choice, args []value) ([]value, bool) {
 		return []value{l.perItem(c.typeArgs()[0])}, true
 	case "WaitWhile":
 		return l.supportFor(name, c.typeArgs(), []value{{l.notNil(args[1][0])}, args[2]}), true
-	case "Sum", "Min", "Max", "Reduce", "ExclusiveScan", "InclusiveScan", "Scan", "Broadcast":
+	case "Sum", "Min", "Max", "Reduce", "ExclusiveScan", "InclusiveScan", "ExclusiveScanFunc", "Broadcast":
 		return l.collective("Group"+name, c, args), true
 	case "Any":
 		l.needGroup(c.fn)

@@ -71,7 +71,7 @@ func (g *generator) collective() string {
 	if g.chance(50) {
 		return c.declaration + g.result(c.values.typ, fmt.Sprintf("kernels.Reduce(g, %s, %s)", c.values.name, c.function))
 	}
-	return c.declaration + g.result(c.values.typ, fmt.Sprintf("kernels.Scan(g, %s, %s, %s)", c.values.name, c.first, c.function))
+	return c.declaration + g.result(c.values.typ, fmt.Sprintf("kernels.ExclusiveScanFunc(g, %s, %s, %s)", c.values.name, c.first, c.function))
 }
 
 // result takes that of a collective. Every item must see it, and not only the one that acts for the group.

@@ -2,7 +2,7 @@ package randomkernels
 
 import "fmt"
 
-// combination is what Reduce and Scan take.
+// combination is what Reduce and ExclusiveScanFunc take.
 type combination struct {
 	// declaration declares and fills values, unless they were in scope.
 	declaration string

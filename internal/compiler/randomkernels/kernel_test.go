@@ -40,7 +40,7 @@ func TestAFeatureShowsInMostKernelsThatHaveItAndInNoOther(t *testing.T) {
 		"iterators":   `lib\.(Run|Few)|yield`,
 		"complex":     `complex`,
 		"peritem":     `lib\.(AddTo|Link)`,
-		"collectives": `kernels\.(Sum|Min|Max|Reduce|\w*Scan|Broadcast|Any|All)\(`,
+		"collectives": `kernels\.(Sum|Min|Max|Reduce|\w*Scan\w*|Broadcast|Any|All)\(`,
 		"subgroups":   `subgroup\.`,
 		"indices":     `g\.Indices\(`,
 		"sizes":       `g\.RequireSize`,
@@ -96,10 +96,10 @@ func TestSomeKernelCallsEachFunctionForGroupsAndItems(t *testing.T) {
 		all.WriteString(Generate(1, number).Source)
 	}
 	for prefix, names := range map[string]string{
-		"kernels.": `Sum Min Max Reduce ExclusiveScan InclusiveScan Scan Broadcast Any All
+		"kernels.": `Sum Min Max Reduce ExclusiveScan InclusiveScan ExclusiveScanFunc Broadcast Any All
 			AtomicAdd AtomicMin AtomicMax LoadAcquire StoreRelease WaitWhile
 			ToFloat16 ToBFloat16 Float16FromBits BFloat16FromBits DotInt8x4 DotUint8x4`,
-		"subgroup.": "Of OfSize Sum Min Max Reduce ExclusiveScan InclusiveScan Scan Broadcast Shuffle Any All Ballot Match",
+		"subgroup.": "Of OfSize Sum Min Max Reduce ExclusiveScan InclusiveScan ExclusiveScanFunc Broadcast Shuffle Any All Ballot Match",
 		"g.":        "Indices Len RequireSize RequireSize3",
 		"it.":       "Rank",
 	} {

@@ -46,7 +46,7 @@ func (g *generator) subgroupCall(s string, size int) string {
 	if g.chance(50) {
 		return c.declaration + fmt.Sprintf("subgroup.Reduce(%s, %s, %s)\n", s, c.values.name, c.function)
 	}
-	return c.declaration + fmt.Sprintf("subgroup.Scan(%s, %s, %s, %s)\n", s, c.values.name, c.first, c.function)
+	return c.declaration + fmt.Sprintf("subgroup.ExclusiveScanFunc(%s, %s, %s, %s)\n", s, c.values.name, c.first, c.function)
 }
 
 // anyLane returns one that may not exist, even if its low 32 bits name one that does.

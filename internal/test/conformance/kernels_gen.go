@@ -52,12 +52,12 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// MixIn enqueues a launch of the kernel "MixIn".
+// MixIn enqueues a launch of the kernel "MixIn". See [MixIn].
 func (p *Kernels) MixIn(s *queue.Stream, grid kernels.Grid, data memory.Buffer[uint32], value uint32, n int32) error {
 	return s.Launch(p.handles[0], grid, data, value, n)
 }
 
-// Stamp enqueues a launch of the kernel "Stamp".
+// Stamp enqueues a launch of the kernel "Stamp". See [Stamp].
 func (p *Kernels) Stamp(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint32], src memory.Buffer[uint32]) error {
 	return s.Launch(p.handles[1], grid, dst, src)
 }

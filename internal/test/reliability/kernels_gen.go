@@ -59,22 +59,22 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// Mix enqueues a launch of the kernel "Mix".
+// Mix enqueues a launch of the kernel "Mix". See [Mix].
 func (p *Kernels) Mix(s *queue.Stream, grid kernels.Grid, data memory.Buffer[uint32], value uint32) error {
 	return s.Launch(p.handles[0], grid, data, value)
 }
 
-// Add enqueues a launch of the kernel "Add".
+// Add enqueues a launch of the kernel "Add". See [Add].
 func (p *Kernels) Add(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[uint32], src memory.Buffer[uint32]) error {
 	return s.Launch(p.handles[1], grid, dst, src)
 }
 
-// Poke enqueues a launch of the kernel "Poke".
+// Poke enqueues a launch of the kernel "Poke". See [Poke].
 func (p *Kernels) Poke(s *queue.Stream, grid kernels.Grid, data memory.Buffer[uint32], index int32, value uint32) error {
 	return s.Launch(p.handles[2], grid, data, index, value)
 }
 
-// Shift enqueues a launch of the kernel "Shift".
+// Shift enqueues a launch of the kernel "Shift". See [Shift].
 func (p *Kernels) Shift(s *queue.Stream, grid kernels.Grid, data memory.Buffer[uint32]) error {
 	return s.Launch(p.handles[3], grid, data)
 }

@@ -74,7 +74,7 @@ func collect(g kernels.Group, rank int, in []sample, out []scanned) {
 	all.All = kernels.All(g, votes)
 	all.Exclusive = kernels.ExclusiveScan(g, floats)
 	all.Inclusive = kernels.InclusiveScan(g, wide)
-	all.Scan = kernels.Scan(g, maps, affine{3, 5}, affine.then)
+	all.Scan = kernels.ExclusiveScanFunc(g, maps, affine{3, 5}, affine.then)
 	for it := range g.Items() {
 		out[place(g, it)] = scanned{*floats.Of(it), *wide.Of(it), *maps.Of(it), all}
 	}

@@ -35,7 +35,7 @@ func fail(g kernels.Group, where int, x, finished []int32) {
 	case inReduce:
 		kernels.Reduce(g, v, leastNonZero) // reduce
 	case inScan:
-		kernels.Scan(g, v, 9, leastNonZero) // scan
+		kernels.ExclusiveScanFunc(g, v, 9, leastNonZero) // scan
 	case inSubgroupReduce:
 		subgroup.Reduce(subgroup.Of(g), v, leastNonZero) // subgroup
 	}

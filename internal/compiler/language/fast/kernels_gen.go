@@ -104,272 +104,272 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// AtomicSigned enqueues a launch of the kernel "AtomicSigned".
+// AtomicSigned enqueues a launch of the kernel "AtomicSigned". See [AtomicSigned].
 func (p *Kernels) AtomicSigned(s *queue.Stream, grid kernels.Grid, a memory.Buffer[contest[int32]], b memory.Buffer[contest[int64]], c memory.Buffer[contest[int]]) error {
 	return s.Launch(p.handles[0], grid, a, b, c)
 }
 
-// AtomicUnsigned enqueues a launch of the kernel "AtomicUnsigned".
+// AtomicUnsigned enqueues a launch of the kernel "AtomicUnsigned". See [AtomicUnsigned].
 func (p *Kernels) AtomicUnsigned(s *queue.Stream, grid kernels.Grid, a memory.Buffer[contest[uint32]], b memory.Buffer[contest[uint64]], c memory.Buffer[contest[uint]], d memory.Buffer[contest[uintptr]]) error {
 	return s.Launch(p.handles[1], grid, a, b, c, d)
 }
 
-// AtomicFloat32 enqueues a launch of the kernel "AtomicFloat32".
+// AtomicFloat32 enqueues a launch of the kernel "AtomicFloat32". See [AtomicFloat32].
 func (p *Kernels) AtomicFloat32(s *queue.Stream, grid kernels.Grid, a memory.Buffer[contest[float32]]) error {
 	return s.Launch(p.handles[2], grid, a)
 }
 
-// AtomicFloat64 enqueues a launch of the kernel "AtomicFloat64".
+// AtomicFloat64 enqueues a launch of the kernel "AtomicFloat64". See [AtomicFloat64].
 func (p *Kernels) AtomicFloat64(s *queue.Stream, grid kernels.Grid, a memory.Buffer[contest[float64]]) error {
 	return s.Launch(p.handles[3], grid, a)
 }
 
-// Unordered enqueues a launch of the kernel "Unordered".
+// Unordered enqueues a launch of the kernel "Unordered". See [Unordered].
 func (p *Kernels) Unordered(s *queue.Stream, grid kernels.Grid, floats memory.Buffer[float32], seen memory.Buffer[float32], wide memory.Buffer[int64]) error {
 	return s.Launch(p.handles[4], grid, floats, seen, wide)
 }
 
-// Collect enqueues a launch of the kernel "Collect".
+// Collect enqueues a launch of the kernel "Collect". See [Collect].
 func (p *Kernels) Collect(s *queue.Stream, grid kernels.Grid, rank int, in memory.Buffer[sample], out memory.Buffer[scanned]) error {
 	return s.Launch(p.handles[5], grid, rank, in, out)
 }
 
-// Collect256 enqueues a launch of the kernel "Collect256".
+// Collect256 enqueues a launch of the kernel "Collect256". See [Collect256].
 func (p *Kernels) Collect256(s *queue.Stream, grid kernels.Grid, rank int, in memory.Buffer[sample], out memory.Buffer[scanned]) error {
 	return s.Launch(p.handles[6], grid, rank, in, out)
 }
 
-// Collect100 enqueues a launch of the kernel "Collect100".
+// Collect100 enqueues a launch of the kernel "Collect100". See [Collect100].
 func (p *Kernels) Collect100(s *queue.Stream, grid kernels.Grid, rank int, in memory.Buffer[sample], out memory.Buffer[scanned]) error {
 	return s.Launch(p.handles[7], grid, rank, in, out)
 }
 
-// Collect5x7x3 enqueues a launch of the kernel "Collect5x7x3".
+// Collect5x7x3 enqueues a launch of the kernel "Collect5x7x3". See [Collect5x7x3].
 func (p *Kernels) Collect5x7x3(s *queue.Stream, grid kernels.Grid, rank int, in memory.Buffer[sample], out memory.Buffer[scanned]) error {
 	return s.Launch(p.handles[8], grid, rank, in, out)
 }
 
-// Repeat32 enqueues a launch of the kernel "Repeat32".
+// Repeat32 enqueues a launch of the kernel "Repeat32". See [Repeat32].
 func (p *Kernels) Repeat32(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32]) error {
 	return s.Launch(p.handles[9], grid, x)
 }
 
-// Repeat512 enqueues a launch of the kernel "Repeat512".
+// Repeat512 enqueues a launch of the kernel "Repeat512". See [Repeat512].
 func (p *Kernels) Repeat512(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32]) error {
 	return s.Launch(p.handles[10], grid, x)
 }
 
-// RepeatFloat64 enqueues a launch of the kernel "RepeatFloat64".
+// RepeatFloat64 enqueues a launch of the kernel "RepeatFloat64". See [RepeatFloat64].
 func (p *Kernels) RepeatFloat64(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float64]) error {
 	return s.Launch(p.handles[11], grid, x)
 }
 
-// SumOfWholeParts enqueues a launch of the kernel "SumOfWholeParts".
+// SumOfWholeParts enqueues a launch of the kernel "SumOfWholeParts". See [SumOfWholeParts].
 func (p *Kernels) SumOfWholeParts(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], sums memory.Buffer[int64]) error {
 	return s.Launch(p.handles[12], grid, x, sums)
 }
 
-// RelayVertices enqueues a launch of the kernel "RelayVertices".
+// RelayVertices enqueues a launch of the kernel "RelayVertices". See [RelayVertices].
 func (p *Kernels) RelayVertices(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[vertex], src memory.Buffer[vertex], local kernels.LocalMemory[vertex]) error {
 	return s.Launch(p.handles[13], grid, dst, src, local)
 }
 
-// RelayRays enqueues a launch of the kernel "RelayRays".
+// RelayRays enqueues a launch of the kernel "RelayRays". See [RelayRays].
 func (p *Kernels) RelayRays(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[ray], src memory.Buffer[ray], local kernels.LocalMemory[ray]) error {
 	return s.Launch(p.handles[14], grid, dst, src, local)
 }
 
-// RelayQuads enqueues a launch of the kernel "RelayQuads".
+// RelayQuads enqueues a launch of the kernel "RelayQuads". See [RelayQuads].
 func (p *Kernels) RelayQuads(s *queue.Stream, grid kernels.Grid, dst memory.Buffer[[4]float32], src memory.Buffer[[4]float32], local kernels.LocalMemory[[4]float32]) error {
 	return s.Launch(p.handles[15], grid, dst, src, local)
 }
 
-// ShiftBytes enqueues a launch of the kernel "ShiftBytes".
+// ShiftBytes enqueues a launch of the kernel "ShiftBytes". See [ShiftBytes].
 func (p *Kernels) ShiftBytes(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[byte], src memory.Buffer[byte], local kernels.LocalMemory[byte]) error {
 	return s.Launch(p.handles[16], grid, offset, dst, src, local)
 }
 
-// ShiftFloat16 enqueues a launch of the kernel "ShiftFloat16".
+// ShiftFloat16 enqueues a launch of the kernel "ShiftFloat16". See [ShiftFloat16].
 func (p *Kernels) ShiftFloat16(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[kernels.Float16], src memory.Buffer[kernels.Float16], local kernels.LocalMemory[kernels.Float16]) error {
 	return s.Launch(p.handles[17], grid, offset, dst, src, local)
 }
 
-// ShiftFloat32 enqueues a launch of the kernel "ShiftFloat32".
+// ShiftFloat32 enqueues a launch of the kernel "ShiftFloat32". See [ShiftFloat32].
 func (p *Kernels) ShiftFloat32(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[float32], src memory.Buffer[float32], local kernels.LocalMemory[float32]) error {
 	return s.Launch(p.handles[18], grid, offset, dst, src, local)
 }
 
-// ShiftFloat64 enqueues a launch of the kernel "ShiftFloat64".
+// ShiftFloat64 enqueues a launch of the kernel "ShiftFloat64". See [ShiftFloat64].
 func (p *Kernels) ShiftFloat64(s *queue.Stream, grid kernels.Grid, offset int, dst memory.Buffer[float64], src memory.Buffer[float64], local kernels.LocalMemory[float64]) error {
 	return s.Launch(p.handles[19], grid, offset, dst, src, local)
 }
 
-// Slide enqueues a launch of the kernel "Slide".
+// Slide enqueues a launch of the kernel "Slide". See [Slide].
 func (p *Kernels) Slide(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[20], grid, x)
 }
 
-// Fail enqueues a launch of the kernel "Fail".
+// Fail enqueues a launch of the kernel "Fail". See [Fail].
 func (p *Kernels) Fail(s *queue.Stream, grid kernels.Grid, where int, x memory.Buffer[int32], finished memory.Buffer[int32]) error {
 	return s.Launch(p.handles[21], grid, where, x, finished)
 }
 
-// Fail64 enqueues a launch of the kernel "Fail64".
+// Fail64 enqueues a launch of the kernel "Fail64". See [Fail64].
 func (p *Kernels) Fail64(s *queue.Stream, grid kernels.Grid, where int, x memory.Buffer[int32], finished memory.Buffer[int32]) error {
 	return s.Launch(p.handles[22], grid, where, x, finished)
 }
 
-// Approximate enqueues a launch of the kernel "Approximate".
+// Approximate enqueues a launch of the kernel "Approximate". See [Approximate].
 func (p *Kernels) Approximate(s *queue.Stream, grid kernels.Grid, function int, in memory.Buffer[[2]float32], out memory.Buffer[float32]) error {
 	return s.Launch(p.handles[23], grid, function, in, out)
 }
 
-// Unroll enqueues a launch of the kernel "Unroll".
+// Unroll enqueues a launch of the kernel "Unroll". See [Unroll].
 func (p *Kernels) Unroll(s *queue.Stream, grid kernels.Grid, cases memory.Buffer[[3]int], x memory.Buffer[int32], out memory.Buffer[[6]uint32]) error {
 	return s.Launch(p.handles[24], grid, cases, x, out)
 }
 
-// Rotate enqueues a launch of the kernel "Rotate".
+// Rotate enqueues a launch of the kernel "Rotate". See [Rotate].
 func (p *Kernels) Rotate(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[25], grid, rounds, x)
 }
 
-// Locate enqueues a launch of the kernel "Locate".
+// Locate enqueues a launch of the kernel "Locate". See [Locate].
 func (p *Kernels) Locate(s *queue.Stream, grid kernels.Grid, out memory.Buffer[position]) error {
 	return s.Launch(p.handles[26], grid, out)
 }
 
-// LocateInRow enqueues a launch of the kernel "LocateInRow".
+// LocateInRow enqueues a launch of the kernel "LocateInRow". See [LocateInRow].
 func (p *Kernels) LocateInRow(s *queue.Stream, grid kernels.Grid, out memory.Buffer[position]) error {
 	return s.Launch(p.handles[27], grid, out)
 }
 
-// LocateInBlock enqueues a launch of the kernel "LocateInBlock".
+// LocateInBlock enqueues a launch of the kernel "LocateInBlock". See [LocateInBlock].
 func (p *Kernels) LocateInBlock(s *queue.Stream, grid kernels.Grid, out memory.Buffer[position]) error {
 	return s.Launch(p.handles[28], grid, out)
 }
 
-// Visit enqueues a launch of the kernel "Visit".
+// Visit enqueues a launch of the kernel "Visit". See [Visit].
 func (p *Kernels) Visit(s *queue.Stream, grid kernels.Grid, n int, visits memory.Buffer[visit]) error {
 	return s.Launch(p.handles[29], grid, n, visits)
 }
 
-// Mirror enqueues a launch of the kernel "Mirror".
+// Mirror enqueues a launch of the kernel "Mirror". See [Mirror].
 func (p *Kernels) Mirror(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], tile kernels.LocalMemory[int32]) error {
 	return s.Launch(p.handles[30], grid, x, tile)
 }
 
-// Scatter enqueues a launch of the kernel "Scatter".
+// Scatter enqueues a launch of the kernel "Scatter". See [Scatter].
 func (p *Kernels) Scatter(s *queue.Stream, grid kernels.Grid, sums memory.Buffer[int32], keys memory.Buffer[uint8], values memory.Buffer[weighted], extra memory.Buffer[int32]) error {
 	return s.Launch(p.handles[31], grid, sums, keys, values, extra)
 }
 
-// Widen enqueues a launch of the kernel "Widen".
+// Widen enqueues a launch of the kernel "Widen". See [Widen].
 func (p *Kernels) Widen(s *queue.Stream, grid kernels.Grid, out memory.Buffer[[2]float32]) error {
 	return s.Launch(p.handles[32], grid, out)
 }
 
-// Narrow enqueues a launch of the kernel "Narrow".
+// Narrow enqueues a launch of the kernel "Narrow". See [Narrow].
 func (p *Kernels) Narrow(s *queue.Stream, grid kernels.Grid, brain bool, x memory.Buffer[float32], out memory.Buffer[uint16]) error {
 	return s.Launch(p.handles[33], grid, brain, x, out)
 }
 
-// Dot enqueues a launch of the kernel "Dot".
+// Dot enqueues a launch of the kernel "Dot". See [Dot].
 func (p *Kernels) Dot(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[3]uint32], out memory.Buffer[[2]uint32]) error {
 	return s.Launch(p.handles[34], grid, in, out)
 }
 
-// Carry enqueues a launch of the kernel "Carry".
+// Carry enqueues a launch of the kernel "Carry". See [Carry].
 func (p *Kernels) Carry(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[3]uint64], wide memory.Buffer[carried[uint64]], narrow memory.Buffer[carried[uint32]]) error {
 	return s.Launch(p.handles[35], grid, in, wide, narrow)
 }
 
-// Chain enqueues a launch of the kernel "Chain".
+// Chain enqueues a launch of the kernel "Chain". See [Chain].
 func (p *Kernels) Chain(s *queue.Stream, grid kernels.Grid, in memory.Buffer[[2][4]uint64], out memory.Buffer[[2][5]uint64]) error {
 	return s.Launch(p.handles[36], grid, in, out)
 }
 
-// DivideFloat32 enqueues a launch of the kernel "DivideFloat32".
+// DivideFloat32 enqueues a launch of the kernel "DivideFloat32". See [DivideFloat32].
 func (p *Kernels) DivideFloat32(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], out memory.Buffer[[8]float32]) error {
 	return s.Launch(p.handles[37], grid, x, out)
 }
 
-// DivideFloat64 enqueues a launch of the kernel "DivideFloat64".
+// DivideFloat64 enqueues a launch of the kernel "DivideFloat64". See [DivideFloat64].
 func (p *Kernels) DivideFloat64(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float64], out memory.Buffer[[8]float64]) error {
 	return s.Launch(p.handles[38], grid, x, out)
 }
 
-// Keep enqueues a launch of the kernel "Keep".
+// Keep enqueues a launch of the kernel "Keep". See [Keep].
 func (p *Kernels) Keep(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32], out memory.Buffer[kept]) error {
 	return s.Launch(p.handles[39], grid, rounds, x, out)
 }
 
-// Alternate enqueues a launch of the kernel "Alternate".
+// Alternate enqueues a launch of the kernel "Alternate". See [Alternate].
 func (p *Kernels) Alternate(s *queue.Stream, grid kernels.Grid, rounds int, out memory.Buffer[int32]) error {
 	return s.Launch(p.handles[40], grid, rounds, out)
 }
 
-// Accumulate enqueues a launch of the kernel "Accumulate".
+// Accumulate enqueues a launch of the kernel "Accumulate". See [Accumulate].
 func (p *Kernels) Accumulate(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], out memory.Buffer[float32]) error {
 	return s.Launch(p.handles[41], grid, x, out)
 }
 
-// Count enqueues a launch of the kernel "Count".
+// Count enqueues a launch of the kernel "Count". See [Count].
 func (p *Kernels) Count(s *queue.Stream, grid kernels.Grid, digits memory.Buffer[uint8], out memory.Buffer[[10]int16]) error {
 	return s.Launch(p.handles[42], grid, digits, out)
 }
 
-// BroadcastAgain enqueues a launch of the kernel "BroadcastAgain".
+// BroadcastAgain enqueues a launch of the kernel "BroadcastAgain". See [BroadcastAgain].
 func (p *Kernels) BroadcastAgain(s *queue.Stream, grid kernels.Grid, rounds int, x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[43], grid, rounds, x)
 }
 
-// ShareAcrossShuffles enqueues a launch of the kernel "ShareAcrossShuffles".
+// ShareAcrossShuffles enqueues a launch of the kernel "ShareAcrossShuffles". See [ShareAcrossShuffles].
 func (p *Kernels) ShareAcrossShuffles(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[44], grid, x)
 }
 
-// ExchangeInPlace enqueues a launch of the kernel "ExchangeInPlace".
+// ExchangeInPlace enqueues a launch of the kernel "ExchangeInPlace". See [ExchangeInPlace].
 func (p *Kernels) ExchangeInPlace(s *queue.Stream, grid kernels.Grid, lanes memory.Buffer[int], keys memory.Buffer[uint32]) error {
 	return s.Launch(p.handles[45], grid, lanes, keys)
 }
 
-// ExchangeFromMemory enqueues a launch of the kernel "ExchangeFromMemory".
+// ExchangeFromMemory enqueues a launch of the kernel "ExchangeFromMemory". See [ExchangeFromMemory].
 func (p *Kernels) ExchangeFromMemory(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], out memory.Buffer[[2]int32]) error {
 	return s.Launch(p.handles[46], grid, x, out)
 }
 
-// Exchange enqueues a launch of the kernel "Exchange".
+// Exchange enqueues a launch of the kernel "Exchange". See [Exchange].
 func (p *Kernels) Exchange(s *queue.Stream, grid kernels.Grid, size int, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
 	return s.Launch(p.handles[47], grid, size, lane, in, out)
 }
 
-// Exchange256 enqueues a launch of the kernel "Exchange256".
+// Exchange256 enqueues a launch of the kernel "Exchange256". See [Exchange256].
 func (p *Kernels) Exchange256(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
 	return s.Launch(p.handles[48], grid, lane, in, out)
 }
 
-// Exchange64By4 enqueues a launch of the kernel "Exchange64By4".
+// Exchange64By4 enqueues a launch of the kernel "Exchange64By4". See [Exchange64By4].
 func (p *Kernels) Exchange64By4(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
 	return s.Launch(p.handles[49], grid, lane, in, out)
 }
 
-// Exchange100 enqueues a launch of the kernel "Exchange100".
+// Exchange100 enqueues a launch of the kernel "Exchange100". See [Exchange100].
 func (p *Kernels) Exchange100(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
 	return s.Launch(p.handles[50], grid, lane, in, out)
 }
 
-// Exchange5x7x3By16 enqueues a launch of the kernel "Exchange5x7x3By16".
+// Exchange5x7x3By16 enqueues a launch of the kernel "Exchange5x7x3By16". See [Exchange5x7x3By16].
 func (p *Kernels) Exchange5x7x3By16(s *queue.Stream, grid kernels.Grid, lane int, in memory.Buffer[sample], out memory.Buffer[exchanged]) error {
 	return s.Launch(p.handles[51], grid, lane, in, out)
 }
 
-// ScanInOnePass enqueues a launch of the kernel "ScanInOnePass".
+// ScanInOnePass enqueues a launch of the kernel "ScanInOnePass". See [ScanInOnePass].
 func (p *Kernels) ScanInOnePass(s *queue.Stream, grid kernels.Grid, failing int, x memory.Buffer[uint32], tickets memory.Buffer[uint32], tiles memory.Buffer[tile]) error {
 	return s.Launch(p.handles[52], grid, failing, x, tickets, tiles)
 }
 
-// HandOver enqueues a launch of the kernel "HandOver".
+// HandOver enqueues a launch of the kernel "HandOver". See [HandOver].
 func (p *Kernels) HandOver(s *queue.Stream, grid kernels.Grid, release bool, acquire bool, boxes memory.Buffer[mailbox]) error {
 	return s.Launch(p.handles[53], grid, release, acquire, boxes)
 }
@@ -1333,7 +1333,7 @@ ab1de1af7ccb1968 Exchange100
 e3e1f04d8b5035f8 Exchange256
 68f78ec2ffce23dd Exchange5x7x3By16
 e6ced3e36d5099a4 Exchange64By4
-44187f4fe44e4328 ExchangeFromMemory
+2707ec8608339e92 ExchangeFromMemory
 56f8167ef50bb5e9 ExchangeInPlace
 7c77f96ca63f554d Fail
 af291ef5016d8343 Fail64
@@ -1374,18 +1374,18 @@ ff610abf81e36d8e affine.then
 7374672d72f3c0b5 cells
 d43cebbebbf2b3b9 cells.exchange
 85aa054807275b51 cells.update
-0317c5a611067a47 collect
+9469d24776cf82e1 collect
 a7fab1d3c1b8d5bc complete
 7b57b8f414e00a39 constantLoops
 77e71ee94a4a1283 contest
 8c5db01026dc4854 contest.run
 220bf734d81d630b copyItems
 d4c958ddee98b9fe cos
-d72e1522cf52518f exchange
+a13e09e7d182ead6 exchange
 dafe12e396bff6c3 exchanged
 4f89e7ea6b4ecf2e exp
 221a4ad1cf3a4647 exp2
-5c7ef65e8603b651 fail
+6d7ccb5b54636d33 fail
 17c06810b444c151 field
 be8780e47ec68805 floatOf
 265c461dedc2d94c github.com/hoist-gpu/hoist/internal/workgroup.Integer
@@ -1461,6 +1461,7 @@ f2e7ba318ed9da6a github.com/hoist-gpu/hoist/kernels/subgroup.Any
 f2b2a97427dc4157 github.com/hoist-gpu/hoist/kernels/subgroup.Ballot
 d19ff7a043c1c9b0 github.com/hoist-gpu/hoist/kernels/subgroup.Broadcast
 2d82a37e00c66fce github.com/hoist-gpu/hoist/kernels/subgroup.ExclusiveScan
+0ced1d5921acd427 github.com/hoist-gpu/hoist/kernels/subgroup.ExclusiveScanFunc
 2c615eb22602de2c github.com/hoist-gpu/hoist/kernels/subgroup.InclusiveScan
 39110e2d231be237 github.com/hoist-gpu/hoist/kernels/subgroup.Match
 46146830bf6ae0f5 github.com/hoist-gpu/hoist/kernels/subgroup.Max
@@ -1468,7 +1469,6 @@ c1d590587c7cf3e9 github.com/hoist-gpu/hoist/kernels/subgroup.Min
 61b1016f7c7d4368 github.com/hoist-gpu/hoist/kernels/subgroup.Of
 4b27203e52400399 github.com/hoist-gpu/hoist/kernels/subgroup.OfSize
 9d08d6a39d8814bf github.com/hoist-gpu/hoist/kernels/subgroup.Reduce
-05eebd226c074629 github.com/hoist-gpu/hoist/kernels/subgroup.Scan
 95ae92362cd9e758 github.com/hoist-gpu/hoist/kernels/subgroup.Shuffle
 db2d098ccdcdc81e github.com/hoist-gpu/hoist/kernels/subgroup.Split
 4f8ab0a9326a2e21 github.com/hoist-gpu/hoist/kernels/subgroup.Split.Count

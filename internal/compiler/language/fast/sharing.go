@@ -69,6 +69,6 @@ func ExchangeFromMemory(g kernels.Group, x []int32, out [][2]int32) {
 		v.Of(it)[own&1] = own
 	}
 	subgroup.Broadcast(subgroup.OfSize(g, 2), v, 1)
-	kernels.Scan(g, v, [2]int32{}, func(a, b [2]int32) [2]int32 { return [2]int32{a[0] + b[0], a[1] ^ b[1]} })
+	kernels.ExclusiveScanFunc(g, v, [2]int32{}, func(a, b [2]int32) [2]int32 { return [2]int32{a[0] + b[0], a[1] ^ b[1]} })
 	store(g, out, v)
 }

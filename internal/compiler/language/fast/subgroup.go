@@ -30,7 +30,7 @@ func exchange(g kernels.Group, s subgroup.Split, lane int, in []sample, out []ex
 
 	reduce, scan, broadcast := field(g, samples, mapOf), field(g, samples, mapOf), field(g, samples, mapOf)
 	subgroup.Reduce(s, reduce, affine.then)
-	subgroup.Scan(s, scan, affine{3, 5}, affine.then)
+	subgroup.ExclusiveScanFunc(s, scan, affine{3, 5}, affine.then)
 	subgroup.Broadcast(s, broadcast, lane)
 
 	wide, match := field(g, samples, wideOf), kernels.PerItem[uint32](g)

@@ -65,52 +65,52 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// Saxpy enqueues a launch of the kernel "Saxpy".
+// Saxpy enqueues a launch of the kernel "Saxpy". See [Saxpy].
 func (p *Kernels) Saxpy(s *queue.Stream, grid kernels.Grid, a float32, x memory.Buffer[float32], y memory.Buffer[float32]) error {
 	return s.Launch(p.handles[0], grid, a, x, y)
 }
 
-// Locate enqueues a launch of the kernel "Locate".
+// Locate enqueues a launch of the kernel "Locate". See [Locate].
 func (p *Kernels) Locate(s *queue.Stream, grid kernels.Grid, out memory.Buffer[Place]) error {
 	return s.Launch(p.handles[1], grid, out)
 }
 
-// Fail enqueues a launch of the kernel "Fail".
+// Fail enqueues a launch of the kernel "Fail". See [Fail].
 func (p *Kernels) Fail(s *queue.Stream, grid kernels.Grid, bad [3]int32, index int, out memory.Buffer[int32]) error {
 	return s.Launch(p.handles[2], grid, bad, index, out)
 }
 
-// Share enqueues a launch of the kernel "Share".
+// Share enqueues a launch of the kernel "Share". See [Share].
 func (p *Kernels) Share(s *queue.Stream, grid kernels.Grid, odd kernels.LocalMemory[uint8], x memory.Buffer[int32], wide kernels.LocalMemory[int64], out memory.Buffer[int64]) error {
 	return s.Launch(p.handles[3], grid, odd, x, wide, out)
 }
 
-// Large enqueues a launch of the kernel "Large".
+// Large enqueues a launch of the kernel "Large". See [Large].
 func (p *Kernels) Large(s *queue.Stream, grid kernels.Grid, extra kernels.LocalMemory[int32], step int, out memory.Buffer[int32]) error {
 	return s.Launch(p.handles[4], grid, extra, step, out)
 }
 
-// Mix enqueues a launch of the kernel "Mix".
+// Mix enqueues a launch of the kernel "Mix". See [Mix].
 func (p *Kernels) Mix(s *queue.Stream, grid kernels.Grid, small Small, w KernelsWork, three [3]int32, maybe memory.Buffer[int64], last uint32) error {
 	return s.Launch(p.handles[5], grid, small, w, three, maybe, last)
 }
 
-// Divide enqueues a launch of the kernel "Divide".
+// Divide enqueues a launch of the kernel "Divide". See [Divide].
 func (p *Kernels) Divide(s *queue.Stream, grid kernels.Grid, a float64, b float32, x memory.Buffer[float64], y memory.Buffer[float32]) error {
 	return s.Launch(p.handles[6], grid, a, b, x, y)
 }
 
-// Peek enqueues a launch of the kernel "Peek".
+// Peek enqueues a launch of the kernel "Peek". See [Peek].
 func (p *Kernels) Peek(s *queue.Stream, grid kernels.Grid, flag memory.Buffer[int32], in memory.Buffer[int32], out memory.Buffer[int32]) error {
 	return s.Launch(p.handles[7], grid, flag, in, out)
 }
 
-// Count enqueues a launch of the kernel "Count".
+// Count enqueues a launch of the kernel "Count". See [Count].
 func (p *Kernels) Count(s *queue.Stream, grid kernels.Grid) error {
 	return s.Launch(p.handles[8], grid)
 }
 
-// Say enqueues a launch of the kernel "Say".
+// Say enqueues a launch of the kernel "Say". See [Say].
 func (p *Kernels) Say(s *queue.Stream, grid kernels.Grid, n int32) error {
 	return s.Launch(p.handles[9], grid, n)
 }

@@ -81,127 +81,127 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// SumFloat32 enqueues a launch of the kernel "SumFloat32".
+// SumFloat32 enqueues a launch of the kernel "SumFloat32". See [Sum].
 func (p *Kernels) SumFloat32(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], sums memory.Buffer[float32]) error {
 	return s.Launch(p.handles[0], grid, x, sums)
 }
 
-// SumInt32 enqueues a launch of the kernel "SumInt32".
+// SumInt32 enqueues a launch of the kernel "SumInt32". See [Sum].
 func (p *Kernels) SumInt32(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], sums memory.Buffer[int32]) error {
 	return s.Launch(p.handles[1], grid, x, sums)
 }
 
-// SumByte enqueues a launch of the kernel "SumByte".
+// SumByte enqueues a launch of the kernel "SumByte". See [Sum].
 func (p *Kernels) SumByte(s *queue.Stream, grid kernels.Grid, x memory.Buffer[byte], sums memory.Buffer[byte]) error {
 	return s.Launch(p.handles[2], grid, x, sums)
 }
 
-// SumMetres enqueues a launch of the kernel "SumMetres".
+// SumMetres enqueues a launch of the kernel "SumMetres". See [Sum].
 func (p *Kernels) SumMetres(s *queue.Stream, grid kernels.Grid, x memory.Buffer[Metres], sums memory.Buffer[Metres]) error {
 	return s.Launch(p.handles[3], grid, x, sums)
 }
 
-// ConvertUint8Float32 enqueues a launch of the kernel "ConvertUint8Float32".
+// ConvertUint8Float32 enqueues a launch of the kernel "ConvertUint8Float32". See [Convert].
 func (p *Kernels) ConvertUint8Float32(s *queue.Stream, grid kernels.Grid, in memory.Buffer[uint8], plus float32, out memory.Buffer[float32]) error {
 	return s.Launch(p.handles[4], grid, in, plus, out)
 }
 
-// ConvertInt64Int16 enqueues a launch of the kernel "ConvertInt64Int16".
+// ConvertInt64Int16 enqueues a launch of the kernel "ConvertInt64Int16". See [Convert].
 func (p *Kernels) ConvertInt64Int16(s *queue.Stream, grid kernels.Grid, in memory.Buffer[int64], plus int16, out memory.Buffer[int16]) error {
 	return s.Launch(p.handles[5], grid, in, plus, out)
 }
 
-// Set3Int16 enqueues a launch of the kernel "Set3Int16".
+// Set3Int16 enqueues a launch of the kernel "Set3Int16". See [Set].
 func (p *Kernels) Set3Int16(s *queue.Stream, grid kernels.Grid, out memory.Buffer[[3]int16], value [3]int16) error {
 	return s.Launch(p.handles[6], grid, out, value)
 }
 
-// SetPairFloat32 enqueues a launch of the kernel "SetPairFloat32".
+// SetPairFloat32 enqueues a launch of the kernel "SetPairFloat32". See [Set].
 func (p *Kernels) SetPairFloat32(s *queue.Stream, grid kernels.Grid, out memory.Buffer[Pair[float32]], value Pair[float32]) error {
 	return s.Launch(p.handles[7], grid, out, value)
 }
 
-// SetBool enqueues a launch of the kernel "SetBool".
+// SetBool enqueues a launch of the kernel "SetBool". See [Set].
 func (p *Kernels) SetBool(s *queue.Stream, grid kernels.Grid, out memory.Buffer[bool], value bool) error {
 	return s.Launch(p.handles[8], grid, out, value)
 }
 
-// SetFloat16 enqueues a launch of the kernel "SetFloat16".
+// SetFloat16 enqueues a launch of the kernel "SetFloat16". See [Set].
 func (p *Kernels) SetFloat16(s *queue.Stream, grid kernels.Grid, out memory.Buffer[kernels.Float16], value kernels.Float16) error {
 	return s.Launch(p.handles[9], grid, out, value)
 }
 
-// ApplyDouble enqueues a launch of the kernel "ApplyDouble".
+// ApplyDouble enqueues a launch of the kernel "ApplyDouble". See [Apply].
 func (p *Kernels) ApplyDouble(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[10], grid, x)
 }
 
-// ApplyNegate enqueues a launch of the kernel "ApplyNegate".
+// ApplyNegate enqueues a launch of the kernel "ApplyNegate". See [Apply].
 func (p *Kernels) ApplyNegate(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[11], grid, x)
 }
 
-// MirrorKib60 enqueues a launch of the kernel "MirrorKib60".
+// MirrorKib60 enqueues a launch of the kernel "MirrorKib60". See [Mirror].
 func (p *Kernels) MirrorKib60(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], shift int) error {
 	return s.Launch(p.handles[12], grid, x, shift)
 }
 
-// MirrorKib64 enqueues a launch of the kernel "MirrorKib64".
+// MirrorKib64 enqueues a launch of the kernel "MirrorKib64". See [Mirror].
 func (p *Kernels) MirrorKib64(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], shift int) error {
 	return s.Launch(p.handles[13], grid, x, shift)
 }
 
-// MirrorKib227 enqueues a launch of the kernel "MirrorKib227".
+// MirrorKib227 enqueues a launch of the kernel "MirrorKib227". See [Mirror].
 func (p *Kernels) MirrorKib227(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], shift int) error {
 	return s.Launch(p.handles[14], grid, x, shift)
 }
 
-// MirrorKib250 enqueues a launch of the kernel "MirrorKib250".
+// MirrorKib250 enqueues a launch of the kernel "MirrorKib250". See [Mirror].
 func (p *Kernels) MirrorKib250(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], shift int) error {
 	return s.Launch(p.handles[15], grid, x, shift)
 }
 
-// Mixed enqueues a launch of the kernel "Mixed".
+// Mixed enqueues a launch of the kernel "Mixed". See [Mixed].
 func (p *Kernels) Mixed(s *queue.Stream, grid kernels.Grid, odd kernels.LocalMemory[uint8], wide kernels.LocalMemory[int64], out memory.Buffer[int64], verbose bool) error {
 	return s.Launch(p.handles[16], grid, odd, wide, out, verbose)
 }
 
-// Collide enqueues a launch of the kernel "Collide".
+// Collide enqueues a launch of the kernel "Collide". See [Collide].
 func (p *Kernels) Collide(s *queue.Stream, grid kernels.Grid, places memory.Buffer[int32]) error {
 	return s.Launch(p.handles[17], grid, places)
 }
 
-// Add enqueues a launch of the kernel "Add".
+// Add enqueues a launch of the kernel "Add". See [Add].
 func (p *Kernels) Add(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], y memory.Buffer[int32], out memory.Buffer[int32]) error {
 	return s.Launch(p.handles[18], grid, x, y, out)
 }
 
-// Accumulate enqueues a launch of the kernel "Accumulate".
+// Accumulate enqueues a launch of the kernel "Accumulate". See [Accumulate].
 func (p *Kernels) Accumulate(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[19], grid, x)
 }
 
-// Transpose enqueues a launch of the kernel "Transpose".
+// Transpose enqueues a launch of the kernel "Transpose". See [Transpose].
 func (p *Kernels) Transpose(s *queue.Stream, grid kernels.Grid, in KernelsMatrix, out KernelsMatrix) error {
 	return s.Launch(p.handles[20], grid, in, out)
 }
 
-// GatherInt32 enqueues a launch of the kernel "GatherInt32".
+// GatherInt32 enqueues a launch of the kernel "GatherInt32". See [Gather].
 func (p *Kernels) GatherInt32(s *queue.Stream, grid kernels.Grid, before uint8, w KernelsWorkInt32, after int32) error {
 	return s.Launch(p.handles[21], grid, before, w, after)
 }
 
-// GatherFloat32 enqueues a launch of the kernel "GatherFloat32".
+// GatherFloat32 enqueues a launch of the kernel "GatherFloat32". See [Gather].
 func (p *Kernels) GatherFloat32(s *queue.Stream, grid kernels.Grid, before uint8, w KernelsWorkFloat32, after float32) error {
 	return s.Launch(p.handles[22], grid, before, w, after)
 }
 
-// Scatter enqueues a launch of the kernel "Scatter".
+// Scatter enqueues a launch of the kernel "Scatter". See [Scatter].
 func (p *Kernels) Scatter(s *queue.Stream, grid kernels.Grid, v KernelsVector, to KernelsScatterTo) error {
 	return s.Launch(p.handles[23], grid, v, to)
 }
 
-// Rounds enqueues a launch of the kernel "Rounds".
+// Rounds enqueues a launch of the kernel "Rounds". See [Rounds].
 func (p *Kernels) Rounds(s *queue.Stream, grid kernels.Grid, a KernelsMatrix, b KernelsMatrix, rounds int) error {
 	return s.Launch(p.handles[24], grid, a, b, rounds)
 }

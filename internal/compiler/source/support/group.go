@@ -67,7 +67,7 @@ func GroupReduce[T any](g kernels.Group, v kernels.ItemVar[T], f func(a, b T) T)
 }
 
 func GroupExclusiveScan[T kernels.Number](g kernels.Group, v kernels.ItemVar[T]) T {
-	return GroupScan(g, v, 0, add[T])
+	return GroupExclusiveScanFunc(g, v, 0, add[T])
 }
 
 func GroupInclusiveScan[T kernels.Number](g kernels.Group, v kernels.ItemVar[T]) T {
@@ -78,7 +78,7 @@ func GroupInclusiveScan[T kernels.Number](g kernels.Group, v kernels.ItemVar[T])
 	return total
 }
 
-func GroupScan[T any](g kernels.Group, v kernels.ItemVar[T], first T, f func(a, b T) T) T {
+func GroupExclusiveScanFunc[T any](g kernels.Group, v kernels.ItemVar[T], first T, f func(a, b T) T) T {
 	before, total := scanRuns(g, v, first, f)
 	for it := range g.Items() {
 		stepBack(placeOf(g, it, lanes), v.Of(it), *before.Of(it), f)

@@ -106,14 +106,14 @@ func SubgroupReduce[T any](g kernels.Group, size int, v kernels.ItemVar[T], f fu
 }
 
 func SubgroupExclusiveScan[T kernels.Number](g kernels.Group, size int, v kernels.ItemVar[T]) {
-	SubgroupScan(g, size, v, 0, add[T])
+	SubgroupExclusiveScanFunc(g, size, v, 0, add[T])
 }
 
 func SubgroupInclusiveScan[T kernels.Number](g kernels.Group, size int, v kernels.ItemVar[T]) {
 	ladder(g, size, v, add[T])
 }
 
-func SubgroupScan[T any](g kernels.Group, size int, v kernels.ItemVar[T], first T, f func(a, b T) T) {
+func SubgroupExclusiveScanFunc[T any](g kernels.Group, size int, v kernels.ItemVar[T], first T, f func(a, b T) T) {
 	ladder(g, size, v, f)
 	for it := range g.Items() {
 		stepBack(placeOf(g, it, size), v.Of(it), first, f)

@@ -81,127 +81,127 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// Saxpy enqueues a launch of the kernel "Saxpy".
+// Saxpy enqueues a launch of the kernel "Saxpy". See [Saxpy].
 func (p *Kernels) Saxpy(s *queue.Stream, grid kernels.Grid, a float32, x memory.Buffer[float32], y memory.Buffer[float32]) error {
 	return s.Launch(p.handles[0], grid, a, x, y)
 }
 
-// Iota enqueues a launch of the kernel "Iota".
+// Iota enqueues a launch of the kernel "Iota". See [Iota].
 func (p *Kernels) Iota(s *queue.Stream, grid kernels.Grid, out memory.Buffer[uint8]) error {
 	return s.Launch(p.handles[1], grid, out)
 }
 
-// Sum enqueues a launch of the kernel "Sum".
+// Sum enqueues a launch of the kernel "Sum". See [Sum].
 func (p *Kernels) Sum(s *queue.Stream, grid kernels.Grid, total memory.Buffer[int32], x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[2], grid, total, x)
 }
 
-// LastGroup enqueues a launch of the kernel "LastGroup".
+// LastGroup enqueues a launch of the kernel "LastGroup". See [LastGroup].
 func (p *Kernels) LastGroup(s *queue.Stream, grid kernels.Grid, done memory.Buffer[int32], parts memory.Buffer[int32], total memory.Buffer[int32]) error {
 	return s.Launch(p.handles[3], grid, done, parts, total)
 }
 
-// Locked enqueues a launch of the kernel "Locked".
+// Locked enqueues a launch of the kernel "Locked". See [Locked].
 func (p *Kernels) Locked(s *queue.Stream, grid kernels.Grid, lock memory.Buffer[int32], total memory.Buffer[int32]) error {
 	return s.Launch(p.handles[4], grid, lock, total)
 }
 
-// Relay enqueues a launch of the kernel "Relay".
+// Relay enqueues a launch of the kernel "Relay". See [Relay].
 func (p *Kernels) Relay(s *queue.Stream, grid kernels.Grid, ready memory.Buffer[int32], sums memory.Buffer[int32]) error {
 	return s.Launch(p.handles[5], grid, ready, sums)
 }
 
-// ItemRelay enqueues a launch of the kernel "ItemRelay".
+// ItemRelay enqueues a launch of the kernel "ItemRelay". See [ItemRelay].
 func (p *Kernels) ItemRelay(s *queue.Stream, grid kernels.Grid, ready memory.Buffer[int32], sums memory.Buffer[int32]) error {
 	return s.Launch(p.handles[6], grid, ready, sums)
 }
 
-// Churn enqueues a launch of the kernel "Churn".
+// Churn enqueues a launch of the kernel "Churn". See [Churn].
 func (p *Kernels) Churn(s *queue.Stream, grid kernels.Grid, out memory.Buffer[uint32], rounds int) error {
 	return s.Launch(p.handles[7], grid, out, rounds)
 }
 
-// Keep enqueues a launch of the kernel "Keep".
+// Keep enqueues a launch of the kernel "Keep". See [Keep].
 func (p *Kernels) Keep(s *queue.Stream, grid kernels.Grid, count memory.Buffer[int32], out memory.Buffer[int32], x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[8], grid, count, out, x)
 }
 
-// Sizes enqueues a launch of the kernel "Sizes".
+// Sizes enqueues a launch of the kernel "Sizes". See [Sizes].
 func (p *Kernels) Sizes(s *queue.Stream, grid kernels.Grid, out memory.Buffer[int]) error {
 	return s.Launch(p.handles[9], grid, out)
 }
 
-// Move enqueues a launch of the kernel "Move".
+// Move enqueues a launch of the kernel "Move". See [Move].
 func (p *Kernels) Move(s *queue.Stream, grid kernels.Grid, points memory.Buffer[Point], tag uint8) error {
 	return s.Launch(p.handles[10], grid, points, tag)
 }
 
-// SharedScratch enqueues a launch of the kernel "SharedScratch".
+// SharedScratch enqueues a launch of the kernel "SharedScratch". See [SharedScratch].
 func (p *Kernels) SharedScratch(s *queue.Stream, grid kernels.Grid, out memory.Buffer[int32]) error {
 	return s.Launch(p.handles[11], grid, out)
 }
 
-// PlainHistogram enqueues a launch of the kernel "PlainHistogram".
+// PlainHistogram enqueues a launch of the kernel "PlainHistogram". See [PlainHistogram].
 func (p *Kernels) PlainHistogram(s *queue.Stream, grid kernels.Grid, counts memory.Buffer[uint32], data memory.Buffer[uint8]) error {
 	return s.Launch(p.handles[12], grid, counts, data)
 }
 
-// Neighbour enqueues a launch of the kernel "Neighbour".
+// Neighbour enqueues a launch of the kernel "Neighbour". See [Neighbour].
 func (p *Kernels) Neighbour(s *queue.Stream, grid kernels.Grid, sums memory.Buffer[int32], x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[13], grid, sums, x)
 }
 
-// Shift enqueues a launch of the kernel "Shift".
+// Shift enqueues a launch of the kernel "Shift". See [Shift].
 func (p *Kernels) Shift(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[14], grid, x)
 }
 
-// GroupsAdd enqueues a launch of the kernel "GroupsAdd".
+// GroupsAdd enqueues a launch of the kernel "GroupsAdd". See [GroupsAdd].
 func (p *Kernels) GroupsAdd(s *queue.Stream, grid kernels.Grid, total memory.Buffer[int32]) error {
 	return s.Launch(p.handles[15], grid, total)
 }
 
-// SameValue enqueues a launch of the kernel "SameValue".
+// SameValue enqueues a launch of the kernel "SameValue". See [SameValue].
 func (p *Kernels) SameValue(s *queue.Stream, grid kernels.Grid, found memory.Buffer[int32], x memory.Buffer[int32]) error {
 	return s.Launch(p.handles[16], grid, found, x)
 }
 
-// Peek enqueues a launch of the kernel "Peek".
+// Peek enqueues a launch of the kernel "Peek". See [Peek].
 func (p *Kernels) Peek(s *queue.Stream, grid kernels.Grid, count memory.Buffer[int32], out memory.Buffer[int32]) error {
 	return s.Launch(p.handles[17], grid, count, out)
 }
 
-// EarlySignal enqueues a launch of the kernel "EarlySignal".
+// EarlySignal enqueues a launch of the kernel "EarlySignal". See [EarlySignal].
 func (p *Kernels) EarlySignal(s *queue.Stream, grid kernels.Grid, done memory.Buffer[int32], parts memory.Buffer[int32], total memory.Buffer[int32]) error {
 	return s.Launch(p.handles[18], grid, done, parts, total)
 }
 
-// Corner enqueues a launch of the kernel "Corner".
+// Corner enqueues a launch of the kernel "Corner". See [Corner].
 func (p *Kernels) Corner(s *queue.Stream, grid kernels.Grid, points memory.Buffer[Point], global bool) error {
 	return s.Launch(p.handles[19], grid, points, global)
 }
 
-// StaleTile enqueues a launch of the kernel "StaleTile".
+// StaleTile enqueues a launch of the kernel "StaleTile". See [StaleTile].
 func (p *Kernels) StaleTile(s *queue.Stream, grid kernels.Grid, out memory.Buffer[int32], tile kernels.LocalMemory[int32]) error {
 	return s.Launch(p.handles[20], grid, out, tile)
 }
 
-// Gather enqueues a launch of the kernel "Gather".
+// Gather enqueues a launch of the kernel "Gather". See [Gather].
 func (p *Kernels) Gather(s *queue.Stream, grid kernels.Grid, out memory.Buffer[int32], x memory.Buffer[int32], indices memory.Buffer[int]) error {
 	return s.Launch(p.handles[21], grid, out, x, indices)
 }
 
-// Divide enqueues a launch of the kernel "Divide".
+// Divide enqueues a launch of the kernel "Divide". See [Divide].
 func (p *Kernels) Divide(s *queue.Stream, grid kernels.Grid, x memory.Buffer[int32], by int32) error {
 	return s.Launch(p.handles[22], grid, x, by)
 }
 
-// Endless enqueues a launch of the kernel "Endless".
+// Endless enqueues a launch of the kernel "Endless". See [Endless].
 func (p *Kernels) Endless(s *queue.Stream, grid kernels.Grid, flags memory.Buffer[int32]) error {
 	return s.Launch(p.handles[23], grid, flags)
 }
 
-// WorkList enqueues a launch of the kernel "WorkList".
+// WorkList enqueues a launch of the kernel "WorkList". See [WorkList].
 func (p *Kernels) WorkList(s *queue.Stream, grid kernels.Grid, next memory.Buffer[int32], counts memory.Buffer[uint32], data memory.Buffer[uint8]) error {
 	return s.Launch(p.handles[24], grid, next, counts, data)
 }

@@ -52,12 +52,12 @@ func LoadKernels(eng *engine.Engine, edits ...func(*kernels.Source)) (*Kernels, 
 	return p, nil
 }
 
-// AddFloat32 enqueues a launch of the kernel "AddFloat32".
+// AddFloat32 enqueues a launch of the kernel "AddFloat32". See [Add].
 func (p *Kernels) AddFloat32(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float32], seed uint64) error {
 	return s.Launch(p.handles[0], grid, x, seed)
 }
 
-// AddFloat64 enqueues a launch of the kernel "AddFloat64".
+// AddFloat64 enqueues a launch of the kernel "AddFloat64". See [Add].
 func (p *Kernels) AddFloat64(s *queue.Stream, grid kernels.Grid, x memory.Buffer[float64], seed uint64) error {
 	return s.Launch(p.handles[1], grid, x, seed)
 }

@@ -54,22 +54,22 @@ func loadProgram(eng *engine.Engine, edits ...func(*kernels.Source)) (*program, 
 	return p, nil
 }
 
-// Mix enqueues a launch of the kernel "Mix".
+// Mix enqueues a launch of the kernel "Mix". See [Mix].
 func (p *program) Mix(s *queue.Stream, grid kernels.Grid, x memory.Buffer[uint32], key uint32, rounds int) error {
 	return s.Launch(p.handles[0], grid, x, key, rounds)
 }
 
-// Plane enqueues a launch of the kernel "Plane".
+// Plane enqueues a launch of the kernel "Plane". See [Plane].
 func (p *program) Plane(s *queue.Stream, grid kernels.Grid, out memory.Buffer[float32], width int, height int, slope float32) error {
 	return s.Launch(p.handles[1], grid, out, width, height, slope)
 }
 
-// Reverse enqueues a launch of the kernel "Reverse".
+// Reverse enqueues a launch of the kernel "Reverse". See [Reverse].
 func (p *program) Reverse(s *queue.Stream, grid kernels.Grid, x memory.Buffer[uint32], total memory.Buffer[uint32], tile kernels.LocalMemory[uint32]) error {
 	return s.Launch(p.handles[2], grid, x, total, tile)
 }
 
-// Store enqueues a launch of the kernel "Store".
+// Store enqueues a launch of the kernel "Store". See [Store].
 func (p *program) Store(s *queue.Stream, grid kernels.Grid, x memory.Buffer[uint32], index int, value uint32) error {
 	return s.Launch(p.handles[3], grid, x, index, value)
 }
