@@ -1,6 +1,11 @@
 package queue
 
-import "github.com/hoist-gpu/hoist/queue/internal/stream"
+import (
+	"fmt"
+
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/queue/internal/stream"
+)
 
 // Handles are the driver's own objects behind a stream, which [Stream.Native]
 // lends to another library. On the CPU all four are zero.
@@ -21,7 +26,8 @@ type Handles struct {
 	// InOrder reports that the function's own commands run one after another. It
 	// is false on older Level Zero drivers, where they need barriers between them.
 	InOrder bool
-	// Addresses has the device's address of each buffer that Native was given, in the same order.
+	// Addresses has the device's address of each buffer that Native was given, in the
+	// same order. The slice is reused once the function has returned.
 	Addresses []uintptr
 }
 
@@ -44,7 +50,12 @@ type Handles struct {
 // streams, close the engine, destroy a handle, or capture a CUDA graph on h.Stream.
 func (s *Stream) Native(f func(h Handles) error, buffers ...any) error {
 	if f == nil {
-		return s.handle().Native(nil, buffers)
+		return fmt.Errorf("%w: the native function is nil", devices.ErrBadArgument)
 	}
-	return s.handle().Native(func(h stream.Handles) error { return f(Handles(h)) }, buffers)
+	return s.handle().Native(nativeFunc(f), buffers)
 }
+
+// nativeFunc implements stream.NativeFunc.
+type nativeFunc func(Handles) error
+
+func (f nativeFunc) Call(h stream.Handles) error { return f(Handles(h)) }

@@ -14,7 +14,8 @@ import (
 // Lend makes the device's context the thread's, which is where libraries look for it.
 func (s *stream) Lend() (driver.Handles, error) {
 	context := s.api.PreludeArg
-	err := s.dev.bare.CallWith(&s.submit, &cu.Fn.CtxSetCurrent, context).Err(&cu.Fn.CtxSetCurrent)
+	s.submit[0] = context
+	err := s.dev.bare.CallBlock(&s.submit, &cu.Fn.CtxSetCurrent).Err(&cu.Fn.CtxSetCurrent)
 	return driver.Handles{Context: context, Device: s.dev.handle, Stream: s.handle, InOrder: true}, err
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -59,6 +60,11 @@ func TestTheExampleVerifiesItsResult(t *testing.T) {
 	require.NoError(t, run(t.Context(), libraryNames))
 }
 
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
 // BenchmarkNative reports what Native adds to a small product. Bursts in which each product has its own Native
 // take turns with bursts in which all share one. They are short, so that no call waits for the device.
 func BenchmarkNative(b *testing.B) {
@@ -89,14 +95,14 @@ func BenchmarkNative(b *testing.B) {
 		return took
 	}
 	timed(bare)
-	var withNative, without time.Duration
+	var bareTimes, added []time.Duration
 	for b.Loop() {
-		withNative += timed(separate)
-		without += timed(bare)
+		withNative, without := timed(separate), timed(bare)
+		bareTimes = append(bareTimes, without)
+		added = append(added, withNative-without)
 	}
-	calls := float64(b.N * burst)
-	b.ReportMetric(float64(without)/calls, "bare-ns/call")
-	b.ReportMetric(float64(withNative-without)/calls, "added-ns/call")
+	b.ReportMetric(float64(median(bareTimes))/burst, "bare-ns/call")
+	b.ReportMetric(float64(median(added))/burst, "added-ns/call")
 	got := make([]float32, size*size)
 	require.NoError(b, errors.Join(queue.Download(s, got, dst), blas.close(s), s.Sync(b.Context())))
 	require.EqualValues(b, 4*size, got[size*size-1])

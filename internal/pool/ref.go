@@ -5,7 +5,6 @@ import (
 	"math"
 	"reflect"
 	"runtime"
-	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
@@ -86,16 +85,6 @@ func Elem(t reflect.Type) reflect.Type {
 		return nil
 	}
 	return t.Field(0).Type.Elem().Elem()
-}
-
-// RefOf returns the bytes of v, or an error unless that is a buffer. v does not escape.
-func RefOf(v any) (Ref, error) {
-	t := reflect.TypeOf(v)
-	if Elem(t) == nil {
-		return Ref{}, fmt.Errorf("%w: it is a %s, not a memory.Buffer", devices.ErrBadArgument, t)
-	}
-	// The second word of an interface points to a value of several words, and a buffer's memory is that of its Ref.
-	return *(*[2]*Ref)(unsafe.Pointer(&v))[1], nil
 }
 
 var (

@@ -96,7 +96,11 @@ func TestNativeGivesTheHandlesAndTheAddresses(t *testing.T) {
 	whole := alloc[uint32](r, 100)
 	view, pinned := must(whole.View(10, 20))(t), must(memory.AllocPinned[float64](r.dev, 3))(t)
 	var got queue.Handles
-	r.ok(r.s.Native(func(h queue.Handles) error { got = h; return nil }, whole, nil, view, pinned))
+	r.ok(r.s.Native(func(h queue.Handles) error {
+		got = h
+		got.Addresses = slices.Clone(h.Addresses)
+		return nil
+	}, whole, nil, view, pinned))
 	if !onCPU() {
 		assert.NotZero(t, got.Stream, "on an idle stream the function has run when Native returns")
 	}
@@ -180,6 +184,7 @@ func TestCommandsFromElsewhereFollowARunningNativeFunction(t *testing.T) {
 	})
 	r.receive(begun)
 	r.mix(r.s, b, 5)
+	r.ok(nativeCopy(r.s, a, b))
 	synced := r.background(func() error { return r.s.Sync(r.ctx) })
 	r.ok(earlier.Wait(r.ctx))
 	for range 100 {
@@ -187,7 +192,7 @@ func TestCommandsFromElsewhereFollowARunningNativeFunction(t *testing.T) {
 	}
 	release()
 	r.ok(cmp.Or(native(), synced()))
-	expect(r, mixed(data, 5), b)
+	expect(r, mixed(data, 5), a)
 }
 
 func TestANativeFunctionMayAllocateAndCloseBuffers(t *testing.T) {
@@ -277,6 +282,14 @@ func TestNativeRefusesBadCallsAndRunsNothing(t *testing.T) {
 	r.stillWorks()
 	r.ok(r.s.Close())
 	refused(t, r.s.Native(forbidden), devices.ErrClosed)
+}
+
+func TestNativeAllocatesNothingOnAGPU(t *testing.T) {
+	needGPU(t)
+	need(t, !race, "a build without the race detector")
+	r := start(t)
+	a, b := alloc[uint32](r, 1), alloc[float64](r, 1)
+	assert.Zero(t, testing.AllocsPerRun(scaled(2000), func() { r.ok(r.s.Native(nothingNative, a, b)) }))
 }
 
 func TestANativeFunctionIsASpanOfTheTimeline(t *testing.T) {

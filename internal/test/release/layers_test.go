@@ -13,7 +13,7 @@ import (
 // only from earlier rows, and from within its own folder.
 var layers = [][]string{
 	{"internal/buildtags", "internal/diskcache", "internal/fusing", "internal/hostcopy", "internal/hot", "internal/intelarch", "internal/list", "internal/manifest", "internal/report", "internal/sealed", "internal/sourcemap", "internal/timeline"},
-	{"images", "internal/fingerprint"},
+	{".", "images", "internal/fingerprint"},
 	{"devices", "internal/layout"},
 	{"internal/driver", "internal/guard", "internal/ffi"},
 	{"devices/levelzero", "devices/cuda", "devices/host", "internal/workgroup"},

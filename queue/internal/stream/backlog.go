@@ -26,6 +26,8 @@ type backlog struct {
 	commands list.Ring[heldCommand]
 	bytes    int
 	graphs   heldGraphs
+	// lent reports that a native function has the driver's stream. It counts as the first command, and its goroutine as the worker.
+	lent bool
 	// waiting mirrors whether there are commands, for the poller.
 	waiting atomic.Bool
 }
@@ -35,13 +37,19 @@ type heldCommand struct {
 	bytes int
 }
 
-func (b *backlog) len() int { return b.commands.Len() }
+func (b *backlog) len() int {
+	if b.lent {
+		return b.commands.Len() + 1
+	}
+	return b.commands.Len()
+}
 
 // push adds a copy of c that shares no memory with the draft.
 func (b *backlog) push(c *command) {
 	held := heldCommand{command: *c, bytes: len(c.pattern) + len(c.addresses)*int(unsafe.Sizeof(uintptr(0)))}
 	held.after = slices.Clone(c.after)
 	held.pattern = slices.Clone(c.pattern)
+	held.addresses = slices.Clone(c.addresses)
 	switch c.op {
 	case opLaunch:
 		held.launch = new(driver.Launch)
@@ -95,6 +103,7 @@ func (s *Stream) drainBacklog() {
 			s.runOnHost(&c)
 			return
 		case c.op == opNative:
+			s.backlog.pop()
 			s.runNativeAndUnlock(&c)
 			return
 		default:

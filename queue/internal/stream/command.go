@@ -57,19 +57,18 @@ type command struct {
 	// after lists other streams' commands that must finish first.
 	after []device.Point
 
-	kernel   *program.Bound
-	launch   *driver.Launch
-	dst, src driver.Ptr
-	n        int
-	mode     hostcopy.Mode
-	pattern  []byte
-	staging  *pool.Block
-	event    *Event
-	replay   *replay
-	relay    *relay
-	call     func(prior error) error
-	// native gets addresses, which is its own.
-	native    func(Handles) error
+	kernel    *program.Bound
+	launch    *driver.Launch
+	dst, src  driver.Ptr
+	n         int
+	mode      hostcopy.Mode
+	pattern   []byte
+	staging   *pool.Block
+	event     *Event
+	replay    *replay
+	relay     *relay
+	call      func(prior error) error
+	native    NativeFunc
 	addresses []uintptr
 }
 
@@ -102,6 +101,9 @@ type draft struct {
 	launch  program.Packer
 	pattern []byte
 	replay  replay
+	// addresses are those of a native function's buffers. lentAddresses are those of the last that ran at once.
+	addresses, lentAddresses []uintptr
+	bufferTypes              pool.BufferTypes
 }
 
 // forget drops the draft's references to a graph and to buffers. On the CPU those

@@ -8,13 +8,15 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/driver"
 	"github.com/hoist-gpu/hoist/internal/guard"
-	"github.com/hoist-gpu/hoist/internal/pool"
 )
 
 // A native function enqueues another library's commands on the driver's stream.
-// It is a user's code, so no lock is held while it runs. It stands at the front of
+// It is a user's code, so no lock is held while it runs. It counts as the front of
 // the backlog instead, which makes every later command queue behind it. Usually
-// the backlog was empty, and the function's own submitter runs it there.
+// it has had nothing to wait for, and runs on its submitter's goroutine.
+
+// NativeFunc is a user's native function.
+type NativeFunc interface{ Call(Handles) error }
 
 // Handles is a queue.Handles.
 type Handles struct {
@@ -28,29 +30,28 @@ var errRecordsNative = fmt.Errorf("%w: a graph cannot record a native function, 
 	"call Native between the replays of two graphs", devices.ErrBadArgument)
 
 // Native enqueues a native function, which uses the buffers.
-func (h *Handle) Native(f func(Handles) error, buffers []any) error {
+func (h *Handle) Native(f NativeFunc, buffers []any) error {
 	op, err := h.nativeOp()
 	if err != nil {
 		return err
 	}
-	if f == nil {
-		return fmt.Errorf("%w: the native function is nil", devices.ErrBadArgument)
-	}
-	c := command{op: op, native: f, addresses: make([]uintptr, len(buffers))}
 	d, err := h.begin()
 	if err != nil {
 		return err
 	}
-	if err := reserve(c.addresses, buffers, &d.access); err != nil {
+	s := h.stream
+	c := command{op: op, native: f}
+	if err := d.reserve(buffers); err != nil {
 		return h.end(&c, err)
 	}
-	s := h.stream
+	c.addresses = d.addresses
 	h.identifyLocked(&c)
 	if s.routeLocked(&c) == holdBack {
 		return h.end(&c, nil)
 	}
 	s.flushLocked()
-	s.backlog.push(&c)
+	// The function keeps the draft's addresses while other commands are put together.
+	d.addresses, d.lentAddresses = d.lentAddresses, d.addresses
 	s.runNativeAndUnlock(&c)
 	return h.afterSubmit(&c, nil)
 }
@@ -64,7 +65,7 @@ func (h *Handle) nativeOp() (op, error) {
 		return opNothing, errRecordsNative
 	}
 	dev := h.scope.dev
-	if _, lends := h.stream.native.(driver.Lender); lends {
+	if h.stream.lender != nil {
 		return opNative, nil
 	}
 	if dev.Traits.GoMemory {
@@ -73,72 +74,77 @@ func (h *Handle) nativeOp() (op, error) {
 	return opNothing, fmt.Errorf("%w: %s has no driver that other libraries can use", devices.ErrUnsupported, dev.Props.ID)
 }
 
-// reserve keeps the buffers for a's command, and fills in their addresses.
-func reserve(addresses []uintptr, buffers []any, a *pool.Access) error {
+// reserve keeps the buffers for the draft's command, and lists their addresses.
+func (d *draft) reserve(buffers []any) error {
+	d.addresses = d.addresses[:0]
 	for i, buffer := range buffers {
-		if buffer == nil {
-			continue
-		}
-		r, err := pool.RefOf(buffer)
 		var span driver.Span
-		if err == nil {
-			span, err = r.Use(a)
+		if buffer != nil {
+			r, err := d.bufferTypes.RefOf(buffer)
+			if err == nil {
+				span, err = r.Use(&d.access)
+			}
+			if err != nil {
+				return fmt.Errorf("buffer %d of a native function: %w", i, err)
+			}
 		}
-		if err != nil {
-			return fmt.Errorf("buffer %d of a native function: %w", i, err)
-		}
-		addresses[i] = span.Addr
+		d.addresses = append(d.addresses, span.Addr)
 	}
 	return nil
 }
 
-// runNativeAndUnlock runs c, which is the backlog's first command, and has a worker send the rest.
+// runNativeAndUnlock runs c, which nothing is ahead of, and has a worker send what has queued behind it.
 func (s *Stream) runNativeAndUnlock(c *command) {
 	// Libraries keep their context with the thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	s.backlog.lent = true
 	s.markBeforeLocked(c.seq)
 	if lost := s.dev.Lost(); lost != nil {
-		s.finishNativeAndUnlock(c, lost)
+		s.finishNativeAndUnlock(c, nil, lost)
 		return
 	}
 	span := s.beginSpanLocked(c)
-	lender := s.native.(driver.Lender)
-	lent, err := lender.Lend()
+	handles, err := s.lender.Lend()
 	if err != nil {
-		s.endSpanLocked(span, c.seq)
-		s.finishNativeAndUnlock(c, s.dev.Check(err))
+		s.finishNativeAndUnlock(c, span, s.dev.Check(err))
 		return
 	}
-	s.lent = true
 	s.mu.Unlock()
-	guard.Run(func() error { return s.callNative(c, lent) }, func(err error) {
-		refused := s.dev.Check(lender.TakeBack())
-		err = guard.Vet(err)
-		if refused != nil {
-			err = errors.Join(err, refused)
+	guard.Run(func() error { return s.callNative(c, handles) }, func(err error) {
+		refused := s.lender.TakeBack()
+		if err != nil || refused != nil {
+			err = withRefusal(guard.Vet(err), s.dev.Check(refused))
 		}
 		s.mu.Lock()
-		s.lent = false
-		s.endSpanLocked(span, c.seq)
-		s.finishNativeAndUnlock(c, err)
+		s.finishNativeAndUnlock(c, span, err)
 	})
 }
 
+// withRefusal leaves a function's error as it is, unless the driver has one too.
+func withRefusal(err, refused error) error {
+	if refused == nil {
+		return err
+	}
+	return errors.Join(err, refused)
+}
+
 func (s *Stream) callNative(c *command, h driver.Handles) error {
-	return c.native(Handles{
+	return c.native.Call(Handles{
 		Backend: s.dev.Props.Backend, Driver: h.Driver, Context: h.Context, Device: h.Device, Stream: h.Stream,
 		InOrder: h.InOrder, Addresses: c.addresses,
 	})
 }
 
 // finishNativeAndUnlock counts c as sent. A failure is a fault wherever c ran, so that it has one place to show.
-func (s *Stream) finishNativeAndUnlock(c *command, err error) {
+func (s *Stream) finishNativeAndUnlock(c *command, sp *span, err error) {
+	s.endSpanLocked(sp, c.seq)
 	if err != nil {
 		c.scope.Fault(c.seq, c.failed(err))
 	}
 	s.markSentLocked(c.seq)
-	more := s.backlog.pop()
+	s.backlog.lent = false
+	more := s.backlog.len() > 0
 	s.allowRoutineLocked()
 	s.mu.Unlock()
 	s.Progress()

@@ -110,7 +110,7 @@ func (s *Stream) signalIfWanted(reached, sent uint64) {
 		return
 	}
 	defer s.mu.Unlock()
-	if !s.lent {
+	if !s.backlog.lent {
 		s.signalLocked()
 	}
 }

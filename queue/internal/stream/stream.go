@@ -17,6 +17,8 @@ type Stream struct {
 	device.Timeline
 	dev    *device.Device
 	native driver.Stream
+	// lender is native, if other code can use that.
+	lender driver.Lender
 	// sent is the number of the last command that has left the batch and the
 	// backlog. The driver has it, or it has finished.
 	sent atomic.Uint64
@@ -26,8 +28,6 @@ type Stream struct {
 
 	mu     sync.Mutex // guards what follows, and the native stream's commands
 	closed bool
-	// lent reports that a native function has the driver's stream, which nobody else may then give commands.
-	lent bool
 	// Commands numbered below routineBefore are routine, unless a waiter wants a mark.
 	routineBefore uint64
 	marks         marks
@@ -100,6 +100,7 @@ func (s *Stream) open(opts driver.StreamOptions) (err error) {
 	if err != nil {
 		return err
 	}
+	s.lender, _ = s.native.(driver.Lender)
 	s.marks.counter, _ = s.native.(driver.Counter)
 	err = s.dev.Register(&s.Timeline)
 	if err != nil {
