@@ -73,7 +73,9 @@ func (b Buffer[T]) Device() devices.Device {
 }
 
 // Close ends the buffer and its views. It does not wait for commands: those that
-// were already enqueued still run. A second Close does nothing. A view cannot be closed.
+// were already enqueued still run. A second Close does nothing. A view cannot be
+// closed. For a buffer from [Import] or [Register] that no command uses, Close
+// waits until the memory has been released.
 func (b Buffer[T]) Close() error { return b.bytes().Close() }
 
 // View returns the elements from index from up to index to, as b[from:to] would.
@@ -102,7 +104,7 @@ func Cast[To, From any](b Buffer[From]) (Buffer[To], error) {
 	if r.Size()%size != 0 {
 		return Buffer[To]{}, fmt.Errorf("%w: %d bytes are not a whole number of %s", devices.ErrBadArgument, r.Size(), t)
 	}
-	if r.Span().Addr%uintptr(t.Align()) != 0 {
+	if span := r.Span(); (span.Addr|uintptr(span.Host))%uintptr(t.Align()) != 0 {
 		return Buffer[To]{}, fmt.Errorf("%w: the view is not aligned to the %d bytes that %s needs", devices.ErrBadArgument, t.Align(), t)
 	}
 	return Buffer[To](pool.As[To](r.Slice(0, r.Size()))), nil
@@ -119,20 +121,13 @@ func Overlap[A, B any](a Buffer[A], b Buffer[B]) bool {
 
 // Read copies a pinned or shared buffer to dst, which has its length. It does
 // so at once, so wait first for the commands that write those elements.
-func (b Buffer[T]) Read(dst []T) error {
-	return b.access(len(dst), func(d *device.Device, mem []byte) { d.CopyBytes(layout.Bytes(dst), mem) })
-}
+func (b Buffer[T]) Read(dst []T) error { return b.access(dst, false) }
 
 // Write copies src to a pinned or shared buffer of its length. It does so at
 // once, so wait first for the commands that use those elements.
-func (b Buffer[T]) Write(src []T) error {
-	if r := b.bytes(); r.Err() == nil && r.ReadOnly() && onHost(r) == nil {
-		return pool.ErrReadOnly
-	}
-	return b.access(len(src), func(d *device.Device, mem []byte) { d.CopyBytes(mem, layout.Bytes(src)) })
-}
+func (b Buffer[T]) Write(src []T) error { return b.access(src, true) }
 
-func (b Buffer[T]) access(n int, f func(*device.Device, []byte)) error {
+func (b Buffer[T]) access(slice []T, writes bool) error {
 	r, err := b.bytes().Hold()
 	if err != nil {
 		return err
@@ -141,14 +136,23 @@ func (b Buffer[T]) access(n int, f func(*device.Device, []byte)) error {
 	if err := onHost(r); err != nil {
 		return err
 	}
-	if n != b.Len() {
-		return fmt.Errorf("%w: the slice has %d elements, and the buffer %d", devices.ErrBadArgument, n, b.Len())
+	switch {
+	case len(slice) != b.Len():
+		return fmt.Errorf("%w: the slice has %d elements, and the buffer %d", devices.ErrBadArgument, len(slice), b.Len())
+	case writes && r.ReadOnly():
+		return r.WhyReadOnly()
+	case r.SharesWith(driver.GoSpan(layout.Bytes(slice))):
+		return fmt.Errorf("%w: the slice and the registered buffer overlap", devices.ErrBadArgument)
 	}
 	if err := r.Device().Enter(); err != nil {
 		return err
 	}
 	defer r.Device().Leave()
-	f(r.Device(), r.Span().Bytes(r.Size()))
+	dst, src := layout.Bytes(slice), r.Span().Bytes(r.Size())
+	if writes {
+		dst, src = src, dst
+	}
+	r.Device().CopyBytes(dst, src)
 	return nil
 }
 

@@ -31,23 +31,23 @@ func Import[T any](dev devices.Device, address uintptr, n int, release func()) (
 	if t := reflect.TypeFor[T](); address%uintptr(t.Align()) != 0 {
 		return Buffer[T]{}, fmt.Errorf("%w: the address %#x is not aligned to the %d bytes that %s needs", devices.ErrBadArgument, address, t.Align(), t)
 	}
-	return borrow[T](dev, release, func(d *device.Device) (*pool.Loan, error) {
-		loan, err := importBytes(d, address, size)
+	return adopt[T](dev, release, func(d *device.Device) (*pool.External, error) {
+		external, err := importBytes(d, address, size)
 		if err != nil {
 			return nil, fmt.Errorf("importing %d bytes at %#x on %s: %w", size, address, d.Props.ID, err)
 		}
-		return loan, nil
+		return external, nil
 	})
 }
 
-func importBytes(d *device.Device, address uintptr, size int) (*pool.Loan, error) {
+func importBytes(d *device.Device, address uintptr, size int) (*pool.External, error) {
 	importer, ok := d.Driver.(driver.Importer)
 	if !ok {
 		return nil, fmt.Errorf("%w: other libraries cannot allocate on this device: for a slice, use Register", devices.ErrUnsupported)
 	}
 	// Libraries give any address, or none, for an empty array.
 	if size == 0 {
-		return &pool.Loan{Kind: driver.DeviceMemory}, nil
+		return &pool.External{Kind: driver.DeviceMemory}, nil
 	}
 	if address == 0 {
 		return nil, driver.ErrUnknownAddress
@@ -60,11 +60,11 @@ func importBytes(d *device.Device, address uintptr, size int) (*pool.Loan, error
 		forget()
 		return nil
 	}
-	return &pool.Loan{Span: driver.Span{Ptr: driver.Ptr{Addr: address}, Size: size}, Kind: driver.DeviceMemory, Undo: undo}, nil
+	return &pool.External{Span: driver.Span{Ptr: driver.Ptr{Addr: address}, Size: size}, Kind: driver.DeviceMemory, Undo: undo}, nil
 }
 
-// borrow makes a buffer of the memory that take has made known to the driver.
-func borrow[T any](dev devices.Device, release func(), take func(*device.Device) (*pool.Loan, error)) (Buffer[T], error) {
+// adopt makes a buffer of the memory that take has made known to the driver.
+func adopt[T any](dev devices.Device, release func(), take func(*device.Device) (*pool.External, error)) (Buffer[T], error) {
 	d, err := device.Of(dev)
 	if err != nil {
 		return Buffer[T]{}, err
@@ -73,10 +73,10 @@ func borrow[T any](dev devices.Device, release func(), take func(*device.Device)
 		return Buffer[T]{}, err
 	}
 	defer d.Leave()
-	loan, err := take(d)
+	external, err := take(d)
 	if err != nil {
 		return Buffer[T]{}, err
 	}
-	loan.Release = release
-	return Buffer[T](pool.As[T](pool.Borrow(d, loan))), nil
+	external.Release = release
+	return Buffer[T](pool.As[T](pool.Adopt(d, external))), nil
 }

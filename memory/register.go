@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/hoist-gpu/hoist/devices"
@@ -20,8 +21,9 @@ import (
 // Commands use data when they run, so leave those elements alone until they have
 // finished. If data is mapped read-only, commands may only read the buffer.
 //
-// Memory can be registered for one GPU at a time. On Level Zero two registered
-// slices cannot share a page, so register a whole slice and take views of it.
+// Each back end takes a byte of memory once at a time, so for one of its GPUs.
+// On Level Zero two registered slices cannot share a page either. So register a
+// whole slice, and take views of it.
 //
 // release, which may be nil, is called as for [Import], once data is no longer
 // pinned. It is the place to unmap a file: doing that any earlier is unsafe. Since
@@ -32,48 +34,63 @@ func Register[T any](dev devices.Device, data []T, release func()) (Buffer[T], e
 	if err != nil {
 		return Buffer[T]{}, err
 	}
-	return borrow[T](dev, release, func(d *device.Device) (*pool.Loan, error) {
-		loan, err := registerBytes(d, layout.Bytes(data))
+	return adopt[T](dev, release, func(d *device.Device) (*pool.External, error) {
+		external, err := registerBytes(d, layout.Bytes(data))
 		if err != nil {
 			return nil, fmt.Errorf("registering %d bytes on %s: %w", size, d.Props.ID, err)
 		}
-		loan.OutlivesHandles = release != nil
-		return loan, nil
+		external.OutlivesHandles = release != nil
+		return external, nil
 	})
 }
 
 // registered has the memory that each back end has pinned, for all engines, since they share the drivers.
-var registered hostrange.Claims
+var registered hostrange.Claims[*pool.External]
 
-func registerBytes(d *device.Device, data []byte) (*pool.Loan, error) {
+func registerBytes(d *device.Device, data []byte) (*pool.External, error) {
 	registrar, ok := d.Driver.(driver.Registrar)
 	switch {
 	case !ok:
 		return nil, fmt.Errorf("%w: the device cannot pin memory: use queue.Upload and queue.Download instead", devices.ErrUnsupported)
 	case len(data) == 0:
-		return &pool.Loan{Kind: driver.PinnedMemory}, nil
+		return &pool.External{Kind: driver.PinnedMemory}, nil
 	case int64(len(data)) > d.Props.MaxAlloc:
 		return nil, fmt.Errorf("%w: one buffer may have only %d bytes", devices.ErrOutOfMemory, d.Props.MaxAlloc)
 	}
 	exact := hostrange.Of(data)
 	writable, err := exact.Writable()
-	if err != nil {
+	if errors.Is(err, hostrange.ErrUnreadable) {
 		return nil, fmt.Errorf("%w: %w", devices.ErrBadArgument, err)
 	}
-	claimed := exact.RoundedOut(registrar.RegisterUnit())
-	if !registered.Claim(d.Props.Backend, claimed) {
+	if err != nil {
+		return nil, fmt.Errorf("%w: the system does not say whether the memory is writable: %w", devices.ErrUnsupported, err)
+	}
+	external := &pool.External{Kind: driver.PinnedMemory, ReadOnly: !writable}
+	backend, claimed := d.Props.Backend, exact.RoundedOut(registrar.RegisterUnit())
+	if !claim(backend, claimed, external) {
 		return nil, errRegistered(registrar.RegisterUnit())
 	}
 	p, unregister, err := registrar.Register(data, !writable)
 	if err != nil {
-		registered.Free(d.Props.Backend, claimed)
+		registered.Free(backend, claimed)
 		return nil, d.Check(err)
 	}
-	undo := func() error {
-		defer registered.Free(d.Props.Backend, claimed)
+	external.Span = driver.Span{Ptr: p, Size: len(data)}
+	external.Undo = func() error {
+		defer registered.Free(backend, claimed)
 		return unregister()
 	}
-	return &pool.Loan{Span: driver.Span{Ptr: p, Size: len(data)}, Kind: driver.PinnedMemory, ReadOnly: !writable, Undo: undo}, nil
+	return external, nil
+}
+
+// claim waits for earlier registrations of r that have ended, and reports false if one has not.
+func claim(backend string, r hostrange.Range, external *pool.External) bool {
+	for {
+		holder, claimed := registered.Claim(backend, r, external)
+		if claimed || !holder.AwaitUndo() {
+			return claimed
+		}
+	}
 }
 
 func errRegistered(unit int) error {

@@ -21,7 +21,8 @@ type Handles struct {
 	Device uintptr
 	// Stream is the CUstream, which is also a cudaStream_t, or an immediate
 	// ze_command_list_handle_t of a compute engine. It may be used only until the
-	// function returns, and may be another one the next time.
+	// function returns, and may be another one the next time. Jobs that run at the
+	// same time may have the same one.
 	Stream uintptr
 	// InOrder reports that the function's own commands run one after another. It
 	// is false on older Level Zero drivers, where they need barriers between them.
@@ -42,12 +43,13 @@ type Handles struct {
 // goroutine. On the CPU it always does, once the earlier commands have finished,
 // and must finish its work before it returns. f is not called on a lost device.
 //
-// Native returns an error only if it refuses the call. An error from f, or a
-// panic, is a fault of the stream, which Sync returns. A graph cannot record Native.
+// An error from f, or a panic, is a fault of the stream, which Sync returns.
+// A graph cannot record Native.
 //
 // Native is unsafe: nothing checks what f does with the handles and addresses.
-// f may allocate, import and close buffers. It must not wait for s, use other
-// streams, close the engine, destroy a handle, or capture a CUDA graph on h.Stream.
+// Memory that is not among buffers must stay open until f's work has finished,
+// even if f allocated it. f must not make or use streams, close the engine,
+// destroy a handle, or capture a CUDA graph on h.Stream.
 func (s *Stream) Native(f func(h Handles) error, buffers ...any) error {
 	if f == nil {
 		return fmt.Errorf("%w: the native function is nil", devices.ErrBadArgument)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 	"unsafe"
 
 	"github.com/hoist-gpu/hoist/devices"
@@ -44,6 +45,13 @@ func (s *stream) TakeBack() error {
 	s.patterns++ // It may have been a fill.
 	s.mu.Unlock()
 	return nil
+}
+
+// awaitLoans locks p.loans. It never queues for the lock, since one slow loan would then hold up all later ones.
+func (p *platform) awaitLoans() {
+	for !p.loans.TryLock() {
+		time.Sleep(20 * time.Microsecond)
+	}
 }
 
 func (d *device) Import(addr uintptr, size int) (release func(), err error) {

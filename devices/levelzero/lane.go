@@ -42,7 +42,7 @@ func (s *stream) openLocked(l *lane) error {
 		desc.Flags = ze.QueueInOrder
 	}
 	if d.platform.createsAlone {
-		d.platform.loans.Lock()
+		d.platform.awaitLoans()
 		defer d.platform.loans.Unlock()
 		d.platform.engines.Lock()
 		defer d.platform.engines.Unlock()

@@ -110,6 +110,23 @@ func (s Span) Overlaps(other Span) bool {
 	return max(s.Addr, other.Addr) < min(s.Addr+uintptr(s.Size), other.Addr+uintptr(other.Size))
 }
 
+// GoSpan returns the memory of b as the host sees it. That of an empty slice is zero.
+func GoSpan(b []byte) Span {
+	if len(b) == 0 {
+		return Span{}
+	}
+	return Span{GoPtr(b), len(b)}
+}
+
+// OnHost returns s at the host's address for it, or the zero Span if the host cannot reach it.
+func (s Span) OnHost() Span {
+	if s.Host == nil {
+		return Span{}
+	}
+	s.Addr = uintptr(s.Host)
+	return s
+}
+
 // Slot is the place of one argument in Launch.Args.
 type Slot struct {
 	Kind SlotKind

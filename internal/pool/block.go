@@ -39,9 +39,9 @@ type Block struct {
 
 	pool *Pool
 	size int
-	// Memory that is not the pool's has one of these. release gives back that of a program.
-	release func()
-	loan    *Loan
+	// Memory that is not the pool's has one of these: release for a program's, and external for a user's.
+	release  func()
+	external *External
 
 	// The pool's mutex guards what follows.
 	state state
@@ -62,7 +62,7 @@ const (
 )
 
 // isPooled reports that the pool allocated the memory, and so counts and caches it.
-func (b *Block) isPooled() bool { return b.release == nil && b.loan == nil }
+func (b *Block) isPooled() bool { return b.release == nil && b.external == nil }
 
 // ptr returns Ptr, whose Host is nil once the memory is gone. It takes no lock.
 func (b *Block) ptr() driver.Ptr {

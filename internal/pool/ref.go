@@ -88,11 +88,11 @@ func Elem(t reflect.Type) reflect.Type {
 }
 
 var (
-	errZero        = fmt.Errorf("%w: the buffer is the zero Buffer, which was never allocated", devices.ErrBadArgument)
-	errPlaceholder = fmt.Errorf("%w: the buffer is a placeholder, which only algorithms take, inside algo.Memory", devices.ErrBadArgument)
-	errClosed      = fmt.Errorf("the buffer is %w", devices.ErrClosed)
-	// ErrReadOnly refuses a write to a buffer that is ReadOnly.
-	ErrReadOnly = fmt.Errorf("%w: the buffer is a constant of its program, or memory that is mapped read-only", devices.ErrBadArgument)
+	errZero           = fmt.Errorf("%w: the buffer is the zero Buffer, which was never allocated", devices.ErrBadArgument)
+	errPlaceholder    = fmt.Errorf("%w: the buffer is a placeholder, which only algorithms take, inside algo.Memory", devices.ErrBadArgument)
+	errClosed         = fmt.Errorf("the buffer is %w", devices.ErrClosed)
+	errConstant       = fmt.Errorf("%w: the buffer is a constant of its program", devices.ErrBadArgument)
+	errMappedReadOnly = fmt.Errorf("%w: the buffer is memory that is mapped read-only", devices.ErrBadArgument)
 )
 
 // Alloc returns a buffer of n Ts. stream is as for Get.
@@ -170,13 +170,13 @@ func SizeOf[T any](n int) (int, error) {
 // called once it is closed and idle, unless the device has closed by then.
 // The caller has entered the device.
 func Wrap(d *device.Device, span driver.Span, readOnly bool, release func()) Ref {
-	b := Of(d).adopt(span, readOnly)
+	b := Of(d).addUnpooled(span, readOnly)
 	b.release = release
 	return Ref{owner: &owner{block: b}, gen: b.gen, size: span.Size}
 }
 
-// adopt lists a block of memory that is not the pool's. The caller has entered the device.
-func (p *Pool) adopt(span driver.Span, readOnly bool) *Block {
+// addUnpooled lists a block of memory that is not the pool's. The caller has entered the device.
+func (p *Pool) addUnpooled(span driver.Span, readOnly bool) *Block {
 	b := &Block{pool: p, dev: p.dev, Ptr: span.Ptr, size: span.Size, gen: 1, readOnly: readOnly}
 	b.history.reachable = true
 	p.mu.Lock()
@@ -221,8 +221,8 @@ func (r Ref) Close() error {
 		return nil
 	}
 	b.closeAndUnlock(r.owner)
-	if b.loan != nil {
-		b.awaitRepayment()
+	if b.external != nil && b.isBeingGivenBack() {
+		<-b.external.released
 	}
 	return nil
 }
@@ -343,6 +343,14 @@ func (r Ref) IsZero() bool { return r.owner == nil }
 
 // ReadOnly reports that r, which is not zero, must not be written.
 func (r Ref) ReadOnly() bool { return r.owner.block.readOnly }
+
+// WhyReadOnly is the error for writing to r, which is ReadOnly.
+func (r Ref) WhyReadOnly() error {
+	if r.owner.block.external != nil {
+		return errMappedReadOnly
+	}
+	return errConstant
+}
 
 // Kind is that of r, which is not zero.
 func (r Ref) Kind() driver.MemoryKind { return r.owner.block.Kind }

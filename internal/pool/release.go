@@ -86,9 +86,9 @@ func (b *Block) Wake() {
 func (p *Pool) settleAndUnlock(b *Block) {
 	b.uses.shrink()
 	b.inherited = use{}
-	if b.loan != nil {
+	if b.external != nil {
 		p.dropLocked(b)
-		p.repayAndUnlock(b)
+		p.giveBackAndUnlock(b)
 		return
 	}
 	if b.release != nil {
@@ -215,8 +215,8 @@ func (p *Pool) Close() error {
 		switch {
 		case b.isPooled():
 			errs = append(errs, b.free())
-		case b.loan != nil:
-			b.repay()
+		case b.external != nil:
+			b.giveBack()
 		default:
 			b.forgetMemory()
 		}

@@ -8,11 +8,8 @@ import (
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/images"
 	"github.com/hoist-gpu/hoist/internal/driver"
-	"github.com/hoist-gpu/hoist/internal/pool"
 	"github.com/hoist-gpu/hoist/internal/program/internal/writes"
 )
-
-var errWritesConstant = fmt.Errorf("%w, and the kernel may write to it: pass a copy", pool.ErrReadOnly)
 
 // writes reports whether parameter i must not be given a constant.
 func (b *Bound) writes(i int) bool { return b.written != nil && b.written()[i] }

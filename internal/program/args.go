@@ -117,7 +117,7 @@ func (l *Packer) Pack(b *Bound, grid *Grid, args []any, a *pool.Access) error {
 					return b.wrongBuffer(i, f, err)
 				}
 				if buffer.ReadOnly() && b.writes(i) {
-					return b.wrongArgument(i, errWritesConstant)
+					return b.wrongArgument(i, fmt.Errorf("%w, and the kernel may write to it: pass a copy", buffer.WhyReadOnly()))
 				}
 				if b.atomic != nil {
 					if err := b.checkAtomics(i, buffer.Kind()); err != nil {

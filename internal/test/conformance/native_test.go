@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/internal/test/fakedriver"
 	"github.com/hoist-gpu/hoist/internal/test/otherlib"
 	"github.com/hoist-gpu/hoist/kernels"
@@ -202,6 +203,52 @@ func TestANativeFunctionMayAllocateAndCloseBuffers(t *testing.T) {
 		fresh, err := memory.Alloc[byte](r.dev, 1<<20)
 		return errors.Join(err, fresh.Close(), named.Close(), memory.Trim(r.dev))
 	}, named))
+	r.stillWorks()
+}
+
+func TestAWorkspaceThatANativeFunctionAllocatesSpoilsNoLaterCommand(t *testing.T) {
+	r := startRunning(t)
+	const n = 1000
+	data, got := random[uint32](r, n), make([]uint32, n)
+	closedEarly, zeros := upload(r, data), upload(r, make([]uint32, n))
+	release := r.hold(r.s)
+	r.ok(r.s.Native(func(h queue.Handles) error {
+		workspace, errAlloc := queue.Alloc[uint32](r.s, n)
+		addr, err := workspace.Address()
+		if err != nil {
+			return errors.Join(errAlloc, err)
+		}
+		return otherlib.Copy(h, uintptr(addr), h.Addresses[0], 4*n)
+	}, zeros))
+	r.ok(queue.Download(r.s, got, closedEarly))
+	r.ok(closedEarly.Close())
+	release()
+	r.sync()
+	same(t, data, got)
+}
+
+func TestASlowNativeFunctionHoldsUpNoOtherStream(t *testing.T) {
+	r := start(t)
+	other, begun, open := r.stream(), make(chan struct{}), make(chan struct{})
+	release := r.gate(func() { close(open) })
+	slow := r.background(func() error {
+		return r.s.Native(func(queue.Handles) error { close(begun); <-open; return nil })
+	})
+	r.receive(begun)
+	// An old Level Zero driver makes this one wait.
+	made := r.background(func() error { return errOf(queue.NewStream(r.dev)) })
+	for range 200 {
+		r.ok(other.Native(nothingNative))
+		r.ok(other.Sync(r.ctx))
+		runtime.Gosched()
+	}
+	release()
+	r.ok(cmp.Or(slow(), made()))
+}
+
+func TestAnEngineThatWaitsForEachCommandReturnsANativeFunctionsError(t *testing.T) {
+	r := startWith(t, engine.Options{Mode: engine.Sync})
+	assert.EqualError(t, r.s.Native(func(queue.Handles) error { return errOfAJob }), "a native function: "+errOfAJob.Error())
 	r.stillWorks()
 }
 

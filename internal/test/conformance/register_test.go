@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/engine"
 	"github.com/hoist-gpu/hoist/internal/test/fakedriver"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
@@ -150,4 +151,36 @@ func TestRegisterRefusesWhatItCannotPin(t *testing.T) {
 		r.ok(must(memory.Register(r.dev, data, nil))(t).Close())
 	}
 	r.stillWorks()
+}
+
+func TestASliceCanBeRegisteredAgainOnceItsCommandsHaveFinished(t *testing.T) {
+	r := startRegistering(t)
+	data, dst := make([]uint32, ownPages), alloc[uint32](r, ownPages)
+	for range 200 {
+		b := must(memory.Register(r.dev, data, nil))(t)
+		r.ok(queue.Copy(r.s, dst, b))
+		r.ok(b.Close())
+		r.sync()
+	}
+	again := make(chan error, 1)
+	r.ok(must(memory.Register(r.dev, data, func() { again <- errOf(memory.Register(r.dev, data, nil)) }))(t).Close())
+	assert.NoError(t, <-again, "in its own release")
+}
+
+func TestACopyWithinARegisteredSliceIsRefusedIfItOverlaps(t *testing.T) {
+	need(t, registers(), "a driver that pins the process's memory")
+	r := startWith(t, engine.Options{Devices: target.ID + ",host"})
+	const n = ownPages
+	data := random[uint32](r, 2*n)
+	first, shifted := must(must(memory.Register(r.dev, data, nil))(t).View(0, n))(t), data[n-1:][:n]
+	for _, err := range []error{first.Write(shifted), first.Read(shifted), queue.Upload(r.s, first, shifted), queue.Download(r.s, shifted, first)} {
+		refused(t, err, devices.ErrBadArgument, "overlap")
+	}
+	if !onCPU() {
+		onCPU := must(memory.Register(r.eng.Devices()[1], shifted, nil))(t)
+		refused(t, queue.CopyPeer(r.s, onCPU, first), devices.ErrBadArgument, "overlap")
+	}
+	r.ok(queue.Download(r.s, data[n:], first))
+	r.sync()
+	same(t, data[:n], data[n:])
 }

@@ -6,35 +6,45 @@ import (
 	"sync"
 )
 
-// Claims keeps the ranges of each claimant from overlapping. Its zero value has none.
-type Claims struct {
-	mu sync.Mutex // guards ranges
-	// ranges has each claimant's, in rising order.
-	ranges map[string][]Range
+// Claims keeps ranges from overlapping, each with its holder. Each space has ranges of its own. The zero value has none.
+type Claims[Holder any] struct {
+	mu sync.Mutex // guards spaces
+	// spaces has the claims of each, in rising order.
+	spaces map[string][]claim[Holder]
 }
 
-func byStart(r Range, start uintptr) int { return cmp.Compare(r.Start, start) }
+type claim[Holder any] struct {
+	Range
+	holder Holder
+}
 
-// Claim adds r, and reports false if it overlaps a range that the claimant has.
-func (c *Claims) Claim(claimant string, r Range) bool {
+func (c *Claims[Holder]) searchLocked(space string, r Range) int {
+	i, _ := slices.BinarySearchFunc(c.spaces[space], r.Start, func(known claim[Holder], start uintptr) int { return cmp.Compare(known.Start, start) })
+	return i
+}
+
+// Claim adds r. If that overlaps a range of the space, it returns that range's holder and false instead.
+func (c *Claims[Holder]) Claim(space string, r Range, holder Holder) (Holder, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	taken := c.ranges[claimant]
-	i, _ := slices.BinarySearchFunc(taken, r.Start, byStart)
-	if i > 0 && taken[i-1].End > r.Start || i < len(taken) && taken[i].Start < r.End {
-		return false
+	taken, i := c.spaces[space], c.searchLocked(space, r)
+	if i > 0 && taken[i-1].End > r.Start {
+		return taken[i-1].holder, false
 	}
-	if c.ranges == nil {
-		c.ranges = map[string][]Range{}
+	if i < len(taken) && taken[i].Start < r.End {
+		return taken[i].holder, false
 	}
-	c.ranges[claimant] = slices.Insert(taken, i, r)
-	return true
+	if c.spaces == nil {
+		c.spaces = map[string][]claim[Holder]{}
+	}
+	c.spaces[space] = slices.Insert(taken, i, claim[Holder]{r, holder})
+	return holder, true
 }
 
 // Free undoes a Claim that succeeded.
-func (c *Claims) Free(claimant string, r Range) {
+func (c *Claims[Holder]) Free(space string, r Range) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	i, _ := slices.BinarySearchFunc(c.ranges[claimant], r.Start, byStart)
-	c.ranges[claimant] = slices.Delete(c.ranges[claimant], i, i+1)
+	i := c.searchLocked(space, r)
+	c.spaces[space] = slices.Delete(c.spaces[space], i, i+1)
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestAClaimSucceedsUnlessItOverlapsOneOfTheSameClaimant(t *testing.T) {
+func TestAClaimSucceedsUnlessItOverlapsOneOfTheSameSpace(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	var claims Claims
+	var claims Claims[Range]
 	model := map[string][]Range{}
 	for range 5000 {
 		who := []string{"cuda", "host"}[rng.IntN(2)]
@@ -23,8 +23,10 @@ func TestAClaimSucceedsUnlessItOverlapsOneOfTheSameClaimant(t *testing.T) {
 		}
 		start := uintptr(rng.IntN(200))
 		r := Range{start, start + 1 + uintptr(rng.IntN(20))}
-		free := !slices.ContainsFunc(model[who], func(held Range) bool { return max(r.Start, held.Start) < min(r.End, held.End) })
-		require.Equal(t, free, claims.Claim(who, r), "%v among %v", r, model[who])
+		overlaps := func(held Range) bool { return max(r.Start, held.Start) < min(r.End, held.End) }
+		holder, free := claims.Claim(who, r, r)
+		require.Equal(t, !slices.ContainsFunc(model[who], overlaps), free, "%v among %v", r, model[who])
+		require.True(t, overlaps(holder))
 		if free {
 			model[who] = append(model[who], r)
 		}

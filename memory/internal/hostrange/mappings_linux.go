@@ -1,27 +1,46 @@
 package hostrange
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 )
 
-// mappingsOver returns at least the mappings that r touches, in rising order.
-func mappingsOver(Range) ([]mapping, error) {
-	table, err := os.ReadFile("/proc/self/maps")
+const table = "/proc/self/maps"
+
+// mappingsOver returns the mappings that r touches, in rising order. The kernel
+// writes the table as it is read, so reading stops at the end of r.
+func mappingsOver(r Range) ([]mapping, error) {
+	file, err := os.Open(table)
 	if err != nil {
 		return nil, err
 	}
+	defer file.Close()
 	var mappings []mapping
-	for line := range strings.Lines(string(table)) {
-		var m mapping
-		var access string
-		if _, err := fmt.Sscanf(line, "%x-%x %4s", &m.Start, &m.End, &access); err != nil {
-			return nil, fmt.Errorf("reading /proc/self/maps: %w", err)
+	lines := bufio.NewScanner(file)
+	for lines.Scan() {
+		m, err := parseMapping(lines.Text())
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", table, err)
 		}
-		m.readable = strings.Contains(access, "r")
-		m.writable = strings.Contains(access, "w")
-		mappings = append(mappings, m)
+		if m.End > r.Start {
+			mappings = append(mappings, m)
+		}
+		if m.End >= r.End {
+			break
+		}
 	}
-	return mappings, nil
+	return mappings, lines.Err()
+}
+
+// parseMapping takes a line that begins like "7f00-7f80 rw-p".
+func parseMapping(line string) (mapping, error) {
+	from, rest, _ := strings.Cut(line, "-")
+	to, access, _ := strings.Cut(rest, " ")
+	start, errStart := strconv.ParseUint(from, 16, 64)
+	end, errEnd := strconv.ParseUint(to, 16, 64)
+	return mapping{Range{uintptr(start), uintptr(end)}, strings.HasPrefix(access, "r"), strings.HasPrefix(access, "rw")}, errors.Join(errStart, errEnd)
 }

@@ -11,7 +11,7 @@ const (
 	mayRead  = mayWrite | windows.PAGE_READONLY | windows.PAGE_EXECUTE_READ
 )
 
-// mappingsOver returns at least the mappings that r touches, in rising order.
+// mappingsOver returns the mappings that r touches, in rising order.
 func mappingsOver(r Range) ([]mapping, error) {
 	var mappings []mapping
 	for at := r.Start; at < r.End; {

@@ -22,7 +22,8 @@ func (r Range) RoundedOut(unit int) Range {
 	return Range{r.Start / u * u, (r.End + u - 1) / u * u}
 }
 
-var errUnreadable = errors.New("some of the memory is not mapped, or may not be read")
+// ErrUnreadable is the error for a range that the process may not read.
+var ErrUnreadable = errors.New("some of the memory is not mapped, or may not be read")
 
 // mapping is a range that the system has mapped for the process.
 type mapping struct {
@@ -38,9 +39,6 @@ func (r Range) Writable() (bool, error) {
 	}
 	writable := true
 	for _, m := range mappings {
-		if m.End <= r.Start {
-			continue
-		}
 		if m.Start > r.Start || !m.readable {
 			break
 		}
@@ -50,5 +48,5 @@ func (r Range) Writable() (bool, error) {
 		}
 		r.Start = m.End
 	}
-	return false, errUnreadable
+	return false, ErrUnreadable
 }

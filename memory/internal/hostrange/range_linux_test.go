@@ -24,7 +24,7 @@ func TestARangeIsWritableOnlyIfAllOfItIs(t *testing.T) {
 		{1, page + 1, false, nil},
 		{page, 3 * page, false, nil},
 		{2 * page, 3 * page, true, nil},
-		{2 * page, 3*page + 1, false, errUnreadable},
+		{2 * page, 3*page + 1, false, ErrUnreadable},
 	} {
 		writable, err := Of(data[c.from:c.to]).Writable()
 		assert.Equal(t, c.err, err, "%v", c)
@@ -32,5 +32,5 @@ func TestARangeIsWritableOnlyIfAllOfItIs(t *testing.T) {
 	}
 	require.NoError(t, unix.Munmap(data))
 	_, err = Range{1, 2}.Writable()
-	assert.Equal(t, errUnreadable, err, "nothing is mapped there")
+	assert.Equal(t, ErrUnreadable, err, "nothing is mapped there")
 }

@@ -15,7 +15,8 @@ func Alloc[T any](h *Handle, n int) (pool.Typed[T], error) {
 		return pool.Typed[T]{}, err
 	}
 	var order *device.Timeline
-	if h.stream != nil {
+	// The work of a native function that allocates comes before commands that the stream already has.
+	if h.stream != nil && !h.stream.inNativeFunc.Load() {
 		order = &h.stream.Timeline
 	}
 	b, err := pool.Alloc[T](h.scope.dev, driver.DeviceMemory, n, order)
@@ -46,7 +47,7 @@ func (h *Handle) hold(r pool.Ref, u use) (pool.Ref, error) {
 
 func holdOnAnyDevice(r pool.Ref, u use) (pool.Ref, error) {
 	if u == writing && !r.IsZero() && r.ReadOnly() {
-		return pool.Ref{}, pool.ErrReadOnly
+		return pool.Ref{}, r.WhyReadOnly()
 	}
 	return r.Hold()
 }

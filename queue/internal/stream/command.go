@@ -57,19 +57,19 @@ type command struct {
 	// after lists other streams' commands that must finish first.
 	after []device.Point
 
-	kernel    *program.Bound
-	launch    *driver.Launch
-	dst, src  driver.Ptr
-	n         int
-	mode      hostcopy.Mode
-	pattern   []byte
-	staging   *pool.Block
-	event     *Event
-	replay    *replay
-	relay     *relay
-	call      func(prior error) error
-	native    NativeFunc
-	addresses []uintptr
+	kernel     *program.Bound
+	launch     *driver.Launch
+	dst, src   driver.Ptr
+	n          int
+	mode       hostcopy.Mode
+	pattern    []byte
+	staging    *pool.Block
+	event      *Event
+	replay     *replay
+	relay      *relay
+	call       func(prior error) error
+	nativeFunc NativeFunc
+	addresses  []uintptr
 }
 
 func (c *command) onHost() bool { return c.op >= opCall }

@@ -39,7 +39,7 @@ func (h *Handle) Copy(c *Copy) error {
 	switch {
 	case c.DstLen != c.SrcLen:
 		return fmt.Errorf("copy: %w: the source has %d elements, and the destination %d", devices.ErrBadArgument, c.SrcLen, c.DstLen)
-	case dst.Device() == src.Device() && dst.Span().Overlaps(src.Span()):
+	case dst.Device() == src.Device() && dst.Span().Overlaps(src.Span()), dst.SharesWith(src.Span()):
 		return fmt.Errorf("copy: %w: the source and the destination overlap", devices.ErrBadArgument)
 	case c.Peer:
 		return h.copyPeer(dst, src)

@@ -11,7 +11,7 @@ import (
 )
 
 // A native function enqueues another library's commands on the driver's stream.
-// It is a user's code, so no lock is held while it runs. It counts as the front of
+// It is a user's code, so the stream is not locked while it runs. It counts as the front of
 // the backlog instead, which makes every later command queue behind it. Usually
 // it has had nothing to wait for, and runs on its submitter's goroutine.
 
@@ -40,7 +40,7 @@ func (h *Handle) Native(f NativeFunc, buffers []any) error {
 		return err
 	}
 	s := h.stream
-	c := command{op: op, native: f}
+	c := command{op: op, nativeFunc: f}
 	if err := d.reserve(buffers); err != nil {
 		return h.end(&c, err)
 	}
@@ -130,7 +130,9 @@ func withRefusal(err, refused error) error {
 }
 
 func (s *Stream) callNative(c *command, h driver.Handles) error {
-	return c.native.Call(Handles{
+	s.inNativeFunc.Store(true)
+	defer s.inNativeFunc.Store(false)
+	return c.nativeFunc.Call(Handles{
 		Backend: s.dev.Props.Backend, Driver: h.Driver, Context: h.Context, Device: h.Device, Stream: h.Stream,
 		InOrder: h.InOrder, Addresses: c.addresses,
 	})

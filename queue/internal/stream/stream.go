@@ -22,6 +22,8 @@ type Stream struct {
 	// sent is the number of the last command that has left the batch and the
 	// backlog. The driver has it, or it has finished.
 	sent atomic.Uint64
+	// inNativeFunc is set while a native function runs.
+	inNativeFunc atomic.Bool
 	// shortcuts reports that a launch may skip the steps that only debugging or the CPU needs.
 	shortcuts    bool
 	highPriority bool

@@ -87,8 +87,9 @@ func (h *Handle) afterSubmit(c *command, err error) error {
 		s.poll(false)
 	}
 	if s.dev.Config.WaitEach && err == nil {
-		if fault := h.sync(context.Background()); fault != nil {
-			err = c.failed(fault)
+		err = h.sync(context.Background())
+		if _, named := err.(*commandError); err != nil && !named { //nolint:errorlint // Only the outermost error matters.
+			err = c.failed(err)
 		}
 	}
 	runtime.KeepAlive(h)

@@ -44,6 +44,8 @@ func (h *Handle) Transfer(t *Transfer) error {
 	case t.SliceLen != t.BufferLen:
 		return fmt.Errorf("%s: %w: the slice has %d elements, and the buffer %d: take a View of the buffer",
 			t.name(), devices.ErrBadArgument, t.SliceLen, t.BufferLen)
+	case r.SharesWith(driver.GoSpan(t.Slice)):
+		return fmt.Errorf("%s: %w: the slice and the registered buffer overlap", t.name(), devices.ErrBadArgument)
 	case h.recorder != nil:
 		return errRecording
 	case len(t.Slice) == 0:
