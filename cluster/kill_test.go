@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"context"
-	"fmt"
 	"strconv"
 	"sync"
 	"testing"
@@ -92,30 +90,3 @@ func TestAnItemThatKillsWorkersEndsAndItsNeighboursDoNot(t *testing.T) {
 	assert.Equal(t, &ItemError{Index: deadly - 1, Attempts: 1, Cause: errVanished.Error()}, wait().err)
 }
 
-// BenchmarkProcesses runs batches through three replicated servers, each batch from a new producer process.
-func BenchmarkProcesses(b *testing.B) {
-	for _, c := range []struct {
-		workers, items int
-		name           string
-	}{{1, 10_000, ""}, {3, 10_000, ""}, {3, 100_000, ""}, {3, 10_000, "run"}, {3, 100_000, "run"}} {
-		b.Run(fmt.Sprintf("workers=%d/items=%d/named=%t", c.workers, c.items, c.name != ""), func(b *testing.B) {
-			ctx, cancel := context.WithTimeout(b.Context(), 10*time.Minute)
-			defer cancel()
-			_, url := spawnServers(ctx, b)
-			for range c.workers {
-				require.Equal(b, "ready", spawn(ctx, b, role{URL: url}).line())
-			}
-			var rates, peak float64
-			for b.Loop() {
-				var rate, kib float64
-				_, err := fmt.Sscan(spawn(ctx, b, role{URL: url, Items: c.items, Batch: c.name, Measure: true}).line(), &rate, &kib)
-				require.NoError(b, err)
-				rates += rate
-				peak = max(peak, kib/1024)
-			}
-			b.ReportMetric(rates/float64(b.N), "items/s")
-			b.ReportMetric(peak, "producer-MiB")
-			b.ReportMetric(0, "ns/op")
-		})
-	}
-}

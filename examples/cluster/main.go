@@ -4,8 +4,8 @@
 //	cluster --server URL --role worker    works until it is interrupted
 //	cluster --server URL --role producer  submits a batch, waits for it and verifies it
 //
-// An item is acknowledged only once its result is stored, so the items of a
-// worker that dies go to another. One may then run twice, but has one result.
+// Package cluster does the work of spreading the items. Those of a worker that
+// dies go to another. One may then run twice, but has one result.
 package main
 
 import (
@@ -21,8 +21,19 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/hoist-gpu/hoist/cluster"
 )
+
+// item asks how many of the Count numbers that start at From are prime.
+type item struct{ From, Count uint32 }
+
+// result is an item's answer.
+type result struct{ Primes int }
+
+type service = cluster.Service[item, *result]
 
 type config struct {
 	server, role    string
@@ -60,23 +71,27 @@ func run(ctx context.Context, c config, out io.Writer) (err error) {
 		defer func() { err = errors.Join(err, stop()) }()
 		c.server = url
 	}
-	b, err := connect(ctx, c.server, c.ackWait)
+	conn, err := nats.Connect(c.server, nats.MaxReconnects(-1))
+	if err != nil {
+		return fmt.Errorf("connecting to NATS: %w", err)
+	}
+	defer conn.Close()
+	primes, err := cluster.NewService[item, *result](ctx, conn, "primes", cluster.ServiceOptions{AckWait: c.ackWait})
 	if err != nil {
 		return err
 	}
-	defer b.conn.Close()
 	switch c.role {
 	case "worker":
-		return work(ctx, b, c.prefetch)
+		return work(ctx, primes, c.prefetch)
 	case "producer":
-		return produce(ctx, b, c.items, out)
+		return produce(ctx, primes, c.items, out)
 	}
 	both, ctx := errgroup.WithContext(ctx)
 	working, stopWorking := context.WithCancel(ctx)
-	both.Go(func() error { return work(working, b, c.prefetch) })
+	both.Go(func() error { return work(working, primes, c.prefetch) })
 	both.Go(func() error {
 		defer stopWorking()
-		return produce(ctx, b, c.items, out)
+		return produce(ctx, primes, c.items, out)
 	})
 	return both.Wait()
 }

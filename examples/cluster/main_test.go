@@ -1,95 +1,43 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
-	"log"
 	"os"
-	"os/exec"
+	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hoist-gpu/hoist/cluster"
+	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/engine"
+	"github.com/hoist-gpu/hoist/internal/test/fakedriver"
 	_ "github.com/hoist-gpu/hoist/kernels/kerneltest"
+	"github.com/hoist-gpu/hoist/queue"
 )
 
-const (
-	prefetch = 4
-	// storedBeforeStall is how many results the doomed worker stores.
-	storedBeforeStall = 5
-	doomedVariable    = "HOIST_TEST_DOOMED_WORKER"
-)
-
-func TestMain(m *testing.M) {
-	if url := os.Getenv(doomedVariable); url != "" {
-		log.Fatal(doomedWorker(url))
-	}
-	os.Exit(m.Run())
-}
-
-// hookedStore lets a test stand between a worker and its results.
-type hookedStore struct {
-	jetstream.KeyValue
-	create func(key string, store func() error) error
-}
-
-func (s hookedStore) Create(ctx context.Context, key string, value []byte, opts ...jetstream.KVCreateOpt) (uint64, error) {
-	return 0, s.create(key, func() error {
-		_, err := s.KeyValue.Create(ctx, key, value, opts...)
-		return err
-	})
-}
-
-func (b broker) hooked(create func(key string, store func() error) error) *broker {
-	b.results = hookedStore{b.results, create}
-	return &b
-}
-
-// doomedWorker stalls mid-batch, and prints the key of each item that it then
-// holds. The first of those has its result stored, and the others have not.
-func doomedWorker(url string) error {
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		log.Fatal("the test has gone")
-	}()
-	b, err := connect(context.Background(), url, time.Second)
-	if err != nil {
-		return err
-	}
-	var calls atomic.Int32
-	return work(context.Background(), b.hooked(func(key string, store func() error) error {
-		n := calls.Add(1)
-		if n <= storedBeforeStall {
-			if err := store(); err != nil || n < storedBeforeStall {
-				return err
-			}
-		}
-		fmt.Println(key)
-		select {}
-	}), prefetch)
-}
+const prefetch = 4
 
 // setUp starts a server of the test's own.
-func setUp(t *testing.T, ackWait time.Duration) (context.Context, *broker, string) {
+func setUp(t *testing.T) (context.Context, *service, string) {
 	useDevice(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
 	url, stop, err := startServer()
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, stop()) })
-	b, err := connect(ctx, url, ackWait)
+	conn, err := nats.Connect(url)
 	require.NoError(t, err)
-	t.Cleanup(b.conn.Close)
-	return ctx, b, url
+	t.Cleanup(conn.Close)
+	// No item comes back by itself within a test.
+	s, err := cluster.NewService[item, *result](ctx, conn, "primes", cluster.ServiceOptions{AckWait: time.Hour})
+	require.NoError(t, err)
+	return ctx, s, url
 }
 
 // background runs f, which must return nil when the test ends.
@@ -99,32 +47,13 @@ func background(t *testing.T, f func() error) {
 	t.Cleanup(func() { require.NoError(t, <-done) })
 }
 
-// requireItems waits until so many items are held by workers, and so many are undelivered.
-func requireItems(ctx context.Context, t *testing.T, b *broker, held, undelivered int) {
-	t.Helper()
-	// Info writes to its handle, so this one is not the workers'.
-	items, err := b.js.Consumer(ctx, "HOIST_PRIMES", "workers")
+func newQueue(t *testing.T) *queue.JobQueue {
+	eng, err := engine.Open(engine.Options{})
 	require.NoError(t, err)
-	require.Eventually(t, func() bool {
-		info, err := items.Info(ctx)
-		return err == nil && info.NumAckPending == held && info.NumPending == uint64(undelivered)
-	}, time.Minute, 5*time.Millisecond, "want %d items held and %d undelivered", held, undelivered)
-}
-
-// writes counts every result that was ever stored.
-func writes(ctx context.Context, t *testing.T, b *broker) int {
-	t.Helper()
-	stream, err := b.js.Stream(ctx, "KV_"+b.results.Bucket())
+	t.Cleanup(func() { eng.Close() })
+	q, err := eng.NewJobQueue(queue.JobQueueOptions{})
 	require.NoError(t, err)
-	return int(stream.CachedInfo().State.LastSeq)
-}
-
-func resultOf(ctx context.Context, t *testing.T, b *broker, key string) (r result) {
-	t.Helper()
-	entry, err := b.results.Get(ctx, key)
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(entry.Value(), &r))
-	return r
+	return q
 }
 
 func TestEmbeddedBatch(t *testing.T) {
@@ -142,7 +71,7 @@ func TestABatchHasNoFinding(t *testing.T) {
 }
 
 func TestRolesJoinAServer(t *testing.T) {
-	ctx, _, url := setUp(t, time.Second)
+	ctx, _, url := setUp(t)
 	for range 2 {
 		background(t, func() error { return run(ctx, config{url, "worker", 1, prefetch, time.Minute}, io.Discard) })
 	}
@@ -156,106 +85,65 @@ func TestBadFlags(t *testing.T) {
 	require.ErrorContains(t, run(t.Context(), config{"", "", 1, 0, time.Second}, io.Discard), "--prefetch")
 }
 
-func TestKilledWorkerLosesNothing(t *testing.T) {
-	ctx, b, url := setUp(t, 2*time.Second)
-	const n = 30
-	submitted, err := submit(ctx, b, n)
-	require.NoError(t, err)
-
-	self, err := os.Executable()
-	require.NoError(t, err)
-	doomed := exec.CommandContext(ctx, self)
-	doomed.Env, doomed.Stderr = append(os.Environ(), doomedVariable+"="+url), os.Stderr
-	stdin, err := doomed.StdinPipe()
-	require.NoError(t, err)
-	defer stdin.Close()
-	stdout, err := doomed.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, doomed.Start())
-	lines := bufio.NewScanner(stdout)
-	for range prefetch {
-		require.True(t, lines.Scan(), "the worker ended early")
-		require.Contains(t, submitted.items, lines.Text())
-	}
-	// The server agrees that the worker holds these, and no more than its prefetch.
-	requireItems(ctx, t, b, prefetch, n-(storedBeforeStall-1)-prefetch)
-	require.NoError(t, doomed.Process.Kill())
-	require.Error(t, doomed.Wait())
-	require.Equal(t, storedBeforeStall, writes(ctx, t, b))
-
-	background(t, func() error { return work(ctx, b, prefetch) })
-	primes, err := submitted.collect(ctx, b)
-	require.NoError(t, err)
-	require.Equal(t, 25997, primes)
-	requireItems(ctx, t, b, 0, 0)
-	require.Equal(t, n, writes(ctx, t, b), "each item has one result, written once")
-}
-
-func TestPoisonEndsAndWorkGoesOn(t *testing.T) {
-	ctx, b, _ := setUp(t, time.Minute)
-	publish := func(key, data string) {
-		_, err := b.js.Publish(ctx, subjectPrefix+key, []byte(data))
-		require.NoError(t, err)
-	}
-	// This one comes back as it would from workers that it had killed.
-	publish("deadly", `{"count":10}`)
-	for range maxDeliveries {
-		msg, err := b.items.Next(jetstream.FetchContext(ctx))
-		require.NoError(t, err)
-		require.NoError(t, msg.Nak())
-	}
-	bad := map[string]string{"text": "x", "empty": "{}", "large": `{"count":2000000}`, "wraps": `{"from":4294967295,"count":2}`}
-	for key, data := range bad {
-		publish(key, data)
-	}
-	publish("no:key", `{"count":10}`)
-	publish("top", `{"from":4294967286,"count":10}`)
-
-	background(t, func() error { return work(ctx, b, prefetch) })
-	requireItems(ctx, t, b, 0, 0)
-	for key := range bad {
-		require.Contains(t, resultOf(ctx, t, b, key).Error, "bad item", key)
-	}
-	require.Contains(t, resultOf(ctx, t, b, "deadly").Error, "gave up")
-	require.Equal(t, result{Primes: 1}, resultOf(ctx, t, b, "top"), "4294967291 is prime")
-}
-
-func TestItemIsTriedAgainIfItsResultIsNotStored(t *testing.T) {
-	ctx, b, _ := setUp(t, time.Minute)
-	var calls atomic.Int32
-	flaky := b.hooked(func(_ string, store func() error) error {
-		if calls.Add(1) == 1 {
-			return errors.New("the store is down")
+func TestABadItemEndsAndWorkGoesOn(t *testing.T) {
+	ctx, s, _ := setUp(t)
+	background(t, func() error { return work(ctx, s, prefetch) })
+	one := func(it item) (r *result, err error) {
+		for r, err = range cluster.Map(ctx, s, slices.Values([]item{it}), cluster.MapOptions{}) {
 		}
-		return store()
-	})
-	background(t, func() error { return work(ctx, flaky, prefetch) })
-	require.NoError(t, produce(ctx, b, 1, io.Discard))
-	require.EqualValues(t, 2, calls.Load())
-}
-
-func TestInterruptedWorkerFinishesWhatItHolds(t *testing.T) {
-	ctx, b, _ := setUp(t, time.Minute)
-	_, err := submit(ctx, b, 3)
+		return r, err
+	}
+	bad := []item{{}, {Count: 2000000}, {From: 4294967295, Count: 2}}
+	failures := make(chan error, len(bad))
+	for _, it := range bad {
+		go func() {
+			_, err := one(it)
+			failures <- err
+		}()
+	}
+	for range bad {
+		require.ErrorContains(t, <-failures, "bad item")
+	}
+	top, err := one(item{From: 4294967286, Count: 10})
 	require.NoError(t, err)
-	working, interrupt := context.WithCancel(ctx)
-	defer interrupt()
-	require.NoError(t, work(working, b.hooked(func(_ string, store func() error) error {
-		interrupt()
-		return store()
-	}), 1))
-	requireItems(ctx, t, b, 0, 2)
-	require.Equal(t, 1, writes(ctx, t, b))
+	require.Equal(t, 1, top.Primes, "4294967291 is prime")
 }
 
 func TestProducerNoticesAWrongResult(t *testing.T) {
-	ctx, b, _ := setUp(t, time.Minute)
-	submitted, err := submit(ctx, b, 1)
-	require.NoError(t, err)
-	_, err = b.results.Put(ctx, submitted.id+".0", []byte(`{"primes":1}`))
-	require.NoError(t, err)
-	_, err = submitted.collect(ctx, b)
-	require.ErrorContains(t, err, "want 1229 primes")
+	ctx, s, _ := setUp(t)
+	q := newQueue(t)
+	background(t, func() error {
+		return cluster.Serve(ctx, s, q, cluster.ServeOptions[item]{}, func(*queue.Job, item) (*result, error) { return &result{1}, nil })
+	})
+	require.ErrorContains(t, produce(ctx, s, 1, io.Discard), "want 1229 primes")
+}
+
+// This is here, and not beside package cluster, since that module must not depend on Hoist's internals.
+func TestAWorkerWhoseGPUIsLostHandsItsItemsBackAndExits(t *testing.T) {
+	ctx, s, _ := setUp(t)
+	gpu := fakedriver.Use(t).GPU(0)
+	q := newQueue(t)
+	produced := make(chan error, 1)
+	go func() { produced <- produce(ctx, s, 10, io.Discard) }()
+	// The queue would run these jobs again on the CPU, so no job reports the loss.
+	opts := cluster.ServeOptions[item]{Job: queue.JobOptions{Repeatable: true}}
+	err := cluster.Serve(ctx, s, q, opts, func(j *queue.Job, _ item) (*result, error) {
+		if j.Device().Info().ID != gpu.ID() {
+			<-j.Context().Done()
+			return nil, j.Context().Err()
+		}
+		gpu.Lose()
+		buf, err := queue.Scratch[int32](j, 1)
+		if err != nil {
+			return nil, err
+		}
+		return nil, queue.Fill(j.Stream(), buf, 1)
+	})
+	require.ErrorIs(t, err, devices.ErrDeviceLost)
+
+	t.Setenv("HOIST_DEVICE", "host")
+	background(t, func() error { return work(ctx, s, prefetch) })
+	require.NoError(t, <-produced)
 }
 
 // useDevice keeps to the device in HOIST_DEVICE, or else the CPU.

@@ -2,11 +2,10 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+
+	"github.com/hoist-gpu/hoist/cluster"
 )
 
 const (
@@ -14,73 +13,30 @@ const (
 	maxItems = 1 << 32 / itemSize
 )
 
-// batch is a set of items by key. Each key starts with the batch's ID.
-type batch struct {
-	id    string
-	items map[string]item
-}
+func nthItem(i int) item { return item{From: uint32(i) * itemSize, Count: itemSize} }
 
-// produce submits n items, waits for their results, and checks them against plain Go.
-func produce(ctx context.Context, b *broker, n int, out io.Writer) error {
-	submitted, err := submit(ctx, b, n)
-	if err != nil {
-		return err
+// produce maps n items over the workers, and checks their results against plain Go.
+func produce(ctx context.Context, s *service, n int, out io.Writer) error {
+	items := func(yield func(item) bool) {
+		for i := range n {
+			if !yield(nthItem(i)) {
+				return
+			}
+		}
 	}
-	primes, err := submitted.collect(ctx, b)
-	if err != nil {
-		return err
+	var done, primes int
+	for got, err := range cluster.Map(ctx, s, items, cluster.MapOptions{}) {
+		if err != nil {
+			return fmt.Errorf("stopped with %d of %d results: %w", done, n, err)
+		}
+		if want := sieve(nthItem(done)); got == nil || got.Primes != want {
+			return fmt.Errorf("item %d: got %+v, want %d primes", done, got, want)
+		}
+		primes += got.Primes
+		done++
 	}
 	fmt.Fprintf(out, "verified %d items: %d primes below %d\n", n, primes, int64(n)*itemSize)
 	return nil
-}
-
-func submit(ctx context.Context, b *broker, n int) (*batch, error) {
-	submitted := &batch{id: rand.Text(), items: map[string]item{}}
-	for i := range n {
-		key, it := fmt.Sprintf("%s.%d", submitted.id, i), item{From: uint32(i) * itemSize, Count: itemSize}
-		data, err := json.Marshal(it)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := b.js.Publish(ctx, subjectPrefix+key, data); err != nil {
-			return nil, err
-		}
-		submitted.items[key] = it
-	}
-	return submitted, nil
-}
-
-// collect waits until every item has its right result, and returns their sum.
-func (s *batch) collect(ctx context.Context, b *broker) (primes int, err error) {
-	ctx, stopWatching := context.WithCancel(ctx)
-	defer stopWatching()
-	watcher, err := b.results.Watch(ctx, s.id+".*")
-	if err != nil {
-		return 0, err
-	}
-	seen := map[string]bool{}
-	for entry := range watcher.Updates() {
-		// A nil entry follows the results that were there at the start.
-		if entry == nil || seen[entry.Key()] {
-			continue
-		}
-		it, ok := s.items[entry.Key()]
-		if !ok {
-			continue
-		}
-		var got result
-		if err := json.Unmarshal(entry.Value(), &got); err != nil {
-			return 0, fmt.Errorf("item %s: %w", entry.Key(), err)
-		}
-		if want := (result{Primes: sieve(it)}); got != want {
-			return 0, fmt.Errorf("item %s: got %+v, want %d primes", entry.Key(), got, want.Primes)
-		}
-		primes += got.Primes
-		if seen[entry.Key()] = true; len(seen) == len(s.items) {
-			return primes, nil
-		}
-	}
-	return 0, errors.Join(fmt.Errorf("stopped with %d of %d results", len(seen), len(s.items)), ctx.Err())
 }
 
 // sieve shares no code with the kernel.
