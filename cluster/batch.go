@@ -110,11 +110,11 @@ func (c *claim) refresh(ctx context.Context) error {
 	return nil
 }
 
-// release removes the batch, unless another producer has it now.
-func (c *claim) release(ctx context.Context) error {
+// release removes the batch, unless it is to be kept or another producer has it now.
+func (c *claim) release(ctx context.Context, keep bool) error {
 	for {
 		err := c.refresh(ctx)
-		if err == nil {
+		if err == nil && !keep {
 			err = c.end(ctx, c.key, c.held)
 		}
 		switch {

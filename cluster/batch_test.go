@@ -138,6 +138,31 @@ func TestWhatADeadProcessLeftHalfRemovedIsFinished(t *testing.T) {
 	require.Equal(t, 1, stored(r.ctx, s.store, "data.>"))
 	join[int, int](r, "square")
 	requireNothingStored(t, s.store)
+
+	_, err = s.store.write(r.ctx, slot{newID(), 7}, message{kind: kindItem}, 0)
+	require.NoError(t, err)
+	join[int, int](r, "square")
+	requireNothingStored(t, s.store)
+}
+
+func TestAProducerRemovesWhatItAddedToARemovedBatch(t *testing.T) {
+	r := newRig(t)
+	s := join[int, int](r, "square")
+	inputs := func(yield func(int) bool) {
+		require.NoError(t, Remove(r.ctx, s, "doomed"))
+		upTo(5)(yield)
+	}
+	require.ErrorIs(t, collect(Map(r.ctx, s, inputs, MapOptions{Name: "doomed"})).err, ErrBatchLost)
+	requireNothingStored(t, s.store)
+}
+
+func TestAProducerNoticesThatItsItemsHaveGone(t *testing.T) {
+	r := newRig(t)
+	s := join[int, int](r, "square")
+	wait := begin(r, Map(r.ctx, s, upTo(3), MapOptions{}))
+	r.awaitStored(s.store, "data.>", 3)
+	require.NoError(t, s.store.purge(r.ctx, s.store.subject(">"), 0))
+	require.ErrorIs(t, wait().err, ErrBatchLost)
 }
 
 func TestASlotTakesOneResult(t *testing.T) {

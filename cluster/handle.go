@@ -164,26 +164,24 @@ func (d *delivery) recall() error {
 	return nil
 }
 
-// enter waits for the item's turn to run.
+// enter waits until the item may run, which for a suspect is when no other does.
 func (d *delivery) enter() (leave func(), err error) {
-	if !d.suspect {
-		return func() { d.gate.Release(1) }, d.gate.Acquire(d.taking, 1)
+	units := int64(1)
+	if d.suspect {
+		units = int64(d.prefetch)
 	}
-	if err := d.gate.Acquire(d.taking, int64(d.prefetch)); err != nil {
+	if err := d.gate.Acquire(d.taking, units); err != nil {
 		return nil, err
 	}
-	if err := suspectsTurn.Acquire(d.taking, 1); err != nil {
-		d.gate.Release(int64(d.prefetch))
-		return nil, err
-	}
-	return func() {
-		suspectsTurn.Release(1)
-		d.gate.Release(int64(d.prefetch))
-	}, nil
+	return func() { d.gate.Release(units) }, nil
 }
 
 // attemptAlone counts the attempt as failed beforehand, since a dead worker can count nothing.
 func (d *delivery) attemptAlone() error {
+	if err := suspectsTurn.Acquire(d.taking, 1); err != nil {
+		return err
+	}
+	defer suspectsTurn.Release(1)
 	if err := d.advance(d.failure(kindAttempt, errVanished)); err != nil {
 		return err
 	}

@@ -130,6 +130,13 @@ func (p *producer) floor() uint64 {
 	return p.seen.Load()
 }
 
+// isOldest reports whether an item is the first that has not been yielded. It runs on the item's goroutine.
+func (p *producer) isOldest(item *pending) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.inOrder.Front() == p.byIndex[item.index]
+}
+
 // submit starts an item with that encoded input.
 func (p *producer) submit(input []byte) {
 	item := &pending{
@@ -228,15 +235,12 @@ func (p *producer) stop(ctx context.Context, keep, patient bool) {
 	p.cancel(nil)
 	_ = p.announcements.Unsubscribe() // It fails only if there is nothing to undo.
 	p.tasks.Wait()
-	if keep {
-		return
-	}
 	if !patient {
 		ctx = p.ctx
 	}
 	ctx, cancel := outlive(ctx, farewell)
 	defer cancel()
-	if err := p.claim.release(ctx); err != nil {
+	if err := p.claim.release(ctx, keep); err != nil && !keep {
 		p.log.Warn("hoist: could not remove a batch, which will expire", "batch", p.batch, "error", err)
 	}
 }

@@ -55,7 +55,7 @@ func (s *store) try(ctx context.Context, request func(context.Context) error) er
 
 // persist is try for an operation that bounds its own waits.
 func (s *store) persist(ctx context.Context, operation func() error) error {
-	start := time.Now()
+	var failingSince time.Time
 	for pause := 5 * time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 500*time.Millisecond) {
 		err := operation()
 		if err == nil || isPermanent(err) {
@@ -64,7 +64,10 @@ func (s *store) persist(ctx context.Context, operation func() error) error {
 		if fault := s.connectionFault(); fault != nil {
 			return fault
 		}
-		if ctx.Err() == nil && time.Since(start) >= s.timeout {
+		if failingSince.IsZero() {
+			failingSince = time.Now()
+		}
+		if ctx.Err() == nil && time.Since(failingSince) >= s.timeout {
 			// The cause is only quoted, so that it cannot be taken for the end of the caller's context.
 			return fmt.Errorf("%w: NATS was unavailable for %v: %v", nats.ErrTimeout, s.timeout, err)
 		}

@@ -133,7 +133,12 @@ func (it *pending) await() (message, error) {
 			return message{}, p.ctx.Err()
 		case <-time.After(wait):
 		}
-		if m, err := p.read(p.ctx, it.slot, kindResult); !errors.Is(err, errEmpty) {
+		// One item also checks that it is still there. That reads its input back, so not all do.
+		if p.isOldest(it) {
+			if m, err := p.read(p.ctx, it.slot, "*"); err != nil || m.kind == kindResult {
+				return m, err
+			}
+		} else if m, err := p.read(p.ctx, it.slot, kindResult); !errors.Is(err, errEmpty) {
 			return m, err
 		}
 	}

@@ -17,17 +17,20 @@ func (s *store) sweep(ctx context.Context) {
 }
 
 func (s *store) removeAbandoned(ctx context.Context) error {
-	// A batch's record is older than its bucket. So a bucket that is listed first,
-	// and has no record afterwards, was made by a late worker.
+	// A batch's record is older than its data. So data that is found first, and has
+	// no record afterwards, was added by a process that had yet to learn of the end.
 	orphans, err := s.batchesWithBuckets(ctx)
 	if err != nil {
 		return err
 	}
-	var info *jetstream.StreamInfo
-	err = s.try(ctx, func(ctx context.Context) (err error) {
-		info, err = s.stream.Info(ctx, jetstream.WithSubjectFilter(s.record("*")))
+	oldest, err := s.oldestBatch(ctx)
+	if err != nil {
 		return err
-	})
+	}
+	if oldest != "" {
+		orphans[oldest] = true
+	}
+	info, err := s.listRecords(ctx)
 	if err != nil {
 		return err
 	}
@@ -40,14 +43,14 @@ func (s *store) removeAbandoned(ctx context.Context) error {
 		}
 		switch {
 		case errors.Is(err, errVersion):
-			// Any bucket may be that batch's.
+			// Any of that data may be that batch's.
 			clear(orphans)
 		case err != nil && !errors.Is(err, errEmpty) && !errors.Is(err, errMoved):
 			return err
 		}
 	}
 	for batch := range orphans {
-		if err := s.deleteBucket(ctx, batch); err != nil {
+		if err := s.eraseData(ctx, batch); err != nil {
 			return err
 		}
 	}
@@ -68,4 +71,37 @@ func (s *store) batchesWithBuckets(ctx context.Context) (map[string]bool, error)
 		return list.Err()
 	})
 	return batches, err
+}
+
+// oldestBatch returns the batch of the stream's oldest data, if there is any in
+// this format. Data that nobody removes becomes the oldest in time.
+func (s *store) oldestBatch(ctx context.Context) (string, error) {
+	var raw *jetstream.RawStreamMsg
+	err := s.try(ctx, func(ctx context.Context) (err error) {
+		raw, err = s.stream.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(s.subject(">")))
+		return err
+	})
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	at, _, _ := parseMessage(raw.Subject, raw.Header, raw.Data)
+	return at.batch, nil
+}
+
+var errNoLeader = errors.New("the stream has no leader")
+
+// listRecords returns the stream's state, with the subjects of its records.
+func (s *store) listRecords(ctx context.Context) (info *jetstream.StreamInfo, err error) {
+	err = s.try(ctx, func(ctx context.Context) (err error) {
+		info, err = s.stream.Info(ctx, jetstream.WithSubjectFilter(s.record("*")))
+		if err == nil && s.replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == "") {
+			// The replica that answered may lack the record of a live batch.
+			return errNoLeader
+		}
+		return err
+	})
+	return info, err
 }
