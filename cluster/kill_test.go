@@ -51,7 +51,7 @@ func TestEveryItemHasOneResultThoughAWorkerAServerAndTheProducerAreKilled(t *tes
 	require.Equal(t, "stalled", doomed.line())
 	doomed.kill()
 	expect(producer, 0, 4000)
-	info, err := s.stream.Info(ctx)
+	info, err := s.listRecords(ctx)
 	require.NoError(t, err)
 	servers[info.Cluster.Leader].kill()
 	expect(producer, 4000, 7000)
@@ -70,7 +70,7 @@ func TestEveryItemHasOneResultThoughAWorkerAServerAndTheProducerAreKilled(t *tes
 
 func TestAnItemThatKillsWorkersEndsAndItsNeighboursDoNot(t *testing.T) {
 	r := newRig(t)
-	r.service.AckWait = time.Second
+	r.service.AckWait = 2 * time.Second
 	s := join[load, load](r, "square")
 	const deadly = 8
 	inputs := func(yield func(load) bool) {
@@ -89,4 +89,3 @@ func TestAnItemThatKillsWorkersEndsAndItsNeighboursDoNot(t *testing.T) {
 	assert.Len(t, wait().values, deadly-1)
 	assert.Equal(t, &ItemError{Index: deadly - 1, Attempts: 1, Cause: errVanished.Error()}, wait().err)
 }
-

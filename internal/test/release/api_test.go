@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var record = flag.Bool("record", false, "add what is new to api.txt")
+var record = flag.Bool("record", false, "add what is new to api.txt and cluster/api.txt")
 
 const apiHeader = `# What Hoist promises to keep. A line is never changed or removed.
 # To add to it: go test ./internal/test/release -run TestTheAPI -record
@@ -24,26 +24,35 @@ func TestTheAPIIsTheRecordedOne(t *testing.T) {
 	for _, p := range loadTypes(t, publicPackages(t)...) {
 		present = append(present, exportedLines(p.Types)...)
 	}
+	checkRecord(t, "api.txt", present)
+}
+
+func TestTheAPIOfClusterIsTheRecordedOne(t *testing.T) {
+	checkRecord(t, "cluster/api.txt", exportedLines(loadTypes(t, cluster)[0].Types))
+}
+
+// checkRecord compares a module's API with the file that records it.
+func checkRecord(t *testing.T, file string, present []string) {
 	slices.Sort(present)
 	present = slices.Compact(present)
 
 	var recorded []string
-	for line := range strings.Lines(read(t, "api.txt")) {
+	for line := range strings.Lines(read(t, file)) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			recorded = append(recorded, line)
 		}
 	}
 	gone, added := without(recorded, present), without(present, recorded)
 	if gone != "" {
-		t.Errorf("this breaks users, since api.txt promises what is now changed or gone:\n%s", gone)
+		t.Errorf("this breaks users, since %s promises what is now changed or gone:\n%s", file, gone)
 	}
 	switch {
 	case added == "":
 	case *record && gone == "":
 		text := apiHeader + strings.Join(present, "\n") + "\n"
-		require.NoError(t, os.WriteFile(filepath.Join(root, "api.txt"), []byte(text), 0o666))
+		require.NoError(t, os.WriteFile(filepath.Join(root, file), []byte(text), 0o666))
 	default:
-		t.Errorf("api.txt lacks these. If they are to stay for ever, and nothing is broken, add them with -record:\n%s", added)
+		t.Errorf("%s lacks these. If they are to stay for ever, and nothing is broken, add them with -record:\n%s", file, added)
 	}
 }
 

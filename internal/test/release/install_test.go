@@ -19,16 +19,18 @@ import (
 
 func TestAUserInstallsTheCommandAndRunsAKernel(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it builds Hoist twice")
+		t.Skip("it builds Hoist three times")
 	}
 	if _, err := exec.LookPath("git"); err != nil && os.Getenv("HOIST_TEST_STRICT") != "1" {
 		t.Skip("git is not installed")
 	}
 	user := shell{dir: snapshot(t)}.with("GOWORK=off", "GOTOOLCHAIN=local", "CGO_ENABLED=0")
 
-	// The real module cache serves Hoist's requirements, as a proxy. The two routes
+	// The real module cache serves Hoist's requirements, as a proxy. The routes
 	// share a new cache, to build those once, and differ in version, to share no Hoist.
 	user.run(t, "go", "mod", "download")
+	user.run(t, "go", "mod", "download", "-C", "cluster")
+	server := startNATS(t)
 	requirements := fileURL(filepath.Join(strings.TrimSpace(user.run(t, "go", "env", "GOMODCACHE")), "cache", "download"))
 	user = user.with("GOENV=off", "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw", "GOPROXY="+requirements,
 		"GOSUMDB=off", "GOPRIVATE=", "GONOPROXY=", "GOCACHE="+strings.TrimSpace(user.run(t, "go", "env", "GOCACHE")),
@@ -37,17 +39,28 @@ func TestAUserInstallsTheCommandAndRunsAKernel(t *testing.T) {
 
 	t.Run("from a module zip", func(t *testing.T) {
 		const version = "v0.1.0"
-		install(t, user.with("GOPROXY="+proxyOf(t, user.dir, version)+","+requirements), version)
+		project := install(t, user.with("GOPROXY="+proxyOf(t, user.dir, version)+","+requirements), version)
+		installCluster(t, project, server, hoist+"@latest", cluster+"@latest")
 	})
 	t.Run("from a git URL", func(t *testing.T) {
 		const version = "v0.2.0"
 		user.run(t, "git", "config", "--global", "url."+repositoryOf(t, user, version)+".insteadOf", "https://"+hoist)
-		install(t, user.with("GOPRIVATE="+hoist), version)
+		project := install(t, user.with("GOPRIVATE="+hoist), version)
+		installCluster(t, project, server, hoist+"@latest", cluster+"@latest")
+	})
+	t.Run("cluster alone from a git URL with history", func(t *testing.T) {
+		required := requiredHoist(t)
+		user := user.with("GOPRIVATE="+hoist, "GIT_CONFIG_GLOBAL="+filepath.Join(t.TempDir(), "gitconfig"))
+		user.run(t, "git", "config", "--global", "url."+repositoryAfter(t, user.in(snapshot(t)), required)+".insteadOf", "https://"+hoist)
+		project := user.in(t.TempDir())
+		project.run(t, "go", "mod", "init", "example.com/alone")
+		installCluster(t, project, server, cluster+"@latest")
+		assert.Contains(t, project.run(t, "go", "list", "-m", hoist), required)
 	})
 }
 
-// install does what the README tells a user to.
-func install(t *testing.T, user shell, version string) {
+// install does what the README tells a user to, and returns a shell in the user's module.
+func install(t *testing.T, user shell, version string) shell {
 	bin := t.TempDir()
 	user = user.in(t.TempDir()).with("GOBIN=" + bin)
 	user.run(t, "go", "install", hoist+"/cmd/hoist@"+version)
@@ -73,6 +86,7 @@ func install(t *testing.T, user shell, version string) {
 	for _, linked := range info.Deps {
 		assert.Contains(t, append(slices.Clone(libraryModules), hoist), linked.Path)
 	}
+	return user
 }
 
 // snapshot copies the working tree, committed or not, and returns the copy's folder.
@@ -87,36 +101,46 @@ func snapshot(t *testing.T) string {
 	return dir
 }
 
-// proxyOf returns the URL of a module proxy that has dir as that version of Hoist.
+// proxyOf returns the URL of a module proxy that has dir as that version of both modules.
 func proxyOf(t *testing.T, dir, version string) string {
-	var archive bytes.Buffer
-	require.NoError(t, zip.CreateFromDir(&archive, module.Version{Path: hoist, Version: version}, dir))
 	proxy := t.TempDir()
-	for name, text := range map[string]string{
-		"list":            version + "\n",
-		version + ".info": `{"Version": "` + version + `"}`,
-		version + ".mod":  read(t, "go.mod"),
-		version + ".zip":  archive.String(),
-	} {
-		write(t, filepath.Join(proxy, hoist, "@v", name), text)
+	for path, folder := range map[string]string{hoist: ".", cluster: "cluster"} {
+		var archive bytes.Buffer
+		require.NoError(t, zip.CreateFromDir(&archive, module.Version{Path: path, Version: version}, filepath.Join(dir, folder)))
+		for name, text := range map[string]string{
+			"list":            version + "\n",
+			version + ".info": `{"Version": "` + version + `"}`,
+			version + ".mod":  read(t, folder+"/go.mod"),
+			version + ".zip":  archive.String(),
+		} {
+			write(t, filepath.Join(proxy, path, "@v", name), text)
+		}
 	}
 	return fileURL(proxy)
 }
 
 // repositoryOf commits the shell's folder with a tag, and returns the URL of a bare clone.
 func repositoryOf(t *testing.T, tree shell, tag string) string {
+	initRepository(t, tree)
+	commit(t, tree)
+	tree.run(t, "git", "tag", tag)
+	bare := filepath.Join(t.TempDir(), "hoist.git")
+	tree.run(t, "git", "clone", "--bare", ".", bare)
+	return fileURL(bare)
+}
+
+func initRepository(t *testing.T, tree shell) {
 	// Within a hook, variables point git at the real repository.
 	for _, variable := range strings.Fields(tree.run(t, "git", "rev-parse", "--local-env-vars")) {
 		t.Setenv(variable, "")
 		require.NoError(t, os.Unsetenv(variable))
 	}
-	bare := filepath.Join(t.TempDir(), "hoist.git")
 	tree.run(t, "git", "init")
+}
+
+func commit(t *testing.T, tree shell) {
 	tree.run(t, "git", "add", ".")
 	tree.run(t, "git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-m", "Release")
-	tree.run(t, "git", "tag", tag)
-	tree.run(t, "git", "clone", "--bare", ".", bare)
-	return fileURL(bare)
 }
 
 func fileURL(path string) string {

@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"algo"},
 	{"internal/compiler"},
 	{"internal/compiler/bindgen"},
-	{"bench"},
+	{"bench", "cluster"},
 	{"cmd", "examples"},
 	// The rest serve only tests.
 	{"internal/test/headertest", "internal/test/oncpu", "internal/test/testkernels", "internal/test/usermodule", "internal/test/zetest"},
@@ -42,6 +42,8 @@ var layers = [][]string{
 var importers = map[string][]string{
 	"github.com/ebitengine/purego":       {"internal/ffi"},
 	"github.com/ianlancetaylor/demangle": {"cmd/hoist"},
+	"github.com/nats-io":                 {"cluster", "examples/cluster"},
+	cluster:                              {"examples/cluster"},
 	hoist + "/internal/ffi":              {"devices/levelzero", "devices/cuda", "internal/test/zetest"},
 	hoist + "/internal/intelarch":        {"images", "devices/levelzero"},
 	hoist + "/devices/levelzero":         {"engine/select.go", "devices/levelzero"},
@@ -98,7 +100,7 @@ func TestOnlyBackEndsReachDriversAndOnlyTheEngineListsBackEnds(t *testing.T) {
 
 func TestTheCommandAlgorithmsBenchmarksAndExamplesUseThePublicAPI(t *testing.T) {
 	for _, s := range sources(t) {
-		if !within(s.folder, "cmd", "bench", "examples", "algo") {
+		if !within(s.folder, "cmd", "bench", "examples", "algo", "cluster") {
 			continue
 		}
 		for _, imported := range s.imports {
@@ -160,4 +162,24 @@ func TestTheLibraryLinksNothingOfTheCompilerOrTheCommand(t *testing.T) {
 func TestTheGeneratedTestNeedsNoOtherModule(t *testing.T) {
 	modules := checkout.run(t, "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "./kernels/gentest")
 	assert.Equal(t, []string{hoist}, slices.Compact(strings.Fields(modules)))
+}
+
+// clusterModules are what a program gets by importing cluster, beyond the library's. NATS's server is not among them.
+var clusterModules = []string{
+	cluster, "github.com/fxamacker/cbor/v2", "github.com/x448/float16",
+	"github.com/nats-io/nats.go", "github.com/nats-io/nkeys", "github.com/nats-io/nuid", "golang.org/x/crypto",
+}
+
+func TestClusterLinksOnlyTheClientOfNATSAndACodec(t *testing.T) {
+	linked := checkout.run(t, "go", "list", "-C", "cluster", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}")
+	assert.Subset(t, slices.Concat(libraryModules, clusterModules, []string{hoist}), strings.Fields(linked))
+	assert.NotContains(t, read(t, "go.mod"), "nats")
+}
+
+// A user's go mod tidy loads cluster's tests against any later Hoist, whose internal packages may have moved.
+func TestClustersTestsUseThePublicAPI(t *testing.T) {
+	imports := checkout.run(t, "go", "list", "-C", "cluster", "-f", `{{join .TestImports " "}} {{join .XTestImports " "}}`)
+	for imported := range strings.FieldsSeq(imports) {
+		assert.False(t, internal(imported), "cluster's tests import %s", imported)
+	}
 }

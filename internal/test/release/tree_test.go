@@ -20,7 +20,9 @@ import (
 
 const (
 	hoist = "github.com/hoist-gpu/hoist"
-	root  = "../../.."
+	// cluster is the second module, in the folder of that name.
+	cluster = hoist + "/cluster"
+	root    = "../../.."
 )
 
 // files lists the working tree, less hidden folders, with slashes. It is walked
@@ -81,12 +83,12 @@ func within(name string, folders ...string) bool {
 
 func internal(name string) bool { return strings.Contains("/"+name+"/", "/internal/") }
 
-// publicPackages returns the paths of all that another module can import.
+// publicPackages returns the paths of all that another module can import from the root module.
 func publicPackages(t *testing.T) []string {
 	t.Helper()
 	found := map[string]bool{}
 	for _, s := range sources(t) {
-		if s.pkg != "main" && !internal(s.folder) {
+		if s.pkg != "main" && !internal(s.folder) && !within(s.folder, "cluster") {
 			found[path.Join(hoist, s.folder)] = true
 		}
 	}
@@ -94,10 +96,14 @@ func publicPackages(t *testing.T) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// loadTypes compiles packages, and returns their types.
+// loadTypes compiles packages of either module, and returns their types.
 func loadTypes(t *testing.T, paths ...string) []*packages.Package {
 	t.Helper()
-	config := &packages.Config{Context: t.Context(), Dir: root, Mode: packages.NeedName | packages.NeedTypes}
+	dir, err := filepath.Abs(root)
+	require.NoError(t, err)
+	workspace := "GOWORK=" + filepath.Join(t.TempDir(), "go.work")
+	checkout.with(workspace).run(t, "go", "work", "init", dir, filepath.Join(dir, "cluster"))
+	config := &packages.Config{Context: t.Context(), Dir: root, Env: append(os.Environ(), workspace), Mode: packages.NeedName | packages.NeedTypes}
 	list, err := packages.Load(config, paths...)
 	require.NoError(t, err)
 	for _, p := range list {
