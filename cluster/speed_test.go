@@ -41,7 +41,7 @@ func BenchmarkProcesses(b *testing.B) {
 			b.ReportMetric(rates/float64(b.N), "items/s")
 			b.ReportMetric(peak, "producer-MiB")
 			// Processor time depends less than the rate does on what else the machine runs.
-			for name, group := range map[string][]*process{"server": slices.Collect(maps.Values(servers)), "worker": workers, "producer": producers} {
+			report := func(name string, group []*process) {
 				var used time.Duration
 				for _, p := range group {
 					p.kill()
@@ -49,6 +49,9 @@ func BenchmarkProcesses(b *testing.B) {
 				}
 				b.ReportMetric(float64(used.Microseconds())/float64(b.N*c.items), name+"-µs/item")
 			}
+			report("producer", producers)
+			report("worker", workers)
+			report("server", slices.Collect(maps.Values(servers)))
 		})
 	}
 }

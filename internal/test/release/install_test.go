@@ -30,6 +30,8 @@ func TestAUserInstallsTheCommandAndRunsAKernel(t *testing.T) {
 	// share a new cache, to build those once, and differ in version, to share no Hoist.
 	user.run(t, "go", "mod", "download")
 	user.run(t, "go", "mod", "download", "-C", "cluster")
+	// Together, the modules select versions that neither does alone.
+	checkout.with(workspace(t)).run(t, "go", "mod", "download")
 	server := startNATS(t)
 	requirements := fileURL(filepath.Join(strings.TrimSpace(user.run(t, "go", "env", "GOMODCACHE")), "cache", "download"))
 	user = user.with("GOENV=off", "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw", "GOPROXY="+requirements,

@@ -96,14 +96,20 @@ func publicPackages(t *testing.T) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// loadTypes compiles packages of either module, and returns their types.
-func loadTypes(t *testing.T, paths ...string) []*packages.Package {
+// workspace returns the setting of GOWORK that makes one build of both modules.
+func workspace(t *testing.T) string {
 	t.Helper()
 	dir, err := filepath.Abs(root)
 	require.NoError(t, err)
-	workspace := "GOWORK=" + filepath.Join(t.TempDir(), "go.work")
-	checkout.with(workspace).run(t, "go", "work", "init", dir, filepath.Join(dir, "cluster"))
-	config := &packages.Config{Context: t.Context(), Dir: root, Env: append(os.Environ(), workspace), Mode: packages.NeedName | packages.NeedTypes}
+	setting := "GOWORK=" + filepath.Join(t.TempDir(), "go.work")
+	checkout.with(setting).run(t, "go", "work", "init", dir, filepath.Join(dir, "cluster"))
+	return setting
+}
+
+// loadTypes compiles packages of either module, and returns their types.
+func loadTypes(t *testing.T, paths ...string) []*packages.Package {
+	t.Helper()
+	config := &packages.Config{Context: t.Context(), Dir: root, Env: append(os.Environ(), workspace(t)), Mode: packages.NeedName | packages.NeedTypes}
 	list, err := packages.Load(config, paths...)
 	require.NoError(t, err)
 	for _, p := range list {
