@@ -141,7 +141,7 @@ func (s *Stream) execute(c *command) error {
 	case lost != nil:
 		return nil
 	case c.op == opHostNative:
-		return s.callNative(c, driver.Handles{InOrder: true})
+		return s.callNative(c.nativeCall(), driver.Handles{InOrder: true})
 	case c.op == opRelay:
 		return c.relay.run(c)
 	}

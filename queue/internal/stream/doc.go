@@ -11,7 +11,7 @@
 //   - It is held back in the backlog, because something must first happen on the
 //     host. All later commands queue behind it, and a worker sends them in turn.
 //
-// A launch or an event skips that rule while it is known to say the first. See launch.go.
+// A launch, an event or a native function skips that rule while it is known to say the first. See launch.go.
 // A native function runs at the front of the backlog, mostly on its caller's goroutine. See native.go.
 //
 // # Completing

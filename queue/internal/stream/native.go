@@ -29,8 +29,32 @@ type Handles struct {
 var errRecordsNative = fmt.Errorf("%w: a graph cannot record a native function, since Hoist does not see what that enqueues: "+
 	"call Native between the replays of two graphs", devices.ErrBadArgument)
 
-// Native enqueues a native function, which uses the buffers.
+// Native enqueues a native function, which uses the buffers. A library's call empties the
+// processor's caches as a launch does, so a routine one takes the same shortcut.
 func (h *Handle) Native(f NativeFunc, buffers []any) error {
+	if h == nil || h.stream == nil || h.stream.lender == nil {
+		return h.nativeInSteps(f, buffers)
+	}
+	s := h.stream
+	s.mu.Lock()
+	seq := s.Accepted.Load() + 1
+	if !s.isRoutineLocked(seq) || !h.scope.sendsAtOnce() {
+		s.mu.Unlock()
+		return h.nativeInSteps(f, buffers)
+	}
+	s.routineBefore = 0
+	s.Accept(seq)
+	d := &s.draft
+	d.access.Reset(seq)
+	if err := d.reserve(buffers); err != nil || len(d.access.After) > 0 {
+		return h.endNative(opNative, f, err)
+	}
+	s.lendAndUnlock(&nativeCall{f: f, addresses: d.takeAddresses(), seq: seq, scope: h.scope})
+	return nil
+}
+
+// nativeInSteps is Native with no shortcut.
+func (h *Handle) nativeInSteps(f NativeFunc, buffers []any) error {
 	op, err := h.nativeOp()
 	if err != nil {
 		return err
@@ -39,19 +63,19 @@ func (h *Handle) Native(f NativeFunc, buffers []any) error {
 	if err != nil {
 		return err
 	}
+	return h.endNative(op, f, d.reserve(buffers))
+}
+
+// endNative is end for the native function whose buffers are in the draft.
+func (h *Handle) endNative(op op, f NativeFunc, err error) error {
 	s := h.stream
-	c := command{op: op, nativeFunc: f}
-	if err := d.reserve(buffers); err != nil {
+	c := command{op: op, nativeFunc: f, addresses: s.draft.addresses}
+	h.identifyLocked(&c)
+	if err != nil || s.routeLocked(&c) == holdBack {
 		return h.end(&c, err)
 	}
-	c.addresses = d.addresses
-	h.identifyLocked(&c)
-	if s.routeLocked(&c) == holdBack {
-		return h.end(&c, nil)
-	}
 	s.flushLocked()
-	// The function keeps the draft's addresses while other commands are put together.
-	d.addresses, d.lentAddresses = d.lentAddresses, d.addresses
+	c.addresses = s.draft.takeAddresses()
 	s.runNativeAndUnlock(&c)
 	return h.afterSubmit(&c, nil)
 }
@@ -93,23 +117,48 @@ func (d *draft) reserve(buffers []any) error {
 	return nil
 }
 
-// runNativeAndUnlock runs c, which nothing is ahead of, and has a worker send what has queued behind it.
+// takeAddresses returns the addresses for a function that runs at once, and keeps them while other commands are put together.
+func (d *draft) takeAddresses() []uintptr {
+	d.addresses, d.lentAddresses = d.lentAddresses, d.addresses
+	return d.lentAddresses
+}
+
+// nativeCall is the part of a command that running a native function needs.
+type nativeCall struct {
+	f         NativeFunc
+	addresses []uintptr
+	seq       uint64
+	scope     *scope
+	span      *span
+}
+
+func (c *command) nativeCall() *nativeCall {
+	return &nativeCall{f: c.nativeFunc, addresses: c.addresses, seq: c.seq, scope: c.scope}
+}
+
+// runNativeAndUnlock runs c, which nothing is ahead of.
 func (s *Stream) runNativeAndUnlock(c *command) {
+	call := c.nativeCall()
+	s.markBeforeLocked(c.seq)
+	if lost := s.dev.Lost(); lost != nil {
+		s.finishNativeAndUnlock(call, lost)
+		return
+	}
+	call.span = s.beginSpanLocked(c)
+	s.lendAndUnlock(call)
+}
+
+// lendAndUnlock calls the function with the driver's stream.
+func (s *Stream) lendAndUnlock(c *nativeCall) {
 	// Libraries keep their context with the thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	s.backlog.lent = true
-	s.markBeforeLocked(c.seq)
-	if lost := s.dev.Lost(); lost != nil {
-		s.finishNativeAndUnlock(c, nil, lost)
-		return
-	}
-	span := s.beginSpanLocked(c)
 	handles, err := s.lender.Lend()
 	if err != nil {
-		s.finishNativeAndUnlock(c, span, s.dev.Check(err))
+		s.finishNativeAndUnlock(c, s.dev.Check(err))
 		return
 	}
+	s.backlog.lent = true
 	s.mu.Unlock()
 	guard.Run(func() error { return s.callNative(c, handles) }, func(err error) {
 		refused := s.lender.TakeBack()
@@ -117,7 +166,8 @@ func (s *Stream) runNativeAndUnlock(c *command) {
 			err = withRefusal(guard.Vet(err), s.dev.Check(refused))
 		}
 		s.mu.Lock()
-		s.finishNativeAndUnlock(c, span, err)
+		s.backlog.lent = false
+		s.finishNativeAndUnlock(c, err)
 	})
 }
 
@@ -129,23 +179,23 @@ func withRefusal(err, refused error) error {
 	return errors.Join(err, refused)
 }
 
-func (s *Stream) callNative(c *command, h driver.Handles) error {
+func (s *Stream) callNative(c *nativeCall, h driver.Handles) error {
 	s.inNativeFunc.Store(true)
 	defer s.inNativeFunc.Store(false)
-	return c.nativeFunc.Call(Handles{
+	return c.f.Call(Handles{
 		Backend: s.dev.Props.Backend, Driver: h.Driver, Context: h.Context, Device: h.Device, Stream: h.Stream,
 		InOrder: h.InOrder, Addresses: c.addresses,
 	})
 }
 
-// finishNativeAndUnlock counts c as sent. A failure is a fault wherever c ran, so that it has one place to show.
-func (s *Stream) finishNativeAndUnlock(c *command, sp *span, err error) {
-	s.endSpanLocked(sp, c.seq)
+// finishNativeAndUnlock counts c as sent, and has a worker send what has queued behind it.
+// A failure is a fault wherever c ran, so that it has one place to show.
+func (s *Stream) finishNativeAndUnlock(c *nativeCall, err error) {
+	s.endSpanLocked(c.span, c.seq)
 	if err != nil {
-		c.scope.Fault(c.seq, c.failed(err))
+		c.scope.Fault(c.seq, &commandError{opNames[opNative], err})
 	}
 	s.markSentLocked(c.seq)
-	s.backlog.lent = false
 	more := s.backlog.len() > 0
 	s.allowRoutineLocked()
 	s.mu.Unlock()
