@@ -62,13 +62,16 @@ func (l *watchedListener) Close() error {
 	return l.Listener.Close()
 }
 
-func start(t *testing.T, maxRequests int, grace time.Duration) *fixture {
+func start(t *testing.T, maxRequests int, grace time.Duration, changes ...func(*service)) *fixture {
 	if shared.Devices()[0].Info().Backend != "host" && strings.HasPrefix(os.Getenv("HOIST_TEST_DRIVER"), "intel-") {
 		t.Skip("Intel's driver executes nothing without a GPU")
 	}
 	s, err := newService(t.Context(), shared, queue.JobQueueOptions{Workers: 1}, maxRequests, makeCatalog(rows))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, s.jobs.Close()) })
+	for _, change := range changes {
+		change(s)
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
@@ -148,10 +151,7 @@ func (f *fixture) matchesOf(r reply) (found matches) {
 
 func TestABurstIsBatchedAndEachRequestGetsItsOwnMatches(t *testing.T) {
 	// An emulated GPU can take longer over a whole batch than a request may wait.
-	usual := requestTimeout
-	requestTimeout = 5 * time.Minute
-	t.Cleanup(func() { requestTimeout = usual })
-	f := start(t, 64, time.Minute)
+	f := start(t, 64, time.Minute, func(s *service) { s.timeout = 5 * time.Minute })
 	catalog := makeCatalog(rows)
 	release := f.hold()
 	var replies []<-chan reply
@@ -254,7 +254,7 @@ func TestClientThatLeavesCancelsItsJob(t *testing.T) {
 		s := f.jobs.Stats()
 		return s.Cancelled == 1 && s.Queued == 0
 	})
-	require.Less(t, time.Since(left), requestTimeout/2, "the timeout must not be what ended it")
+	require.Less(t, time.Since(left), f.timeout/2, "the timeout must not be what ended it")
 }
 
 func TestShutdownFinishesAcceptedRequests(t *testing.T) {

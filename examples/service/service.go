@@ -23,15 +23,14 @@ const (
 	vectorBytes = 1 << 10
 )
 
-// requestTimeout bounds the wait for one answer.
-var requestTimeout = 10 * time.Second
-
 var vars = expvar.NewMap("hoist")
 
 type service struct {
 	jobs     *queue.JobQueue
 	catalog  *queue.Resident[vector]
 	searches *queue.Batcher[vector, matches]
+	// timeout bounds the wait for one answer.
+	timeout time.Duration
 }
 
 func newService(ctx context.Context, eng *engine.Engine, opts queue.JobQueueOptions, maxRequests int, catalog []vector) (*service, error) {
@@ -42,7 +41,7 @@ func newService(ctx context.Context, eng *engine.Engine, opts queue.JobQueueOpti
 			return nil, err
 		}
 	}
-	s := new(service)
+	s := &service{timeout: 10 * time.Second}
 	if s.jobs, err = eng.NewJobQueue(opts); err != nil {
 		return nil, err
 	}
@@ -94,7 +93,7 @@ func (s *service) handleNearest(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// If the client leaves or time runs out, a search that has not started never does.
-	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+	ctx, cancel := context.WithTimeout(r.Context(), s.timeout)
 	defer cancel()
 	found, err := s.search(ctx, query)
 	if err != nil {
@@ -112,7 +111,7 @@ func (s *service) handleCatalog(w http.ResponseWriter, r *http.Request) {
 		refuse(w, err)
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+	ctx, cancel := context.WithTimeout(r.Context(), s.timeout)
 	defer cancel()
 	if err := s.catalog.Replace(ctx, catalog); err != nil {
 		fail(ctx, w, "replacing the catalog", err)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
@@ -40,16 +41,29 @@ func roundTrip(t *trial, s *queue.Stream, n int) {
 
 func copyPinned(t *trial) {
 	s := t.stream()
+	copyThroughHost(t, s, "pinned", memory.AllocPinned[uint32])
+	if slices.Contains(t.dev.Info().FastPaths, "registered memory") {
+		copyThroughHost(t, s, "registered", registerSlice)
+	}
+}
+
+// registerSlice pins a slice that begins inside a page, and shares no page with another.
+func registerSlice(dev devices.Device, n int) (memory.Buffer[uint32], error) {
+	const skipped, spare = 3, 1 << 14
+	return memory.Register(dev, make([]uint32, n+spare)[skipped:][:n], nil)
+}
+
+func copyThroughHost(t *trial, s *queue.Stream, kind string, onHost func(devices.Device, int) (memory.Buffer[uint32], error)) {
 	for _, n := range []int{100, largeCopy} {
 		values := random[uint32](n)
-		in := allocate(t, memory.AllocPinned[uint32], n)
-		out := allocate(t, memory.AllocPinned[uint32], n)
+		in := allocate(t, onHost, n)
+		out := allocate(t, onHost, n)
 		x := allocate(t, memory.Alloc[uint32], n)
 		t.must(in.Write(values))
 		t.must(queue.Copy(s, x, in))
 		y, want := rearranged(t, s, x, values)
 		t.must(queue.Copy(s, out, y))
-		expectOnHost(t, s, fmt.Sprintf("pinned memory of %d bytes, copied to the device, within it and back", 4*n), out, want)
+		expectOnHost(t, s, fmt.Sprintf("%s memory of %d bytes, copied to the device, within it and back", kind, 4*n), out, want)
 	}
 }
 
