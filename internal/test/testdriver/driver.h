@@ -397,6 +397,12 @@ uint32_t resident_groups(const struct kernel *k);
 void log_printf(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void log_hand_over(char *text, ze_module_build_log_handle_t *out);
 
+// built.c. The caller frees what the first two return, which is null if there is nothing.
+
+char *built_path(const struct spirv *spirv);
+void *built_read(const char *path, size_t *size);
+void built_write(const char *path, const void *binary, size_t size);
+
 // division.c. It installs a handler for SIGFPE, so it is called once.
 
 void skip_failed_divisions(void);

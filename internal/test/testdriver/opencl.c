@@ -106,6 +106,46 @@ static cl_program compile(const struct module *m, bool whole, char **log) {
 	return NULL;
 }
 
+static cl_program load_built(const char *path) {
+	size_t size;
+	unsigned char *binary = built_read(path, &size);
+	if (!binary)
+		return NULL;
+	cl_program program = clCreateProgramWithBinary(
+		context, 1, &device, &size, (const unsigned char **)&binary, NULL, NULL);
+	free(binary);
+	if (program && clBuildProgram(program, 1, &device, "", NULL, NULL)) {
+		clReleaseProgram(program);
+		return NULL;
+	}
+	return program;
+}
+
+static void keep_built(const char *path, cl_program program) {
+	size_t size;
+	if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL))
+		return;
+	void *binary = zalloc(size);
+	if (!clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL))
+		built_write(path, binary, size);
+	free(binary);
+}
+
+// compile_once takes the program from an earlier build of the same module, if there was one.
+static cl_program compile_once(const struct module *m, char **log) {
+	char *path = built_path(&m->spirv);
+	if (!path)
+		return compile(m, true, log);
+	cl_program program = load_built(path);
+	if (!program) {
+		program = compile(m, true, log);
+		if (program)
+			keep_built(path, program);
+	}
+	free(path);
+	return program;
+}
+
 static cl_program compile_and_link(const struct job *job) {
 	cl_program parts[job->count + 1], program = NULL;
 	size_t n = 0;
@@ -145,7 +185,7 @@ static void *build(void *argument) {
 	freeze_handlers();
 	if (!context)
 		start();
-	m->program = job->count ? compile_and_link(job) : compile(m, true, job->log);
+	m->program = job->count ? compile_and_link(job) : compile_once(m, job->log);
 	if (!m->program)
 		return NULL;
 	m->kernels = zalloc(m->spirv.nkernels * sizeof *m->kernels);
