@@ -74,7 +74,9 @@ func searchesOf[T algo.Float](tolerance float64, shapes ...[4]int) func(*testing
 		}
 		r := rig.Start(t)
 		if quick() {
-			shapes = append(shapes, [4]int{1, 20_001, 384, 0}, [4]int{65, 9001, 50, 0})
+			shapes = append(shapes, unlessShort(
+				[][4]int{{1, 20_001, 384, 0}, {65, 9001, 50, 0}},
+				[][4]int{{1, 401, 384, 0}, {65, 101, 50, 0}})...)
 		}
 		for i, shape := range shapes {
 			m, n, cols, gap := shape[0], shape[1], shape[2], shape[3]
@@ -173,7 +175,7 @@ func TestNearestTakesManyQueriesInBatches(t *testing.T) {
 	}
 
 	r := rig.Start(t)
-	rig.Need(t, quick(), "a quick device")
+	rig.Need(t, quick() && !testing.Short(), "a quick device, and no -short")
 	const m, n = 70, 1 << 20
 	line, want := make([]float32, n), make([]int32, m)
 	for i := range line {
@@ -228,7 +230,7 @@ func loneQueries[T algo.Float](t *testing.T) {
 		return
 	}
 	const most = 6144 * topk.Block
-	for _, length := range []int{n, 70_001, most, most + 1} {
+	for _, length := range unlessShort([]int{n, 70_001, most, most + 1}, []int{70_001}) {
 		for _, p := range patterns {
 			check(generate[T](p, length), algo.Metric(1+length%3), 1, 16, 17)
 		}

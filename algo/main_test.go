@@ -28,6 +28,15 @@ func quick() bool {
 	return rig.Target == rig.Host || rig.Target.Info().Backend == "cuda"
 }
 
+// unlessShort returns the usual inputs, or with -short the smaller ones, which is how the race detector gets them.
+// Those must still take 65,536 steps, since the CPU gives anything less to one worker.
+func unlessShort[T any](usual, smaller []T) []T {
+	if testing.Short() {
+		return smaller
+	}
+	return usual
+}
+
 // startWithWorkers starts on a new CPU device with that many workers. It sets GOMAXPROCS until the test ends.
 func startWithWorkers(t *testing.T, workers int) *rig.Rig {
 	before := runtime.GOMAXPROCS(workers)

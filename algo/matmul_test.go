@@ -66,7 +66,9 @@ func products[Out kernels.Number, In algo.Element](t *testing.T, everyShape bool
 		shapes = append(shapes, [][3]int{{0, 3, 2}, {3, 0, 2}, {1, 1, 1}, {square - 1, square, 31}, {2, square + 1, 32}, {square, square - 1, 33}, {5, 3, 270}}...)
 	}
 	if quick() {
-		shapes = append(shapes, [][3]int{{300, 260, 129}, {1, 1000, 900}, {2100, 2, 1001}, {70, 70, 1023}, {66, 390, 35}}...)
+		shapes = append(shapes, unlessShort(
+			[][3]int{{300, 260, 129}, {1, 1000, 900}, {2100, 2, 1001}, {70, 70, 1023}, {66, 390, 35}},
+			[][3]int{{1, 1000, 67}, {1000, 2, 35}, {66, 390, 3}})...)
 	}
 	for i, shape := range shapes {
 		for layout := range 8 {

@@ -2,6 +2,7 @@ package algo_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,6 +15,7 @@ import (
 
 // spacedRows returns data with gap copies of filler after each row but the last.
 func spacedRows[T any](data []T, rows, gap int, filler T) (spaced []T) {
+	spaced = slices.Grow(spaced, len(data)+rows*gap)
 	for row := range rows {
 		if row > 0 {
 			spaced = append(spaced, filled(gap, filler)...)
@@ -43,9 +45,10 @@ func checkMatVec[Out kernels.Number, In algo.Element](r *rig.Rig, from func(int)
 	r.Helper()
 	rng := seeded(lines + length)
 	draw := func(n int) (numbers []int, elements []In) {
-		for range n {
-			v := rng.IntN(15) - 7
-			numbers, elements = append(numbers, v), append(elements, from(v))
+		numbers, elements = make([]int, n), make([]In, n)
+		for i := range n {
+			numbers[i] = rng.IntN(15) - 7
+			elements[i] = from(numbers[i])
 		}
 		return numbers, elements
 	}
@@ -78,7 +81,9 @@ func matVecsOf[Out kernels.Number, In algo.Element](from func(int) In, shapes ..
 		// The long ones are cut into parts, in one layout each.
 		shapes = append(shapes, [2]int{37, 131}, [2]int{2, 33_003}, [2]int{8300, 3})
 		if quick() {
-			shapes = append(shapes, [2]int{1500, 2100}, [2]int{3, 300_001}, [2]int{300_001, 5}, [2]int{70_000, 64})
+			shapes = append(shapes, unlessShort(
+				[][2]int{{1500, 2100}, {3, 300_001}, {300_001, 5}, {70_000, 64}},
+				[][2]int{{40, 2100}, {14_001, 5}})...)
 		}
 		for i, shape := range shapes {
 			for _, columnMajor := range []bool{false, true} {

@@ -106,7 +106,9 @@ func normalizesEveryShape[T algo.Float](of func(*rig.Rig, int) normalizer[T], sh
 			rig.NeedFloat64(t)
 		}
 		if quick() {
-			shapes = append(shapes, [2]int{100_003, 10}, [2]int{300, 4096}, [2]int{5, team.LongestOnCPU + 1}, [2]int{3, 100_000}, [2]int{1, 1_300_021})
+			shapes = append(shapes, unlessShort(
+				[][2]int{{100_003, 10}, {300, 4096}, {5, team.LongestOnCPU + 1}, {3, 100_000}, {1, 1_300_021}},
+				[][2]int{{7003, 10}, {17, 4096}, {3, team.LongestOnCPU + 1}, {1, 100_000}})...)
 		}
 		for i, shape := range shapes {
 			n, data := of(r, shape[1]), generate[T](random, shape[0]*shape[1])

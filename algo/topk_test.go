@@ -74,8 +74,9 @@ func TestTopKIsTheStartOfAStableSort(t *testing.T) {
 	t.Run("int64", topKsOf[int64]([]pattern{random}, kernelShapes[:2]...))
 	t.Run("merged", topKsOf[float32]([]pattern{extreme}, [3]int{2, 2*most + 5, most + 100}))
 	if quick() {
-		t.Run("large", topKsOf[float32](nil, [3]int{1, 1_000_003, 10}, [3]int{3, 150_000, 2000}, [3]int{2, 70_001, 5000},
-			[3]int{2, 40_000, 40_000}, [3]int{20_000, 16, 4}, [3]int{3000, 200, 8}))
+		t.Run("large", topKsOf[float32](nil, unlessShort(
+			[][3]int{{1, 1_000_003, 10}, {3, 150_000, 2000}, {2, 70_001, 5000}, {2, 40_000, 40_000}, {20_000, 16, 4}, {3000, 200, 8}},
+			[][3]int{{1, 70_001, 10}, {3, 22_000, 500}, {2, 33_000, 33_000}, {4100, 16, 4}})...))
 	}
 }
 

@@ -47,7 +47,9 @@ func TestTransposeMovesEveryElementBetweenAnyLayouts(t *testing.T) {
 	const side = transpose.Side
 	shapes := [][2]int{{0, 3}, {3, 0}, {1, 1}, {1, 300}, {301, 1}, {257, 3}, {20, 130}, {side, side}, {side + 4, 12}, {8, 260}, {side - 1, side + 1}, {side + 1, 2*side + 1}}
 	if quick() {
-		shapes = append(shapes, [2]int{1001, 517}, [2]int{516, 1000}, [2]int{2, 100_003}, [2]int{1, 100_003}, [2]int{9001, 11})
+		shapes = append(shapes, unlessShort(
+			[][2]int{{1001, 517}, {516, 1000}, {2, 100_003}, {1, 100_003}, {9001, 11}},
+			[][2]int{{301, 219}, {2, 33_003}, {1, 66_003}})...)
 	}
 	t.Run("float32", transposesEveryLayout[float32](shapes...))
 	t.Run("uint8", transposesEveryLayout[uint8]([2]int{side + 4, 70}))

@@ -19,6 +19,9 @@ import (
 
 // buildProgram builds testdata/load, with CGO_ENABLED set to cgo.
 func buildProgram(t *testing.T, cgo string, flags ...string) string {
+	if testing.Short() {
+		t.Skip("it builds a program, which is the same whatever flags the test has")
+	}
 	program := filepath.Join(t.TempDir(), "load")
 	cmd := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", program}, flags, []string{"./testdata/load"})...)
 	cmd.Env = append(cmd.Environ(), "CGO_ENABLED="+cgo, "GOFLAGS=")
