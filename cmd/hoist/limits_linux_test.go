@@ -34,6 +34,8 @@ func newCappedShell(t *testing.T, ulimit string) cappedShell {
 	// What threads reserve would otherwise grow with the machine.
 	t.Setenv("GOMAXPROCS", "2")
 	t.Setenv("MALLOC_ARENA_MAX", "1")
+	// The scripts let the heap grow further than a user's does.
+	t.Setenv("GOGC", "100")
 	s := cappedShell{t, t.TempDir(), ulimit}
 	require.NoError(t, os.Symlink(buildCommand(t), filepath.Join(s.dir, "hoist")))
 	s.write("k.spv", string(testkernels.SPIRV()))

@@ -12,9 +12,21 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// commandFolder holds the command once a test has asked for it. TestMain removes it.
+var commandFolder string
+
 // buildCommand returns the command as users have it. The race detector could not start under a cap on memory.
 func buildCommand(t *testing.T) string {
-	path := filepath.Join(t.TempDir(), "hoist.exe")
+	if testing.Short() {
+		t.Skip("it builds the command, which is the same whatever flags the test has")
+	}
+	if commandFolder == "" {
+		folder, err := os.MkdirTemp("", "hoist-command")
+		require.NoError(t, err)
+		commandFolder = folder
+	}
+	// The go command links it only if the file is missing or stale.
+	path := filepath.Join(commandFolder, "hoist.exe")
 	build := exec.CommandContext(t.Context(), "go", "build", "-o", path, ".")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	out, err := build.CombinedOutput()

@@ -23,6 +23,7 @@ func TestMain(m *testing.M) {
 		main()
 	}
 	m.Run()
+	_ = os.RemoveAll(commandFolder)
 }
 
 // patient keeps a loaded machine from passing for a hang.

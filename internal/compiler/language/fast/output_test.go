@@ -3,6 +3,7 @@ package fast
 import (
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,10 +13,12 @@ import (
 	"github.com/hoist-gpu/hoist/internal/test/rig"
 )
 
+var committedImage = sync.OnceValues(func() (*images.File, error) { return images.Parse(_KernelsImage) })
+
 // ptxOf returns the code of a kernel in the committed image.
 func ptxOf(t *testing.T, kernel string) string {
 	t.Helper()
-	file := rig.Must(images.Parse(_KernelsImage))(t)
+	file := rig.Must(committedImage())(t)
 	at := slices.IndexFunc(file.Images, func(image *images.Image) bool { return image.Format == images.PTX })
 	require.GreaterOrEqual(t, at, 0)
 	_, rest, found := strings.Cut(string(file.Images[at].Data), ".entry "+kernel+"(")

@@ -46,6 +46,9 @@ func TestRandomKernelsAgreeWithGo(t *testing.T) {
 	})
 	for ext, command := range map[string][]string{"spv": {"spirv-val"}, "ptx": {"ptxas", "-arch=sm_90", "-o", filepath.Join(dir, "cubin")}} {
 		t.Run(command[0], func(t *testing.T) {
+			if setup != "" {
+				t.Skip("uses no device, so it runs only without a test driver")
+			}
 			tool, err := exec.LookPath(command[0])
 			if err != nil {
 				tool, err = exec.LookPath(filepath.Join(cmp.Or(os.Getenv("CUDA_PATH"), "/opt/cuda"), "bin", command[0]))
