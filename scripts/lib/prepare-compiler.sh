@@ -10,7 +10,7 @@ prepare_igc() {
 	local sum=e6f3c1cb7702fb5e10f24465f92e9c4006c233787f318e77dab99a73c4d41c79
 	need "${CXX:-c++}"
 	need micromamba
-	address=$(micromamba search --json --override-channels -c conda-forge "$package" | sed -n 's/^ *"url": "\(.*\)",*$/\1/p')
+	address=$(micromamba_alone search --json --override-channels -c conda-forge "$package" | sed -n 's/^ *"url": "\(.*\)",*$/\1/p')
 	[[ -n $address ]] || cannot "micromamba did not find $package in conda-forge"
 	mkdir translator tools
 	(

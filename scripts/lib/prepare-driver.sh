@@ -32,11 +32,14 @@ ensure() {
 	) 9>"$cache/$part.lock" </dev/null >&2
 }
 
+# Parts may be prepared at the same time, and every micromamba writes to one cache of packages.
+micromamba_alone() { flock "$cache/micromamba.lock" micromamba "$@"; }
+
 # conda_create PACKAGE installs a package in ./prefix. Further arguments are options for micromamba.
 conda_create() {
 	need micromamba
 	say "installing $1 from conda-forge"
-	micromamba create -q -y -p "$PWD/prefix" --override-channels -c conda-forge "$@" >log 2>&1 ||
+	micromamba_alone create -q -y -p "$PWD/prefix" --override-channels -c conda-forge "$@" >log 2>&1 ||
 		cannot "micromamba could not install $1; see $PWD/log"
 }
 

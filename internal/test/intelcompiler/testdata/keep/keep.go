@@ -1,4 +1,4 @@
-// run.sh lays this file over internal/compiler, whose own Compile it renames.
+// keep-images.sh lays this file over internal/compiler, whose own Compile it renames.
 
 package compiler
 
