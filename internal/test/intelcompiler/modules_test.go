@@ -66,13 +66,26 @@ func modulesIn(t *testing.T, dir string) (modules []module) {
 			return nil
 		}
 		for i, img := range file.Images {
-			if img.Format == images.SPIRV {
+			if img.Format == images.SPIRV && !standsIn(img, file.Images[:i]) {
 				modules = append(modules, module{Image: img, name: fmt.Sprintf("%s:%d", name, i), fromGo: fromGo(img)})
 			}
 		}
 		return nil
 	}))
 	return modules
+}
+
+// standsIn reports whether img is Hoist's copy of an earlier image for devices without float64.
+// It has only kernels that the earlier one has too, and none of the chips would be given it.
+func standsIn(img *images.Image, earlier []*images.Image) bool {
+	if !fromGo(img) || img.Float64 || len(img.Kernels) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(earlier, func(whole *images.Image) bool {
+		kernels := kernelsOf(whole)
+		isMissing := func(kernel string) bool { return !slices.Contains(kernels, kernel) }
+		return whole.Format == images.SPIRV && whole.Float64 && !slices.ContainsFunc(kernelsOf(img), isMissing)
+	})
 }
 
 // fusedModules returns the fused entries of kernels that have every kind of parameter.
