@@ -44,9 +44,6 @@ func TestTheKernelsAgreeWithTheCPU(t *testing.T) {
 }
 
 func TestKerneltestFindsNothingInTheKernels(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it interprets large launches, which takes a minute under the race detector")
-	}
 	eng := kerneltest.Open(t)
 	prog, err := LoadKernels(eng)
 	require.NoError(t, err)

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +23,11 @@ type outcome struct {
 
 func hoist(t *testing.T, args ...string) outcome {
 	t.Setenv("HOIST_CACHE_DIR", t.TempDir())
+	if slices.Contains(args, "gen") {
+		// Nearly all that it loads stays alive until it ends, so collecting before then is wasted.
+		runtime.GC()
+		defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	}
 	var stdout, stderr bytes.Buffer
 	status := execute(t.Context(), args, &stdout, &stderr)
 	return outcome{status, stdout.String(), stderr.String()}

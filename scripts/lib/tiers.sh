@@ -108,14 +108,14 @@ tier_cpu() {
 
 tier_release() { go_test -count=1 ./internal/test/release; }
 
-# test_with_race tests the current module. What it leaves out either starts no goroutine, or is a
+# test_with_race tests the current module. What it leaves out either works in one goroutine, or is a
 # benchmark that takes minutes here.
 test_with_race() {
-	local packages
-	packages=$(with_own_tests ./... | grep -vE '/(internal/test/release|internal/compiler|randomkernels.*|stdlib|images.*|math32)$') || return
+	local sequential='internal/test/release|internal/compiler|optimize|randomkernels.*|stdlib|writes|images.*|math32'
+	local tests="$header_test|$compiling_tests|$deviceless_tests|TestEveryCaseRunsAndIsVerified" packages
+	packages=$(with_own_tests ./... | grep -vE "/($sequential)\$") || return
 	# shellcheck disable=SC2086
-	CGO_ENABLED=1 HOIST_DEVICE=host go_test "${race_flags[@]}" -short \
-		-skip "^($header_test|$compiling_tests|TestEveryCaseRunsAndIsVerified)\$" $packages
+	CGO_ENABLED=1 HOIST_DEVICE=host go_test "${race_flags[@]}" -short -skip "^($tests)\$" $packages
 }
 
 tier_race() {

@@ -21,9 +21,6 @@ func TestEachStepHasItsOwnNameAndFollowsThoseThatItNeeds(t *testing.T) {
 }
 
 func TestKerneltestFindsNothingInAnyStep(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it interprets large launches, which takes a minute under the race detector")
-	}
 	session := &Session{Device: "kerneltest", Limit: time.Minute}
 	for _, step := range All() {
 		require.NoError(t, step.Run(session), step.Name)
