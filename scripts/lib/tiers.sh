@@ -4,13 +4,13 @@
 
 unset HOIST_DEVICE runner
 
-# These load the driver unless HOIST_DEVICE names another device.
+# These look for a GPU even when HOIST_DEVICE is unset.
 discovering_packages=(./internal/test/conformance/... ./devices/{cuda,levelzero} ./devices/levelzero/internal/ze
 	./cmd/hoist ./{examples,bench}/...)
-# These are all whose tests take their device from HOIST_DEVICE, or steer the test driver, but for those below.
+# The tests of these take their device from HOIST_DEVICE, or steer the test driver.
 device_packages=("${discovering_packages[@]}" ./internal/test/reliability/... ./internal/compiler/{language,builtin}/...
 	./kernels/philox/internal/noise)
-# These spend their time compiling programs, so they run only in cpu, in exec and on real GPUs.
+# These device tests spend their time compiling programs, so they run only in cpu, in exec and on real GPUs.
 compiling_packages=(./internal/compiler/{randomkernels/build,stdlib} ./algo/...)
 compiling_tests='TestGen[A-Z].*|TestBindingsOf.*|TestForeignBindings.*|TestCommittedBindingsAreCurrent'
 # These are in the device packages, but never use the device under test.
@@ -61,6 +61,7 @@ with_own_tests() {
 
 # test_packages SETUP TESTS PATTERN... tests packages on a set-up, less the tests that match TESTS.
 # All set-ups share one folder of binaries, in which go test links only those that are missing.
+# It names each after its package's folder, and refuses two of one name.
 test_packages() {
 	local packages
 	packages=$(with_own_tests "${@:3}") || return
@@ -111,9 +112,9 @@ tier_release() { go_test -count=1 ./internal/test/release; }
 # test_with_race tests the current module. What it leaves out either works in one goroutine, or is a
 # benchmark that takes minutes here.
 test_with_race() {
-	local sequential='internal/test/release|internal/compiler|optimize|randomkernels.*|stdlib|writes|images.*|math32'
+	local sequential='internal/test/release|internal/compiler|optimize|randomkernels.*|stdlib|writes|sched|images.*|math32'
 	local tests="$header_test|$compiling_tests|$deviceless_tests|TestEveryCaseRunsAndIsVerified" packages
-	packages=$(with_own_tests ./... | grep -vE "/($sequential)\$") || return
+	packages=$(with_own_tests ./... | sed -E "\#/($sequential)\$#d") || return
 	# shellcheck disable=SC2086
 	CGO_ENABLED=1 HOIST_DEVICE=host go_test "${race_flags[@]}" -short -skip "^($tests)\$" $packages
 }
