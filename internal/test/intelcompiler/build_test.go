@@ -3,7 +3,9 @@ package intelcompiler
 import (
 	"bytes"
 	"debug/elf"
+	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,7 +16,7 @@ import (
 	"github.com/hoist-gpu/hoist/internal/compiler"
 )
 
-func TestEveryImageBuildsForEveryChip(t *testing.T) {
+func TestEveryImageBuildsForEveryKindOfChip(t *testing.T) {
 	c := openCompiler(t)
 	committed := append(modulesIn(t, root), fusedModules(t)...)
 	generated := modulesIn(t, os.Getenv("TEST_IMAGES_DIR"))
@@ -27,7 +29,7 @@ func TestEveryImageBuildsForEveryChip(t *testing.T) {
 		if !m.fromGo {
 			code = withoutScalarNulls(code)
 		}
-		for _, target := range chips {
+		for _, target := range chipsFor(m.Data) {
 			t.Run(m.name+"/"+target.name, func(t *testing.T) {
 				t.Parallel()
 				native, err := c.build(t, target, flags, code)
@@ -36,6 +38,35 @@ func TestEveryImageBuildsForEveryChip(t *testing.T) {
 			})
 		}
 	}
+}
+
+// If a newer compiler tells the two apart, chipsFor must return both.
+func TestLunarLakeAndBattlemageGetTheSameCode(t *testing.T) {
+	c := openCompiler(t)
+	for _, m := range modulesIn(t, filepath.Join(root, "algo/internal/reduce")) {
+		var built []map[string][]byte
+		for _, target := range []chip{lunarLake, battlemage} {
+			native, err := c.build(t, target, c.flags(t, m.Image), m.Data)
+			require.NoError(t, err)
+			built = append(built, sectionsOf(t, native))
+		}
+		assert.True(t, maps.EqualFunc(built[0], built[1], bytes.Equal), m.name)
+	}
+}
+
+// sectionsOf returns those of a binary by name, less the note that names its chip.
+func sectionsOf(t *testing.T, native []byte) map[string][]byte {
+	t.Helper()
+	file, err := elf.NewFile(bytes.NewReader(native))
+	require.NoError(t, err)
+	sections := map[string][]byte{}
+	for _, section := range file.Sections {
+		if section.Type != elf.SHT_NOBITS && section.Name != ".note.intelgt.compat" {
+			sections[section.Name], err = section.Data()
+			require.NoError(t, err)
+		}
+	}
+	return sections
 }
 
 // The compiler passes over a flag that it does not know, so a build alone does not show that one works.

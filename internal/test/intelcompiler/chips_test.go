@@ -1,6 +1,8 @@
 package intelcompiler
 
 import (
+	"crypto/sha256"
+	"flag"
 	"fmt"
 	"strings"
 )
@@ -16,10 +18,26 @@ type chip struct {
 	stateless bool
 }
 
-var chips = []chip{
-	{name: "mtl", family: 1272, core: 0xc07, ipVersion: 0x0311c004, deviceID: 0x7d55},
-	{name: "lnl", family: 1275, core: 0xc09, ipVersion: 0x05010004, deviceID: 0x64a0, preempts: 1, stateless: true},
-	{name: "bmg", family: 1274, core: 0xc09, ipVersion: 0x05004004, deviceID: 0xe20b, preempts: 1, stateless: true},
+var (
+	meteorLake = chip{name: "mtl", family: 1272, core: 0xc07, ipVersion: 0x0311c004, deviceID: 0x7d55}
+	lunarLake  = chip{name: "lnl", family: 1275, core: 0xc09, ipVersion: 0x05010004, deviceID: 0x64a0, preempts: 1, stateless: true}
+	battlemage = chip{name: "bmg", family: 1274, core: 0xc09, ipVersion: 0x05004004, deviceID: 0xe20b, preempts: 1, stateless: true}
+
+	chips = []chip{meteorLake, lunarLake, battlemage}
+)
+
+var everyChip = flag.Bool("every-chip", false, "build each module for both Lunar Lake and Battlemage")
+
+// chipsFor returns those to build a module for. The compiler gives Lunar Lake and Battlemage
+// the same code, so the module's hash chooses one of them.
+func chipsFor(module []byte) []chip {
+	switch {
+	case *everyChip:
+		return chips
+	case sha256.Sum256(module)[0]%2 == 0:
+		return []chip{meteorLake, lunarLake}
+	}
+	return []chip{meteorLake, battlemage}
 }
 
 // arguments returns those of igc-build, less its output. It divides a module's

@@ -39,4 +39,4 @@ if [[ -z ${TEST_IMAGES_DIR:-} ]]; then
 	generate_images
 fi
 
-scripts/with-driver exec go test -vet=off -count=1 -timeout 30m "$@" ./internal/test/intelcompiler
+scripts/with-driver exec go test -vet=off -count=1 -timeout 30m ./internal/test/intelcompiler "$@"
