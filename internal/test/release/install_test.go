@@ -34,7 +34,9 @@ func TestAUserInstallsTheCommandAndRunsAKernel(t *testing.T) {
 	checkout.with(workspace(t)).run(t, "go", "mod", "download")
 	server := startNATS(t)
 	requirements := fileURL(filepath.Join(strings.TrimSpace(user.run(t, "go", "env", "GOMODCACHE")), "cache", "download"))
-	user = user.with("GOENV=off", "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw", "GOPROXY="+requirements,
+	// All that is in the new cache is compiled anew, so it is not optimized. The standard library is shared as it is.
+	const flags = "-modcacherw '-gcflags=github.com/...=-N -l -dwarf=false' '-gcflags=golang.org/...=-N -l -dwarf=false' -ldflags=-w"
+	user = user.with("GOENV=off", "GOMODCACHE="+t.TempDir(), "GOFLAGS="+flags, "GOPROXY="+requirements,
 		"GOSUMDB=off", "GOPRIVATE=", "GONOPROXY=", "GOCACHE="+strings.TrimSpace(user.run(t, "go", "env", "GOCACHE")),
 		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+filepath.Join(t.TempDir(), "gitconfig"),
 		"HOIST_DEVICE=host", "HOIST_CACHE_DIR="+t.TempDir())
