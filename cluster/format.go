@@ -21,6 +21,7 @@ const (
 	headerInput    = "Hoist-Input"
 	headerObject   = "Hoist-Object"
 	headerAttempts = "Hoist-Attempts"
+	headerReturns  = "Hoist-Returns"
 	headerFailure  = "Hoist-Failure"
 	headerBatch    = "Hoist-Batch"
 	headerProducer = "Hoist-Producer"
@@ -80,6 +81,8 @@ type message struct {
 	// failure is the name of a failure's kind, and attempts counts the failures so far.
 	failure  string
 	attempts int
+	// returns counts the times that a stopping worker has handed the item back.
+	returns int
 }
 
 func (m message) header() nats.Header {
@@ -90,6 +93,9 @@ func (m message) header() nats.Header {
 	if m.failure != "" {
 		h.Set(headerFailure, m.failure)
 		h.Set(headerAttempts, strconv.Itoa(m.attempts))
+	}
+	if m.kind == kindAttempt && m.returns > 0 {
+		h.Set(headerReturns, strconv.Itoa(m.returns))
 	}
 	return h
 }
@@ -102,6 +108,9 @@ func parseMessage(subject string, h nats.Header, body []byte) (at slot, m messag
 	at, m.kind, err = parseSubject(subject)
 	if err == nil && m.failure != "" {
 		m.attempts, err = strconv.Atoi(h.Get(headerAttempts))
+	}
+	if returns := h.Get(headerReturns); err == nil && returns != "" {
+		m.returns, err = strconv.Atoi(returns)
 	}
 	return at, m, err
 }

@@ -41,7 +41,7 @@ type delivery struct {
 	// ctx ends when the worker cancels its jobs, or with errSettled.
 	ctx  context.Context
 	item message
-	// failed is the item's last failure before this delivery, if any.
+	// failed has the item's counts before this delivery, and its last failure, if any.
 	failed message
 	// last is the sequence number of the slot's last message.
 	last    uint64
@@ -91,6 +91,27 @@ func (d *delivery) process() (err error) {
 		result.kind = kindResult
 		return d.advance(result)
 	}
+	err = d.attemptInTurn()
+	if err == nil || errors.Is(err, errSettled) || errors.Is(err, errRetry) {
+		return err
+	}
+	// Any item may be the one that lost a device. No item is the cause of another stop.
+	if d.taking.Err() != nil && !errors.Is(d.fault(), devices.ErrDeviceLost) {
+		return errors.Join(err, d.countReturn())
+	}
+	return err
+}
+
+// countReturn explains this delivery, so that restarts of workers do not make the item a suspect.
+func (d *delivery) countReturn() error {
+	m := d.failed
+	m.kind = kindAttempt
+	m.input = d.item.input
+	m.returns++
+	return d.advance(m)
+}
+
+func (d *delivery) attemptInTurn() error {
 	leave, err := d.enter()
 	if err != nil {
 		return err
@@ -159,7 +180,7 @@ func (d *delivery) recall() error {
 	if m.kind == kindAttempt {
 		d.failed = m
 	}
-	unexplained := int(meta.NumDelivered) - 1 - d.failed.attempts
+	unexplained := int(meta.NumDelivered) - 1 - d.failed.attempts - d.failed.returns
 	d.suspect = unexplained >= suspectAfter
 	return nil
 }
@@ -236,7 +257,7 @@ func (d *delivery) charge(cause error) error {
 func (d *delivery) failure(kind string, cause error) message {
 	return message{
 		kind: kind, input: d.item.input, body: causeOf(cause, min(maxCause, d.maxBody)),
-		failure: nameOfKind(cause), attempts: d.failed.attempts + 1,
+		failure: nameOfKind(cause), attempts: d.failed.attempts + 1, returns: d.failed.returns,
 	}
 }
 

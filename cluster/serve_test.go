@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -127,8 +128,15 @@ func TestStoppingCostsAnItemNoAttempt(t *testing.T) {
 	r.service.AckWait = time.Hour
 	s := join[int, int](r, "square")
 	wait := begin(r, Map(r.ctx, s, upTo(1), MapOptions{}))
-	// The last of these workers takes the item for a suspect.
-	for range suspectAfter + 1 {
+	for life := range 2 {
+		if life == 1 {
+			// Deliveries that end with no word make the item a suspect for the second worker.
+			for range suspectAfter {
+				msg, err := s.store.items.Next(jetstream.FetchContext(r.ctx))
+				require.NoError(t, err)
+				require.NoError(t, msg.Nak())
+			}
+		}
 		started := make(chan struct{})
 		stop := serve(r, s, ServeOptions[int]{Attempts: 1, Grace: time.Millisecond}, func(j *queue.Job, _ int) (int, error) {
 			close(started)
@@ -139,6 +147,25 @@ func TestStoppingCostsAnItemNoAttempt(t *testing.T) {
 	}
 	serve(r, s, ServeOptions[int]{Attempts: 1}, square)
 	requireSquares(t, 1, wait())
+}
+
+func TestItemsStillRunTogetherAfterRestartsOfWorkers(t *testing.T) {
+	r := newRig(t)
+	s := join[int, int](r, "square")
+	const n = 3
+	wait := begin(r, Map(r.ctx, s, upTo(n), MapOptions{}))
+	for range suspectAfter + 1 {
+		var running atomic.Int32
+		stop := serve(r, s, ServeOptions[int]{Grace: time.Millisecond}, func(j *queue.Job, _ int) (int, error) {
+			running.Add(1)
+			return 0, block(j)
+		})
+		await(t, "all items at once", func() bool { return running.Load() == n })
+		stop()
+	}
+	serve(r, s, ServeOptions[int]{}, square)
+	requireSquares(t, n, wait())
+	requireNothingStored(t, s.store)
 }
 
 func TestAnItemThatLosesDevicesEndsAndItsNeighboursDoNot(t *testing.T) {
