@@ -154,6 +154,29 @@ func TestABatchWithNoNameDropsWhatItHasYielded(t *testing.T) {
 	requireSquares(t, 100, collect(Map(r.ctx, s, upTo(100), MapOptions{Window: 8, Progress: progress})))
 }
 
+func TestASlowItemDoesNotKeepTheResultsThatPassedIt(t *testing.T) {
+	r := newRig(t)
+	s := join[int, int](r, "square")
+	release := make(chan struct{})
+	serve(r, s, ServeOptions[int]{}, func(j *queue.Job, n int) (int, error) {
+		if n == 0 {
+			receive(r, release)
+		}
+		return square(j, n)
+	})
+	const n, window = 30, 4
+	progress := func(done int) {
+		if done == n-1 {
+			await(t, "the removal of results", func() bool { return stored(r.ctx, s.store, "data.*.*.result") <= window })
+			close(release)
+		}
+	}
+	got := collect(Map(r.ctx, s, upTo(n), MapOptions{Window: window, Unordered: true, Progress: progress}))
+	require.NoError(t, got.err)
+	assert.ElementsMatch(t, squares(n), got.values)
+	requireNothingStored(t, s.store)
+}
+
 func TestAResultArrivesWithoutItsAnnouncement(t *testing.T) {
 	r := newRig(t)
 	s := join[int, int](r, "square")

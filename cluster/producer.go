@@ -104,30 +104,52 @@ func (p *producer) announce(msg *nats.Msg) {
 // keep renews the batch until the producer stops, however slow the loop and the
 // inputs are. It runs on a goroutine of its own.
 func (p *producer) keep() error {
-	var trimmed uint64
+	var trimmed floors
 	for sleep(p.ctx, min(time.Second, p.claim.held.expiry/4)) {
 		if err := p.claim.renew(p.ctx); err != nil {
 			return fmt.Errorf("renewing the batch: %w", err)
 		}
 		// Nobody can resume a batch with no name, so its results go once they have been yielded.
-		if floor := p.floor(); !p.named && floor > trimmed {
-			if err := p.purge(p.ctx, p.subject(p.batch+".>"), floor+1); err != nil {
-				return fmt.Errorf("removing results: %w", err)
-			}
-			trimmed = floor
+		if p.named {
+			continue
 		}
+		now := p.floors()
+		if err := p.trim(trimmed, now); err != nil {
+			return fmt.Errorf("removing results: %w", err)
+		}
+		trimmed = now
 	}
 	return nil
 }
 
-// floor returns a sequence number that is less than those of all messages that the loop still needs.
-func (p *producer) floor() uint64 {
+// floors are sequence numbers that are less than those of all the messages, and
+// of all the results, that the loop still needs. A slow item holds back only the first.
+type floors struct{ messages, results uint64 }
+
+func (p *producer) floors() floors {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if oldest := p.inOrder.Front(); oldest != nil {
-		return oldest.Value.(*pending).floor
+	seen := p.seen.Load()
+	least := floors{seen, seen}
+	for _, element := range p.byIndex {
+		item := element.Value.(*pending)
+		least.messages = min(least.messages, item.floor)
+		least.results = min(least.results, max(item.floor, item.resultFloor.Load()))
 	}
-	return p.seen.Load()
+	return least
+}
+
+// trim removes what has come to lie at or under a floor. It runs on keep's goroutine.
+func (p *producer) trim(before, now floors) error {
+	if now.messages > before.messages {
+		if err := p.purge(p.ctx, p.subject(p.batch+".>"), now.messages+1); err != nil {
+			return err
+		}
+	}
+	if now.results > max(before.results, now.messages) {
+		return p.purge(p.ctx, p.subject(p.batch+".*."+kindResult), now.results+1)
+	}
+	return nil
 }
 
 // isOldest reports whether an item is the first that has not been yielded. It runs on the item's goroutine.

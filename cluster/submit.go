@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,7 +18,10 @@ type pending struct {
 	producer *producer
 	slot
 	// floor is less than the sequence number of each of its messages.
-	floor     uint64
+	floor uint64
+	// resultFloor is less than that of its result. It rises whenever the result is found not to be there yet.
+	resultFloor atomic.Uint64
+
 	input     []byte
 	announced chan message
 	// checked is closed once it and all earlier items are known to agree with what
@@ -133,6 +137,7 @@ func (it *pending) await() (message, error) {
 			return message{}, p.ctx.Err()
 		case <-time.After(wait):
 		}
+		seen := p.seen.Load()
 		// One item also checks that it is still there. That reads its input back, so not all do.
 		if p.isOldest(it) {
 			if m, err := p.read(p.ctx, it.slot, "*"); err != nil || m.kind == kindResult {
@@ -141,5 +146,6 @@ func (it *pending) await() (message, error) {
 		} else if m, err := p.read(p.ctx, it.slot, kindResult); !errors.Is(err, errEmpty) {
 			return m, err
 		}
+		it.resultFloor.Store(seen)
 	}
 }
