@@ -10,10 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hoist-gpu/hoist/devices"
+	"github.com/hoist-gpu/hoist/kernels"
 	"github.com/hoist-gpu/hoist/memory"
 	"github.com/hoist-gpu/hoist/queue"
 )
@@ -118,18 +120,111 @@ func TestWhatCannotBeEncodedOrDecodedIsAnError(t *testing.T) {
 	requireNothingStored(t, s.store)
 }
 
+func refusal[T any](r *rig, conn *nats.Conn) error {
+	_, err := NewService[int, T](r.ctx, conn, "types", r.service)
+	return err
+}
+
 func TestTypesThatCannotTravelAreRefusedAtTheStart(t *testing.T) {
+	r := newRig(t)
+	conn := r.connect()
 	type hidden struct{ count int }
-	for _, value := range []any{hidden{count: 1}, []map[int]*hidden{}, struct{ F func() }{}, complex64(0), memory.Buffer[int32]{}} {
-		assert.ErrorIs(t, checkType(reflect.TypeOf(value), map[reflect.Type]bool{}), devices.ErrBadArgument, "%T", value)
+	type partly struct{ Shown, count int }
+	type stamped struct {
+		time.Time
+		Value int
+	}
+	type Base struct{ ID int }
+	type shadowing struct {
+		Base
+		ID int
+	}
+	for i, err := range []error{
+		refusal[hidden](r, conn), refusal[[]map[int]*hidden](r, conn), refusal[struct{ F func() }](r, conn),
+		refusal[complex64](r, conn), refusal[memory.Buffer[int32]](r, conn), refusal[partly](r, conn),
+		refusal[[]*stamped](r, conn), refusal[shadowing](r, conn), refusal[struct{ Err error }](r, conn),
+		refusal[map[[2]kernels.Float16]int](r, conn),
+	} {
+		assert.ErrorIs(t, err, devices.ErrBadArgument, "case %d", i)
+	}
+	for _, value := range []any{[]any{partly{1, 2}}, map[any]int{hidden{count: 1}: 1}} {
+		_, err := encode(value)
+		assert.Error(t, err, "%T", value)
 	}
 	type skipping struct {
-		A int
-		F func() `json:"-"`
+		A     int
+		F     func() `json:"-"`
+		cache int    `cbor:"-"`
 	}
-	for _, value := range []any{parcel{}, struct{}{}, skipping{}, big.NewInt(1), []any{}} {
-		assert.NoError(t, checkType(reflect.TypeOf(value), map[reflect.Type]bool{}), "%T", value)
+	for _, value := range []any{parcel{}, struct{}{}, skipping{cache: 1}, big.NewInt(1), []any{}, struct{ time.Time }{}} {
+		assert.NoError(t, planOf(reflect.TypeOf(value)).err, "%T", value)
 	}
+}
+
+type Scale struct{ By kernels.BFloat16 }
+
+type label struct{ Text string }
+
+type tensor struct {
+	label
+	*Scale
+	Data   []kernels.Float16 `json:"data,omitempty"`
+	Corner [2]kernels.BFloat16
+	Named  map[string][]kernels.BFloat16
+	Parts  []*tensor
+	When   time.Time
+	Extra  any
+}
+
+func TestSixteenBitFloatsTravelAtAnyDepth(t *testing.T) {
+	r := newRig(t)
+	s := join[tensor, tensor](r, "echo")
+	serve(r, s, ServeOptions[tensor]{}, echo)
+	third := kernels.ToBFloat16(1.0 / 3)
+	inputs := []tensor{{}, {Data: []kernels.Float16{}, Parts: []*tensor{}}, {
+		label: label{"a"}, Scale: &Scale{third}, Corner: [2]kernels.BFloat16{1: third}, When: time.Unix(1e9, 1).UTC(), Extra: "b",
+		Named: map[string][]kernels.BFloat16{"nil": nil, "one": {third}},
+		Parts: []*tensor{nil, {Data: []kernels.Float16{kernels.ToFloat16(-1.5)}}},
+	}}
+	assert.Equal(t, outcome[tensor]{values: inputs}, collect(Map(r.ctx, s, slices.Values(inputs), MapOptions{})))
+}
+
+func requireAllValuesKept[T interface {
+	comparable
+	Float32() float32
+}](t *testing.T, fromBits func(uint16) T) {
+	all := make([]T, 1<<16)
+	for i := range all {
+		all[i] = fromBits(uint16(i))
+	}
+	back, err := decode[[]T](must(encode(all)))
+	require.NoError(t, err)
+	require.True(t, slices.EqualFunc(all, back, func(a, b T) bool {
+		return a == b || math.IsNaN(float64(a.Float32())) && math.IsNaN(float64(b.Float32()))
+	}))
+	_, err = decode[T](must(encode(0.1)))
+	require.ErrorContains(t, err, "0.1 is not a value of kernels.")
+}
+
+func TestEverySixteenBitFloatKeepsItsValue(t *testing.T) {
+	requireAllValuesKept(t, kernels.Float16FromBits)
+	requireAllValuesKept(t, kernels.BFloat16FromBits)
+}
+
+// These bytes are part of the format.
+func TestSixteenBitFloatsAreCBORFloats(t *testing.T) {
+	type pair struct {
+		_ struct{} `cbor:",toarray"`
+		A []kernels.Float16
+		B kernels.BFloat16
+	}
+	value := pair{A: []kernels.Float16{kernels.ToFloat16(1.5)}, B: kernels.ToBFloat16(1 << 20)}
+	data := must(encode[any](value))
+	assert.Equal(t, "8281f93e00fa49800000", fmt.Sprintf("%x", data))
+	assert.Equal(t, value, must(decode[pair](data)))
+	assert.Equal(t, "a1624279f93e00", fmt.Sprintf("%x", must(encode(Scale{kernels.ToBFloat16(1.5)}))))
+	_, err := decode[Scale](must(encode(label{})))
+	assert.ErrorContains(t, err, "unknown field")
 }
 
 func BenchmarkAMillionFloats(b *testing.B) {

@@ -7,8 +7,8 @@
 // An item is acknowledged only once its result is stored, so the items of a
 // worker that dies go to another. An item may thus run twice, but has one result.
 //
-// Inputs and results travel as CBOR, which carries the exported fields of a
-// struct. The servers must be of version 2.11 or later.
+// Inputs and results travel as CBOR. Each field of a struct must be exported, or
+// have the tag `cbor:"-"`. The servers must be of version 2.11 or later.
 package cluster
 
 // How it works

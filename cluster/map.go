@@ -94,7 +94,7 @@ func (m *mapping[In, Out]) feed(inputs iter.Seq[In]) error {
 	window := cmp.Or(m.opts.Window, 256)
 	var refusal error
 	for in := range inputs {
-		body, err := encoder.Marshal(in)
+		body, err := encode(in)
 		if err != nil {
 			refusal = badArgument("encoding input %d: %w", m.taken, err)
 			break
@@ -123,8 +123,8 @@ func (m *mapping[In, Out]) deliver(keep int) error {
 		if p == nil || err != nil {
 			return err
 		}
-		var out Out
-		if err := decoder.Unmarshal(p.result, &out); err != nil {
+		out, err := decode[Out](p.result)
+		if err != nil {
 			return badArgument("decoding the result of item %d: %w", p.index, err)
 		}
 		m.done++

@@ -77,8 +77,8 @@ func (h handler[In, Out]) run(ctx, waiting context.Context, input []byte) (resul
 			err = &devices.PanicError{Value: fmt.Sprint(value), Stack: string(debug.Stack())}
 		}
 	}()
-	var in In
-	if err := decoder.Unmarshal(input, &in); err != nil {
+	in, err := decode[In](input)
+	if err != nil {
 		return nil, hopeless{badArgument("decoding the input: %w", err)}
 	}
 	job := h.opts.Job
@@ -93,7 +93,7 @@ func (h handler[In, Out]) run(ctx, waiting context.Context, input []byte) (resul
 	if err != nil {
 		return nil, h.explain(ctx, err)
 	}
-	result, err = encoder.Marshal(out)
+	result, err = encode(out)
 	if err != nil {
 		return nil, hopeless{badArgument("encoding the result: %w", err)}
 	}
