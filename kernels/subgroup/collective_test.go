@@ -70,7 +70,9 @@ func TestReduceAndScanKeepTheirOperandsInOrder(t *testing.T) {
 		reduce := func(s subgroup.Split, v kernels.ItemVar[affine]) { subgroup.Reduce(s, v, affine.Then) }
 		assert.Equal(t, byLane(maps, size, folded(affine.Then)), after(g, size, maps, reduce))
 
-		scan := func(s subgroup.Split, v kernels.ItemVar[affine]) { subgroup.ExclusiveScanFunc(s, v, first, affine.Then) }
+		scan := func(s subgroup.Split, v kernels.ItemVar[affine]) {
+			subgroup.ExclusiveScanFunc(s, v, first, affine.Then)
+		}
 		prefix := func(run []affine, lane int) affine { return oncpu.Prefixes(first, run[:lane], affine.Then)[lane] }
 		assert.Equal(t, byLane(maps, size, prefix), after(g, size, maps, scan))
 	})
