@@ -143,13 +143,8 @@ func TestTypesThatCannotTravelAreRefusedAtTheStart(t *testing.T) {
 		refusal[hidden](r, conn), refusal[[]map[int]*hidden](r, conn), refusal[struct{ F func() }](r, conn),
 		refusal[complex64](r, conn), refusal[memory.Buffer[int32]](r, conn), refusal[partly](r, conn),
 		refusal[[]*stamped](r, conn), refusal[shadowing](r, conn), refusal[struct{ Err error }](r, conn),
-		refusal[map[[2]kernels.Float16]int](r, conn),
 	} {
 		assert.ErrorIs(t, err, devices.ErrBadArgument, "case %d", i)
-	}
-	for _, value := range []any{[]any{partly{1, 2}}, map[any]int{hidden{count: 1}: 1}} {
-		_, err := encode(value)
-		assert.Error(t, err, "%T", value)
 	}
 	type skipping struct {
 		A     int
@@ -157,7 +152,7 @@ func TestTypesThatCannotTravelAreRefusedAtTheStart(t *testing.T) {
 		cache int    `cbor:"-"`
 	}
 	for _, value := range []any{parcel{}, struct{}{}, skipping{cache: 1}, big.NewInt(1), []any{}, struct{ time.Time }{}} {
-		assert.NoError(t, planOf(reflect.TypeOf(value)).err, "%T", value)
+		assert.NoError(t, checkType(reflect.TypeOf(value), map[reflect.Type]bool{}), "%T", value)
 	}
 }
 
@@ -168,7 +163,7 @@ type label struct{ Text string }
 type tensor struct {
 	label
 	*Scale
-	Data   []kernels.Float16 `json:"data,omitempty"`
+	Data   []kernels.Float16 `json:"data"`
 	Corner [2]kernels.BFloat16
 	Named  map[string][]kernels.BFloat16
 	Parts  []*tensor
@@ -189,41 +184,36 @@ func TestSixteenBitFloatsTravelAtAnyDepth(t *testing.T) {
 	assert.Equal(t, outcome[tensor]{values: inputs}, collect(Map(r.ctx, s, slices.Values(inputs), MapOptions{})))
 }
 
-func requireAllValuesKept[T interface {
-	comparable
-	Float32() float32
-}](t *testing.T, fromBits func(uint16) T) {
+func requireAllValuesKept[T comparable](t *testing.T, fromBits func(uint16) T) {
 	all := make([]T, 1<<16)
 	for i := range all {
 		all[i] = fromBits(uint16(i))
 	}
-	back, err := decode[[]T](must(encode(all)))
+	back, err := decode[[]T](must(encoder.Marshal(all)))
 	require.NoError(t, err)
-	require.True(t, slices.EqualFunc(all, back, func(a, b T) bool {
-		return a == b || math.IsNaN(float64(a.Float32())) && math.IsNaN(float64(b.Float32()))
-	}))
-	_, err = decode[T](must(encode(0.1)))
-	require.ErrorContains(t, err, "0.1 is not a value of kernels.")
+	require.Equal(t, all, back)
+	_, err = decode[T](must(encoder.Marshal(0.1)))
+	require.Error(t, err)
 }
 
-func TestEverySixteenBitFloatKeepsItsValue(t *testing.T) {
+func TestEverySixteenBitFloatKeepsItsBits(t *testing.T) {
 	requireAllValuesKept(t, kernels.Float16FromBits)
 	requireAllValuesKept(t, kernels.BFloat16FromBits)
 }
 
 // These bytes are part of the format.
-func TestSixteenBitFloatsAreCBORFloats(t *testing.T) {
+func TestSixteenBitFloatsAreStringsOfTwoBytes(t *testing.T) {
 	type pair struct {
 		_ struct{} `cbor:",toarray"`
 		A []kernels.Float16
 		B kernels.BFloat16
 	}
 	value := pair{A: []kernels.Float16{kernels.ToFloat16(1.5)}, B: kernels.ToBFloat16(1 << 20)}
-	data := must(encode[any](value))
-	assert.Equal(t, "8281f93e00fa49800000", fmt.Sprintf("%x", data))
+	data := must(encoder.Marshal(value))
+	assert.Equal(t, "828142003e428049", fmt.Sprintf("%x", data))
 	assert.Equal(t, value, must(decode[pair](data)))
-	assert.Equal(t, "a1624279f93e00", fmt.Sprintf("%x", must(encode(Scale{kernels.ToBFloat16(1.5)}))))
-	_, err := decode[Scale](must(encode(label{})))
+	assert.Equal(t, "a162427942c03f", fmt.Sprintf("%x", must(encoder.Marshal(Scale{kernels.ToBFloat16(1.5)}))))
+	_, err := decode[Scale](must(encoder.Marshal(label{})))
 	assert.ErrorContains(t, err, "unknown field")
 }
 

@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/fxamacker/cbor/v2 v2.10.0
-	github.com/hoist-gpu/hoist v0.0.0-20261231085539-59c611e1167a
+	github.com/hoist-gpu/hoist v0.0.0-20261231111533-dcfd7deef75c
 	github.com/nats-io/nats-server/v2 v2.15.3
 	github.com/nats-io/nats.go v1.56.0
 	github.com/stretchr/testify v1.12.1

@@ -94,7 +94,7 @@ func (m *mapping[In, Out]) feed(inputs iter.Seq[In]) error {
 	window := cmp.Or(m.opts.Window, 256)
 	var refusal error
 	for in := range inputs {
-		body, err := encode(in)
+		body, err := encoder.Marshal(in)
 		if err != nil {
 			refusal = badArgument("encoding input %d: %w", m.taken, err)
 			break

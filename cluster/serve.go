@@ -93,7 +93,7 @@ func (h handler[In, Out]) run(ctx, waiting context.Context, input []byte) (resul
 	if err != nil {
 		return nil, h.explain(ctx, err)
 	}
-	result, err = encode(out)
+	result, err = encoder.Marshal(out)
 	if err != nil {
 		return nil, hopeless{badArgument("encoding the result: %w", err)}
 	}

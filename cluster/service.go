@@ -84,7 +84,7 @@ func NewService[In, Out any](ctx context.Context, conn *nats.Conn, name string, 
 		return nil, badArgument("AckWait is under a second")
 	}
 	for _, t := range []reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()} {
-		if err := planOf(t).err; err != nil {
+		if err := checkType(t, map[reflect.Type]bool{}); err != nil {
 			return nil, badArgument("%w", err)
 		}
 	}

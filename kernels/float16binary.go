@@ -15,13 +15,13 @@ func (h Float16) MarshalBinary() ([]byte, error) {
 // UnmarshalBinary undoes [Float16.MarshalBinary].
 func (h *Float16) UnmarshalBinary(data []byte) error { return setBits(&h.bits, data) }
 
-// MarshalBinary returns b's two bytes, the low one first, so that encoders such as gob can carry it.
-func (b BFloat16) MarshalBinary() ([]byte, error) {
-	return binary.LittleEndian.AppendUint16(nil, b.bits), nil
+// MarshalBinary returns h's two bytes, the low one first, so that encoders such as gob can carry it.
+func (h BFloat16) MarshalBinary() ([]byte, error) {
+	return binary.LittleEndian.AppendUint16(nil, h.bits), nil
 }
 
 // UnmarshalBinary undoes [BFloat16.MarshalBinary].
-func (b *BFloat16) UnmarshalBinary(data []byte) error { return setBits(&b.bits, data) }
+func (h *BFloat16) UnmarshalBinary(data []byte) error { return setBits(&h.bits, data) }
 
 func setBits(bits *uint16, data []byte) error {
 	if len(data) != 2 {

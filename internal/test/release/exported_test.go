@@ -52,8 +52,12 @@ func (l *lister) declaredType(object *types.TypeName) {
 	switch under := t.Underlying().(type) {
 	case *types.Struct:
 		l.add("type %s struct", head)
-		// Of a type that is used through a pointer, users compare the pointers.
-		if types.Comparable(t) && ofPointer.Len() == ofValue.Len() {
+		// Of a type that is used through a pointer, users compare the pointers. A value needs one only to be decoded.
+		decoders := 0
+		if ofPointer.Lookup(nil, "UnmarshalBinary") != nil {
+			decoders = 1
+		}
+		if types.Comparable(t) && ofPointer.Len() == ofValue.Len()+decoders {
 			l.add("type %s is comparable", name)
 		}
 		l.fields(name, under, map[*types.Struct]bool{})
