@@ -42,7 +42,7 @@ prepare() {
 }
 
 # go_test keeps the go command to the tier's share of the cores, and lets each test see them all.
-# .ci/run vets every package once, so that is not done again here.
+# The linter of .ci/run vets every package, so that is not done again here.
 go_test() { GOMAXPROCS=$share go test -vet=off -timeout 30m -exec "env -u GOMAXPROCS ${runner:-}" "$@"; }
 
 # go_test_on SETUP ARGUMENT... is go_test on a set-up. The tests collect garbage as often as a user's
@@ -121,7 +121,11 @@ test_with_race() {
 
 tier_race() {
 	need_compiler
-	in_each_module test_with_race
+	local status=0
+	test_with_race || status=1
+	# The other modules are a benchmark and an example, which only call these two.
+	(cd cluster && test_with_race) || status=1
+	return $status
 }
 
 tier_race_exec() {

@@ -16,7 +16,7 @@ import (
 	"github.com/hoist-gpu/hoist/internal/compiler"
 )
 
-func TestEveryImageBuildsForEveryKindOfChip(t *testing.T) {
+func TestEveryImageBuilds(t *testing.T) {
 	c := openCompiler(t)
 	committed := append(modulesIn(t, root), fusedModules(t)...)
 	generated := modulesIn(t, os.Getenv("TEST_IMAGES_DIR"))

@@ -26,18 +26,24 @@ var (
 	chips = []chip{meteorLake, lunarLake, battlemage}
 )
 
-var everyChip = flag.Bool("every-chip", false, "build each module for both Lunar Lake and Battlemage")
+var everyChip = flag.Bool("every-chip", false, "build each module for all three chips")
 
-// chipsFor returns those to build a module for. The compiler gives Lunar Lake and Battlemage
-// the same code, so the module's hash chooses one of them.
+// largeModule is the size from which a module takes seconds to build. Smaller ones have every kind of instruction too.
+const largeModule = 256 << 10
+
+// chipsFor returns those to build a module for. The compiler gives Lunar Lake and Battlemage the
+// same code, so the module's hash chooses one of them. For a large module it chooses one of all three.
 func chipsFor(module []byte) []chip {
+	hash := sha256.Sum256(module)
+	newer := []chip{lunarLake, battlemage}[hash[0]%2]
+	both := []chip{meteorLake, newer}
 	switch {
 	case *everyChip:
 		return chips
-	case sha256.Sum256(module)[0]%2 == 0:
-		return []chip{meteorLake, lunarLake}
+	case len(module) >= largeModule:
+		return []chip{both[hash[1]%2]}
 	}
-	return []chip{meteorLake, battlemage}
+	return both
 }
 
 // arguments returns those of igc-build, less its output. It divides a module's

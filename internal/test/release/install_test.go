@@ -26,8 +26,8 @@ func TestAUserInstallsTheCommandAndRunsAKernel(t *testing.T) {
 	}
 	user := shell{dir: snapshot(t)}.with("GOWORK=off", "GOTOOLCHAIN=local", "CGO_ENABLED=0")
 
-	// The real module cache serves Hoist's requirements, as a proxy. The routes
-	// share a new cache, to build those once, and differ in version, to share no Hoist.
+	// The real module cache serves Hoist's requirements, as a proxy. The routes share a
+	// new cache and a version, so that the same code is compiled once. Each fetches Hoist for itself.
 	user.run(t, "go", "mod", "download")
 	user.run(t, "go", "mod", "download", "-C", "cluster")
 	// Together, the modules select versions that neither does alone.
@@ -41,13 +41,13 @@ func TestAUserInstallsTheCommandAndRunsAKernel(t *testing.T) {
 		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+filepath.Join(t.TempDir(), "gitconfig"),
 		"HOIST_DEVICE=host", "HOIST_CACHE_DIR="+t.TempDir())
 
+	const version = "v0.1.0"
 	t.Run("from a module zip", func(t *testing.T) {
-		const version = "v0.1.0"
 		project := install(t, user.with("GOPROXY="+proxyOf(t, user.dir, version)+","+requirements), version)
 		installCluster(t, project, server, hoist+"@latest", cluster+"@latest")
 	})
 	t.Run("from a git URL", func(t *testing.T) {
-		const version = "v0.2.0"
+		forgetHoist(t, user)
 		user.run(t, "git", "config", "--global", "url."+repositoryOf(t, user, version)+".insteadOf", "https://"+hoist)
 		project := install(t, user.with("GOPRIVATE="+hoist), version)
 		installCluster(t, project, server, hoist+"@latest", cluster+"@latest")
@@ -61,6 +61,14 @@ func TestAUserInstallsTheCommandAndRunsAKernel(t *testing.T) {
 		installCluster(t, project, server, cluster+"@latest")
 		assert.Contains(t, project.run(t, "go", "list", "-m", hoist), required)
 	})
+}
+
+// forgetHoist removes both modules from the shell's module cache.
+func forgetHoist(t *testing.T, user shell) {
+	cache := strings.TrimSpace(user.run(t, "go", "env", "GOMODCACHE"))
+	for _, folder := range []string{cache, filepath.Join(cache, "cache", "download")} {
+		require.NoError(t, os.RemoveAll(filepath.Join(folder, "github.com", "hoist-gpu")))
+	}
 }
 
 // install does what the README tells a user to, and returns a shell in the user's module.
