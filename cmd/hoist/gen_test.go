@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"flag"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -210,18 +209,9 @@ func TestBindingsOfVersion1StillRun(t *testing.T) {
 	require.Equal(t, "[-31 -21 -11 -1 -71 -61 -51 -41] [132 232]\ntrue true\n", newUser(t, "version1").goTool("run", "."))
 }
 
-var writeVersion2 = flag.Bool("write-version2", false, "generate testdata/gen/version2 again, which is only right before version 2 is released")
-
 func TestBindingsOfVersion2StillRunAndPassTheirTest(t *testing.T) {
 	genBackend(t)
 	u := newUser(t, "version2")
-	if *writeVersion2 {
-		succeed(t, "gen")
-		for _, name := range []string{"kernels_gen.go", "kernels_gen.hoist", "kernels_gen_test.go"} {
-			stored := filepath.Join(u.Hoist, "cmd", "hoist", "testdata", "gen", "version2", name)
-			require.NoError(t, os.WriteFile(stored, []byte(u.read(name)), 0o666))
-		}
-	}
 	u.goTool("build", "-o", "sample.exe", ".")
 	// A kernel prints to standard error.
 	out, err := exec.CommandContext(t.Context(), filepath.Join(u.Dir, "sample.exe")).CombinedOutput()
