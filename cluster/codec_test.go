@@ -146,6 +146,9 @@ func TestTypesThatCannotTravelAreRefusedAtTheStart(t *testing.T) {
 	} {
 		assert.ErrorIs(t, err, devices.ErrBadArgument, "case %d", i)
 	}
+	for _, value := range []any{hidden{count: 1}, partly{count: 1}} {
+		assert.ErrorContains(t, checkType(reflect.TypeOf(value), map[reflect.Type]bool{}), "its field count is not exported")
+	}
 	type skipping struct {
 		A     int
 		F     func() `json:"-"`
