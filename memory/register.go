@@ -3,6 +3,7 @@ package memory
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/internal/device"
@@ -21,9 +22,9 @@ import (
 // Commands use data when they run, so leave those elements alone until they have
 // finished. If data is mapped read-only, commands may only read the buffer.
 //
-// Each back end takes a byte of memory once at a time, so for one of its GPUs.
-// On Level Zero two registered slices cannot share a page either. So register a
-// whole slice, and take views of it.
+// Memory that is registered cannot be registered again, even for another GPU of
+// the same back end. On Level Zero two registered slices cannot share a page
+// either. So register a whole slice, and take views of it.
 //
 // release, which may be nil, is called as for [Import], once data is no longer
 // pinned. It is the place to unmap a file: doing that any earlier is unsafe. Since
@@ -46,6 +47,10 @@ func Register[T any](dev devices.Device, data []T, release func()) (Buffer[T], e
 
 // registered has the memory that each back end has pinned, for all engines, since they share the drivers.
 var registered hostrange.Claims[*pool.External]
+
+// stillPinned has the slices that a driver refused to unpin, by their first bytes. If Go
+// collected one, it would give the pages to other slices, which could then not be registered.
+var stillPinned sync.Map
 
 func registerBytes(d *device.Device, data []byte) (*pool.External, error) {
 	registrar, ok := d.Driver.(driver.Registrar)
@@ -78,7 +83,11 @@ func registerBytes(d *device.Device, data []byte) (*pool.External, error) {
 	external.Span = driver.Span{Ptr: p, Size: len(data)}
 	external.Undo = func() error {
 		defer registered.Free(backend, claimed)
-		return unregister()
+		err := unregister()
+		if err != nil {
+			stillPinned.Store(&data[0], nil)
+		}
+		return err
 	}
 	return external, nil
 }

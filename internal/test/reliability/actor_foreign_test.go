@@ -27,7 +27,7 @@ func (a *actor) nativeCopy() {
 
 // register adopts a slice of the actor's own.
 func (a *actor) register() {
-	if info := a.dev.Info(); info.Backend == "levelzero" && !slices.Contains(info.FastPaths, "registered memory") {
+	if info := a.dev.Info(); info.Backend == "levelzero" && !slices.Contains(info.FastPaths, registeredMemory) {
 		return
 	}
 	// An allocation this large shares no page with another.

@@ -50,6 +50,7 @@ func TestEveryDriverCallMayFail(t *testing.T) {
 	functions := map[string]bool{}
 	for _, st := range stages {
 		t.Run(st.name, func(t *testing.T) {
+			need(t, st.needs == "" || slices.Contains(target.FastPaths, st.needs), "a driver with "+st.needs)
 			calls := st.calls(t)
 			for _, f := range faults {
 				t.Run(f.kind.Error(), func(t *testing.T) {

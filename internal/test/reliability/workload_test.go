@@ -34,6 +34,8 @@ type stage struct {
 	prepare func(*work)
 	// reuses reports that all runs share a disk cache, and fuses that a run with no fault must fuse jobs.
 	reuses, fuses bool
+	// needs, if set, is the fast path without which the stage cannot run.
+	needs string
 }
 
 var stages = []stage{
@@ -42,6 +44,9 @@ var stages = []stage{
 	{name: "linking", run: (*work).linking},
 	{name: "memory", run: (*work).memory, quick: true},
 	{name: "streams", run: (*work).streams, quick: true},
+	{name: "native", run: (*work).native, quick: true},
+	{name: "importing", run: (*work).importing, quick: true},
+	{name: "registering", run: (*work).registering, quick: true, needs: registeredMemory},
 	{name: "checks", run: (*work).checks, built: true},
 	{name: "batches", run: (*work).batches, built: true},
 	{name: "graphs", run: (*work).graphs, built: true},
