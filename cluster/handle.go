@@ -221,6 +221,10 @@ func (d *delivery) attemptAlone() error {
 // attempt runs the item, and stores the outcome unless the item is not to blame for it.
 func (d *delivery) attempt() error {
 	input, err := d.unpack(d.ctx, d.at.batch, d.item)
+	// An outage is not the item's fault, and may be over by the time that a failure is stored.
+	if errors.Is(err, nats.ErrTimeout) {
+		return err
+	}
 	if err == nil {
 		var output []byte
 		output, err = d.run(d.ctx, d.running, input)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -54,32 +55,42 @@ func (s *store) pack(ctx context.Context, batch string, m *message) error {
 	return nil
 }
 
-// unpack returns m's body, wherever it is.
+// unpack returns m's body, wherever it is. It fails with nats.ErrTimeout only if NATS is away.
 func (s *store) unpack(ctx context.Context, batch string, m message) (body []byte, err error) {
 	if m.object == "" {
 		return m.body, nil
 	}
-	if err := s.transfers.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer s.transfers.Release(1)
 	bucket, err := s.openBucket(ctx, batch)
 	if err != nil {
 		return nil, fmt.Errorf("opening the object store: %w", err)
 	}
 	// An object that is not found is asked for again, since any replica may answer.
-	err = s.persist(ctx, func() (err error) {
-		body, err = download(ctx, bucket, m.object)
-		return err
+	var last error
+	err = s.persist(ctx, func() error {
+		body, last = s.download(ctx, bucket, m.object)
+		return last
 	})
+	if errors.Is(err, nats.ErrTimeout) && isGoneOrDamaged(last) {
+		err = last
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading an object: %w", err)
 	}
 	return body, nil
 }
 
-// download takes as long as the object needs, provided that it keeps arriving.
-func download(ctx context.Context, bucket jetstream.ObjectStore, name string) ([]byte, error) {
+func isGoneOrDamaged(err error) bool {
+	faults := []error{jetstream.ErrObjectNotFound, jetstream.ErrBadObjectMeta, jetstream.ErrDigestMismatch, jetstream.ErrInvalidDigestFormat}
+	return slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
+}
+
+// download takes as long as the object needs, provided that it keeps arriving. It counts
+// as a transfer for this one try, so that asking for an object that has gone holds up no other.
+func (s *store) download(ctx context.Context, bucket jetstream.ObjectStore, name string) ([]byte, error) {
+	if err := s.transfers.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.transfers.Release(1)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stalled := time.AfterFunc(maxStall, cancel)
@@ -130,6 +141,10 @@ func (s *store) discard(ctx context.Context, batch, object string) {
 }
 
 func (s *store) openBucket(ctx context.Context, batch string) (bucket jetstream.ObjectStore, err error) {
+	if err := s.reading.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.reading.Release(1)
 	err = s.try(ctx, func(ctx context.Context) (err error) {
 		bucket, err = s.js.ObjectStore(ctx, s.bucket(batch))
 		if errors.Is(err, jetstream.ErrBucketNotFound) {
