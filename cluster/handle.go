@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -275,6 +276,11 @@ func (d *delivery) succeed(output []byte) error {
 		return err
 	}
 	err := d.pack(d.storing, d.at.batch, &result)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		// The batch has ended during the upload, unless somebody has deleted only its bucket.
+		_, settled := d.look(d.storing)
+		return cmp.Or(settled, err)
+	}
 	if err == nil {
 		err = d.advance(result)
 	}

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"os"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -19,32 +19,47 @@ import (
 
 const (
 	maxChunk = 128 << 10
-	// maxStall is how long a download may make no progress before it starts again.
+	// maxStall is how long a transfer may make no progress before it starts again.
 	maxStall = 5 * time.Second
+	// wakeInterval is how often a download that waits looks at its context.
+	wakeInterval = 250 * time.Millisecond
 )
+
+// errIncomplete marks a download that failed although NATS had just answered for the object.
+var errIncomplete = errors.New("it does not arrive whole")
+
+// transfer is persist for an upload or a download. Each try has its own turn, so that one which keeps failing
+// holds up no other. Each should also open the bucket anew, which is how it learns that the batch has ended.
+func (s *store) transfer(ctx context.Context, try func() error) error {
+	return s.persist(ctx, func() error {
+		if err := s.transfers.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer s.transfers.Release(1)
+		return try()
+	})
+}
 
 // pack moves m's body to the object store, if it is too large for a message.
 func (s *store) pack(ctx context.Context, batch string, m *message) error {
 	if len(m.body) <= s.maxBody {
 		return nil
 	}
-	if err := s.transfers.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer s.transfers.Release(1)
-	bucket, err := s.openBucket(ctx, batch)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		bucket, err = s.createBucket(ctx, batch)
-	}
-	if err != nil {
-		return fmt.Errorf("opening the object store: %w", err)
-	}
 	meta := jetstream.ObjectMeta{Name: rand.Text(), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(s.maxBody, maxChunk))}}
 	// Put gives each chunk a timeout of its own only if its context has no deadline.
 	putting, cancel := outlive(ctx, 0)
 	defer cancel()
-	err = s.persist(ctx, func() error {
-		_, err := bucket.Put(putting, meta, bytes.NewReader(m.body))
+	hadBucket := false
+	err := s.transfer(ctx, func() error {
+		bucket, err := s.openBucket(ctx, batch)
+		if errors.Is(err, jetstream.ErrBucketNotFound) && !hadBucket {
+			bucket, err = s.createBucket(ctx, batch)
+		}
+		if err != nil {
+			return err
+		}
+		hadBucket = true
+		_, err = bucket.Put(putting, meta, bytes.NewReader(m.body))
 		return err
 	})
 	if err != nil {
@@ -55,19 +70,15 @@ func (s *store) pack(ctx context.Context, batch string, m *message) error {
 	return nil
 }
 
-// unpack returns m's body, wherever it is. It fails with nats.ErrTimeout only if NATS is away.
+// unpack returns m's body, wherever it is. It fails with nats.ErrTimeout only if NATS does not answer.
 func (s *store) unpack(ctx context.Context, batch string, m message) (body []byte, err error) {
 	if m.object == "" {
 		return m.body, nil
 	}
-	bucket, err := s.openBucket(ctx, batch)
-	if err != nil {
-		return nil, fmt.Errorf("opening the object store: %w", err)
-	}
 	// An object that is not found is asked for again, since any replica may answer.
 	var last error
-	err = s.persist(ctx, func() error {
-		body, last = s.download(ctx, bucket, m.object)
+	err = s.transfer(ctx, func() error {
+		body, last = s.download(ctx, batch, m.object)
 		return last
 	})
 	if errors.Is(err, nats.ErrTimeout) && isGoneOrDamaged(last) {
@@ -80,17 +91,15 @@ func (s *store) unpack(ctx context.Context, batch string, m message) (body []byt
 }
 
 func isGoneOrDamaged(err error) bool {
-	faults := []error{jetstream.ErrObjectNotFound, jetstream.ErrBadObjectMeta, jetstream.ErrDigestMismatch, jetstream.ErrInvalidDigestFormat}
-	return slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
+	return errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) || errors.Is(err, errIncomplete)
 }
 
-// download takes as long as the object needs, provided that it keeps arriving. It counts
-// as a transfer for this one try, so that asking for an object that has gone holds up no other.
-func (s *store) download(ctx context.Context, bucket jetstream.ObjectStore, name string) ([]byte, error) {
-	if err := s.transfers.Acquire(ctx, 1); err != nil {
+// download takes as long as the object needs, provided that it keeps arriving.
+func (s *store) download(ctx context.Context, batch, name string) ([]byte, error) {
+	bucket, err := s.openBucket(ctx, batch)
+	if err != nil {
 		return nil, err
 	}
-	defer s.transfers.Release(1)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stalled := time.AfterFunc(maxStall, cancel)
@@ -113,9 +122,11 @@ func (s *store) download(ctx context.Context, bucket jetstream.ObjectStore, name
 		case errors.Is(err, io.EOF):
 			return body, nil
 		case err != nil && ctx.Err() != nil:
-			return nil, nats.ErrTimeout
+			return nil, fmt.Errorf("%w: nothing came for %v", errIncomplete, maxStall)
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			// That was only the deadline of restless.
 		case err != nil:
-			return nil, err
+			return nil, fmt.Errorf("%w: %v", errIncomplete, err)
 		case n > 0:
 			stalled.Reset(maxStall)
 		}
@@ -126,7 +137,7 @@ func (s *store) download(ctx context.Context, bucket jetstream.ObjectStore, name
 // object's Read looks at its context only when the deadline wakes it.
 type restless struct{ context.Context }
 
-func (restless) Deadline() (time.Time, bool) { return time.Now().Add(250 * time.Millisecond), true }
+func (restless) Deadline() (time.Time, bool) { return time.Now().Add(wakeInterval), true }
 
 // discard frees an object early. If that fails, it goes with its bucket.
 func (s *store) discard(ctx context.Context, batch, object string) {
@@ -135,33 +146,27 @@ func (s *store) discard(ctx context.Context, batch, object string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, farewell)
 	defer cancel()
-	if bucket, err := s.js.ObjectStore(ctx, s.bucket(batch)); err == nil {
+	if bucket, err := s.openBucket(ctx, batch); err == nil {
 		_ = bucket.Delete(ctx, object)
 	}
 }
 
-func (s *store) openBucket(ctx context.Context, batch string) (bucket jetstream.ObjectStore, err error) {
-	if err := s.reading.Acquire(ctx, 1); err != nil {
-		return nil, err
+// openBucket makes one request, as does createBucket.
+func (s *store) openBucket(ctx context.Context, batch string) (jetstream.ObjectStore, error) {
+	ctx, cancel := context.WithTimeout(ctx, maxStall)
+	defer cancel()
+	bucket, err := s.js.ObjectStore(ctx, s.bucket(batch))
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		return nil, permanent{err}
 	}
-	defer s.reading.Release(1)
-	err = s.try(ctx, func(ctx context.Context) (err error) {
-		bucket, err = s.js.ObjectStore(ctx, s.bucket(batch))
-		if errors.Is(err, jetstream.ErrBucketNotFound) {
-			return permanent{err}
-		}
-		return err
-	})
 	return bucket, err
 }
 
 // createBucket also succeeds if the bucket exists.
-func (s *store) createBucket(ctx context.Context, batch string) (bucket jetstream.ObjectStore, err error) {
-	err = s.try(ctx, func(ctx context.Context) (err error) {
-		bucket, err = s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.bucket(batch), Replicas: s.replicas})
-		return err
-	})
-	return bucket, err
+func (s *store) createBucket(ctx context.Context, batch string) (jetstream.ObjectStore, error) {
+	ctx, cancel := context.WithTimeout(ctx, maxStall)
+	defer cancel()
+	return s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.bucket(batch), Replicas: s.replicas})
 }
 
 func (s *store) deleteBucket(ctx context.Context, batch string) error {
