@@ -26,10 +26,11 @@ import (
 // the same back end. On Level Zero two registered slices cannot share a page
 // either. So register a whole slice, and take views of it.
 //
-// release, which may be nil, is called as for [Import], once data is no longer
-// pinned. It is the place to unmap a file: doing that any earlier is unsafe. Since
-// data may still be in use, a buffer that has a release is not closed when it
-// becomes unreachable. On CUDA, unpinning waits for running kernels, and so may Close.
+// release, which may be nil, is called as for [Import], once the driver has been
+// told to unpin data, even if it has refused. It is the place to unmap a file:
+// doing that any earlier is unsafe. Since data may still be in use, a buffer that
+// has a release is not closed when it becomes unreachable. On CUDA, unpinning
+// waits for running kernels, and so may Close.
 func Register[T any](dev devices.Device, data []T, release func()) (Buffer[T], error) {
 	size, err := pool.SizeOf[T](len(data))
 	if err != nil {
