@@ -132,7 +132,7 @@ func TestWhatADeadProcessLeftHalfRemovedIsFinished(t *testing.T) {
 		_, err = s.store.writeRecord(r.ctx, s.store.keyOf(name), held)
 		require.NoError(t, err)
 	}
-	_, err := s.store.createBucket(r.ctx, newID())
+	_, err := makeBucket(r, s.store, newID())
 	require.NoError(t, err)
 	requireSquares(t, 0, collect(Map(r.ctx, s, upTo(0), MapOptions{Name: "reused"})))
 	require.Equal(t, 1, stored(r.ctx, s.store, "data.>"))

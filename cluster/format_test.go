@@ -94,7 +94,7 @@ func TestANewerFormatIsRefusedAndKept(t *testing.T) {
 	batch := newID()
 	newer(s.store.keyOf("future"))
 	newer(s.store.subject(slot{batch, 0}.tokens(kindItem)))
-	_, err = s.store.createBucket(r.ctx, batch)
+	_, err = makeBucket(r, s.store, batch)
 	require.NoError(t, err)
 	refused(collect(Map(r.ctx, s, upTo(1), MapOptions{Name: "future"})).err)
 	refused(Remove(r.ctx, s, "future"))

@@ -37,7 +37,7 @@ var (
 // A delivery is an item in a worker's hands.
 type delivery struct {
 	*worker
-	msg jetstream.Msg
+	msg *nats.Msg
 	at  slot
 	// ctx ends when the worker cancels its jobs, or with errSettled.
 	ctx  context.Context
@@ -51,7 +51,7 @@ type delivery struct {
 
 // handle works on an item, and then tells the server what is to become of it.
 // If that word is lost, the item comes again, which is harmless.
-func (w *worker) handle(msg jetstream.Msg) {
+func (w *worker) handle(msg *nats.Msg) {
 	d := &delivery{worker: w, msg: msg}
 	err := d.process()
 	switch {
@@ -64,7 +64,7 @@ func (w *worker) handle(msg jetstream.Msg) {
 		<-w.pulled
 		_ = msg.Nak()
 	default:
-		w.log.Warn("hoist: handing an item back", "subject", msg.Subject(), "error", err)
+		w.log.Warn("hoist: handing an item back", "subject", msg.Subject, "error", err)
 		if isFull(err) {
 			d.refuse(err)
 		}
@@ -79,7 +79,7 @@ func (d *delivery) refuse(cause error) {
 }
 
 func (d *delivery) process() (err error) {
-	d.at, d.item, err = parseMessage(d.msg.Subject(), d.msg.Headers(), d.msg.Data())
+	d.at, d.item, err = parseMessage(d.msg.Subject, d.msg.Header, d.msg.Data)
 	if err != nil {
 		return err
 	}

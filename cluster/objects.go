@@ -21,8 +21,6 @@ const (
 	maxChunk = 128 << 10
 	// maxStall is how long a transfer may make no progress before it starts again.
 	maxStall = 5 * time.Second
-	// wakeInterval is how often a download that waits looks at its context.
-	wakeInterval = 250 * time.Millisecond
 )
 
 // errIncomplete marks a download that failed although NATS had just answered for the object.
@@ -30,14 +28,39 @@ var errIncomplete = errors.New("it does not arrive whole")
 
 // transfer is persist for an upload or a download. Each try has its own turn, so that one which keeps failing
 // holds up no other. Each should also open the bucket anew, which is how it learns that the batch has ended.
-func (s *store) transfer(ctx context.Context, try func() error) error {
-	return s.persist(ctx, func() error {
-		if err := s.transfers.Acquire(ctx, 1); err != nil {
-			return err
+func (s *store) transfer(ctx context.Context, try func(progress *watch) error) error {
+	tries := 0
+	return s.persist(ctx, func() (time.Duration, error) {
+		tries++
+		queued, err := s.awaitTurn(ctx)
+		if err != nil {
+			return 0, err
 		}
 		defer s.transfers.Release(1)
-		return try()
+		start := time.Now()
+		progress := s.watch(ctx, maxStall)
+		defer progress.stop()
+		err = try(progress)
+		if err == nil {
+			s.transferred.Add(1)
+		}
+		// Only a second try can tell a damaged object from an outage that began during the first.
+		if tries == 1 {
+			return 0, err
+		}
+		// A try that took longer than maxStall was making progress until then.
+		return queued + min(time.Since(start), maxStall), err
 	})
+}
+
+// awaitTurn takes a unit of transfers. It returns how long that took, or
+// zero if another transfer succeeded meanwhile, since that was no outage.
+func (s *store) awaitTurn(ctx context.Context) (time.Duration, error) {
+	start, transferred := time.Now(), s.transferred.Load()
+	if err := s.transfers.Acquire(ctx, 1); err != nil || s.transferred.Load() != transferred {
+		return 0, err
+	}
+	return time.Since(start), nil
 }
 
 // pack moves m's body to the object store, if it is too large for a message.
@@ -46,20 +69,17 @@ func (s *store) pack(ctx context.Context, batch string, m *message) error {
 		return nil
 	}
 	meta := jetstream.ObjectMeta{Name: rand.Text(), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(s.maxBody, maxChunk))}}
-	// Put gives each chunk a timeout of its own only if its context has no deadline.
-	putting, cancel := outlive(ctx, 0)
-	defer cancel()
 	hadBucket := false
-	err := s.transfer(ctx, func() error {
-		bucket, err := s.openBucket(ctx, batch)
+	err := s.transfer(ctx, func(progress *watch) error {
+		bucket, err := s.openBucket(progress, batch)
 		if errors.Is(err, jetstream.ErrBucketNotFound) && !hadBucket {
-			bucket, err = s.createBucket(ctx, batch)
+			bucket, err = s.createBucket(progress, batch)
 		}
 		if err != nil {
 			return err
 		}
 		hadBucket = true
-		_, err = bucket.Put(putting, meta, bytes.NewReader(m.body))
+		_, err = bucket.Put(progress, meta, watchedReader{bytes.NewReader(m.body), progress})
 		return err
 	})
 	if err != nil {
@@ -70,6 +90,20 @@ func (s *store) pack(ctx context.Context, batch string, m *message) error {
 	return nil
 }
 
+// A watchedReader renews a watch whenever it has been read from.
+type watchedReader struct {
+	from     io.Reader
+	progress *watch
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	n, err := r.from.Read(p)
+	if n > 0 {
+		r.progress.renew()
+	}
+	return n, err
+}
+
 // unpack returns m's body, wherever it is. It fails with nats.ErrTimeout only if NATS does not answer.
 func (s *store) unpack(ctx context.Context, batch string, m message) (body []byte, err error) {
 	if m.object == "" {
@@ -77,8 +111,8 @@ func (s *store) unpack(ctx context.Context, batch string, m message) (body []byt
 	}
 	// An object that is not found is asked for again, since any replica may answer.
 	var last error
-	err = s.transfer(ctx, func() error {
-		body, last = s.download(ctx, batch, m.object)
+	err = s.transfer(ctx, func(progress *watch) error {
+		body, last = s.download(progress, batch, m.object)
 		return last
 	})
 	if errors.Is(err, nats.ErrTimeout) && isGoneOrDamaged(last) {
@@ -95,16 +129,12 @@ func isGoneOrDamaged(err error) bool {
 }
 
 // download takes as long as the object needs, provided that it keeps arriving.
-func (s *store) download(ctx context.Context, batch, name string) ([]byte, error) {
-	bucket, err := s.openBucket(ctx, batch)
+func (s *store) download(progress *watch, batch, name string) ([]byte, error) {
+	bucket, err := s.openBucket(progress, batch)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stalled := time.AfterFunc(maxStall, cancel)
-	defer stalled.Stop()
-	object, err := bucket.Get(restless{ctx}, name)
+	object, err := bucket.Get(progress, name)
 	if err != nil {
 		return nil, err
 	}
@@ -115,47 +145,39 @@ func (s *store) download(ctx context.Context, batch, name string) ([]byte, error
 	}
 	// The spare byte leaves room for the read that finds the end, and checks the digest.
 	body := make([]byte, 0, info.Size+1)
+	chunks := watchedReader{object, progress}
 	for {
-		n, err := object.Read(body[len(body):cap(body)])
+		n, err := chunks.Read(body[len(body):cap(body)])
 		body = body[:len(body)+n]
 		switch {
 		case errors.Is(err, io.EOF):
 			return body, nil
-		case err != nil && ctx.Err() != nil:
+		case err != nil && progress.Err() != nil:
 			return nil, fmt.Errorf("%w: nothing came for %v", errIncomplete, maxStall)
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			// That was only the deadline of restless.
+			// That was only the deadline of the watch.
 		case err != nil:
 			return nil, fmt.Errorf("%w: %v", errIncomplete, err)
-		case n > 0:
-			stalled.Reset(maxStall)
 		}
 	}
 }
-
-// restless is a context whose deadline is always near, and never comes. An
-// object's Read looks at its context only when the deadline wakes it.
-type restless struct{ context.Context }
-
-func (restless) Deadline() (time.Time, bool) { return time.Now().Add(wakeInterval), true }
 
 // discard frees an object early. If that fails, it goes with its bucket.
 func (s *store) discard(ctx context.Context, batch, object string) {
 	if object == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, farewell)
-	defer cancel()
-	if bucket, err := s.openBucket(ctx, batch); err == nil {
-		_ = bucket.Delete(ctx, object)
+	progress := s.watch(ctx, farewell)
+	defer progress.stop()
+	if bucket, err := s.openBucket(progress, batch); err == nil {
+		_ = bucket.Delete(progress, object)
 	}
 }
 
-// openBucket makes one request, as does createBucket.
-func (s *store) openBucket(ctx context.Context, batch string) (jetstream.ObjectStore, error) {
-	ctx, cancel := context.WithTimeout(ctx, maxStall)
-	defer cancel()
-	bucket, err := s.js.ObjectStore(ctx, s.bucket(batch))
+// openBucket makes one request, as does createBucket. Both leave the whole wait for what follows.
+func (s *store) openBucket(progress *watch, batch string) (jetstream.ObjectStore, error) {
+	defer progress.renew()
+	bucket, err := s.js.ObjectStore(progress, s.bucket(batch))
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		return nil, permanent{err}
 	}
@@ -163,10 +185,9 @@ func (s *store) openBucket(ctx context.Context, batch string) (jetstream.ObjectS
 }
 
 // createBucket also succeeds if the bucket exists.
-func (s *store) createBucket(ctx context.Context, batch string) (jetstream.ObjectStore, error) {
-	ctx, cancel := context.WithTimeout(ctx, maxStall)
-	defer cancel()
-	return s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.bucket(batch), Replicas: s.replicas})
+func (s *store) createBucket(progress *watch, batch string) (jetstream.ObjectStore, error) {
+	defer progress.renew()
+	return s.js.CreateObjectStore(progress, jetstream.ObjectStoreConfig{Bucket: s.bucket(batch), Replicas: s.replicas})
 }
 
 func (s *store) deleteBucket(ctx context.Context, batch string) error {

@@ -152,6 +152,28 @@ func TestAnUploadEndsWithItsBatch(t *testing.T) {
 	requireNothingStored(t, s.store)
 }
 
+func TestWaitingBehindOtherTransfersIsNoOutage(t *testing.T) {
+	s := join[int, int](newRig(t), "square").store
+	s.timeout = time.Second
+	// Another transfer takes the only free turn after each failure, and keeps it for longer than the timeout.
+	require.NoError(t, s.transfers.Acquire(t.Context(), maxTransfers-1))
+	var others sync.WaitGroup
+	defer others.Wait()
+	tries := 0
+	assert.NoError(t, s.transfer(t.Context(), func(*watch) error {
+		if tries++; tries == 3 {
+			return nil
+		}
+		others.Go(func() {
+			assert.NoError(t, s.transfer(t.Context(), func(*watch) error {
+				time.Sleep(2 * s.timeout)
+				return nil
+			}))
+		})
+		return nats.ErrNoResponders
+	}))
+}
+
 // A haltingLink is a connection to a rig's server that halts once, when it has received so many bytes.
 type haltingLink struct {
 	net.Conn

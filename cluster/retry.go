@@ -31,7 +31,10 @@ const (
 	farewell = 2 * time.Second
 )
 
-var errRaced = errors.New("another process made the same change")
+var (
+	errRaced    = errors.New("another process made the same change")
+	errNoAnswer = errors.New("no answer came")
+)
 
 // permanent marks an error that trying again would not mend.
 type permanent struct{ error }
@@ -42,36 +45,39 @@ func (p permanent) Unwrap() error { return p.error }
 // service's timeout. A try that gets no answer may yet have had its effect.
 func (s *store) try(ctx context.Context, request func(context.Context) error) error {
 	wait := min(firstWait, s.timeout)
-	return s.persist(ctx, func() error {
-		ctx, cancel := context.WithTimeout(ctx, wait)
-		defer cancel()
-		err := request(ctx)
-		if ctx.Err() != nil {
+	return s.persist(ctx, func() (time.Duration, error) {
+		start := time.Now()
+		answer := s.watch(ctx, wait)
+		defer answer.stop()
+		err := request(answer)
+		if answer.Err() != nil {
 			wait = min(2*wait, max(wait, s.timeout/4))
 		}
-		return err
+		return time.Since(start), err
 	})
 }
 
-// persist is try for an operation that bounds its own waits.
-func (s *store) persist(ctx context.Context, operation func() error) error {
-	var failingSince time.Time
+// persist is try for an operation that bounds its own waits, and says how much of its time counts towards the timeout.
+func (s *store) persist(ctx context.Context, operation func() (time.Duration, error)) error {
+	var failingFor time.Duration
 	for pause := 5 * time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 500*time.Millisecond) {
-		err := operation()
+		spent, err := operation()
 		if err == nil || isPermanent(err) {
 			return err
 		}
 		if fault := s.connectionFault(); fault != nil {
 			return fault
 		}
-		if failingSince.IsZero() {
-			failingSince = time.Now()
-		}
-		if ctx.Err() == nil && time.Since(failingSince) >= s.timeout {
+		failingFor += spent
+		if ctx.Err() == nil && failingFor >= s.timeout {
+			if errors.Is(err, context.Canceled) {
+				err = errNoAnswer
+			}
 			// The cause is only quoted, so that it cannot be taken for the end of the caller's context.
 			return fmt.Errorf("%w: NATS was unavailable for %v: %v", nats.ErrTimeout, s.timeout, err)
 		}
 		sleep(ctx, pause)
+		failingFor += pause
 	}
 	return ctx.Err()
 }

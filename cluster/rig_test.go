@@ -262,6 +262,12 @@ func buckets(t *testing.T, s *store) map[string]bool {
 	return batches
 }
 
+func makeBucket(r *rig, s *store, batch string) (jetstream.ObjectStore, error) {
+	progress := s.watch(r.ctx, time.Minute)
+	defer progress.stop()
+	return s.createBucket(progress, batch)
+}
+
 func requireNothingStored(t *testing.T, s *store) {
 	t.Helper()
 	require.Zero(t, stored(t.Context(), s, ">"))

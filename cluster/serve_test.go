@@ -131,8 +131,10 @@ func TestStoppingCostsAnItemNoAttempt(t *testing.T) {
 	for life := range 2 {
 		if life == 1 {
 			// Deliveries that end with no word make the item a suspect for the second worker.
+			items, err := s.store.stream.Consumer(r.ctx, consumerName)
+			require.NoError(t, err)
 			for range suspectAfter {
-				msg, err := s.store.items.Next(jetstream.FetchContext(r.ctx))
+				msg, err := items.Next(jetstream.FetchContext(r.ctx))
 				require.NoError(t, err)
 				require.NoError(t, msg.Nak())
 			}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"reflect"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -44,7 +45,6 @@ type store struct {
 	conn    *nats.Conn
 	js      jetstream.JetStream
 	stream  jetstream.Stream
-	items   jetstream.Consumer
 	log     *slog.Logger
 	timeout time.Duration
 	// These two are as the server has them.
@@ -55,6 +55,8 @@ type store struct {
 	// sending, reading and transfers bound the bytes being written, the requests
 	// to read, and the objects on the move. A server drops what is beyond its buffers.
 	sending, reading, transfers *semaphore.Weighted
+	// transferred counts the uploads and downloads that have succeeded.
+	transferred atomic.Int64
 }
 
 const (
@@ -179,11 +181,11 @@ func (s *store) createStream(ctx context.Context, replicas int) (jetstream.Strea
 	return stream, nil
 }
 
-func (s *store) declareConsumer(ctx context.Context, ackWait time.Duration) (err error) {
-	s.items, err = s.stream.Consumer(ctx, consumerName)
+func (s *store) declareConsumer(ctx context.Context, ackWait time.Duration) error {
+	items, err := s.stream.Consumer(ctx, consumerName)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		// There is no MaxDeliver, which would drop an item in silence. Windows and prefetches bound what is pending.
-		s.items, err = s.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+		items, err = s.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
 			Durable:       consumerName,
 			FilterSubject: s.subject("*.*." + kindItem),
 			AckPolicy:     jetstream.AckExplicitPolicy,
@@ -198,6 +200,6 @@ func (s *store) declareConsumer(ctx context.Context, ackWait time.Duration) (err
 	if err != nil {
 		return err
 	}
-	s.ackWait = s.items.CachedInfo().Config.AckWait
+	s.ackWait = items.CachedInfo().Config.AckWait
 	return nil
 }

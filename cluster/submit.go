@@ -137,6 +137,11 @@ func (it *pending) await() (message, error) {
 			return message{}, p.ctx.Err()
 		case <-time.After(wait):
 		}
+		// A result that is still on its way would cross the link twice.
+		p.awaitBacklog(p.ctx)
+		if len(it.announced) > 0 {
+			continue
+		}
 		seen := p.seen.Load()
 		// One item also checks that it is still there. That reads its input back, so not all do.
 		if p.isOldest(it) {

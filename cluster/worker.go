@@ -7,20 +7,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hoist-gpu/hoist/devices"
 	"github.com/hoist-gpu/hoist/queue"
 )
 
-const (
-	// pullWait is how long a request for items stays open. A stopping worker waits
-	// it out, since items that were sent to a closed request are stuck for AckWait.
-	pullWait = 500 * time.Millisecond
-	// healthInterval is how often a worker looks at its devices.
-	healthInterval = 250 * time.Millisecond
-)
+// healthInterval is how often a worker looks at its devices.
+const healthInterval = 250 * time.Millisecond
 
 // A worker is one call of Serve.
 type worker struct {
@@ -101,17 +96,13 @@ func (w *worker) pull() {
 	for w.places.TryAcquire(1) {
 		room++
 	}
-	batch, err := w.items.Fetch(room, jetstream.FetchMaxWait(pullWait))
-	if err == nil {
-		for msg := range batch.Messages() {
-			room--
-			w.handlers.Go(func() {
-				defer w.places.Release(1)
-				w.handle(msg)
-			})
-		}
-		err = batch.Error()
-	}
+	err := w.fetch(w.storing, room, func(msg *nats.Msg) {
+		room--
+		w.handlers.Go(func() {
+			defer w.places.Release(1)
+			w.handle(msg)
+		})
+	})
 	w.places.Release(int64(room))
 	if err != nil {
 		w.diagnose(err)
