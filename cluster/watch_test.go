@@ -92,11 +92,15 @@ func TestValuesCrossASlowLinkOnce(t *testing.T) {
 					"from the worker": &workers.up, "to the producer": &producers.down,
 				}[direction]
 				slow.rate = rate
-				serve(r, join[string, string](r, "echo", nats.SetCustomDialer(workers)), ServeOptions[string]{Attempts: 1}, echo)
+				worker := join[string, string](r, "echo", nats.SetCustomDialer(workers))
+				serve(r, worker, ServeOptions[string]{Attempts: 1}, echo)
 				s := join[string, string](r, "echo", nats.SetCustomDialer(producers))
 				got := collect(Map(r.ctx, s, slices.Values(inputs), MapOptions{}))
 				require.NoError(t, got.err)
 				assert.True(t, slices.Equal(inputs, got.values))
+				// A second copy could still be on its way.
+				require.NoError(t, worker.store.conn.FlushWithContext(r.ctx))
+				require.NoError(t, s.store.conn.FlushWithContext(r.ctx))
 				assert.Less(t, int(slow.carried.Load()), len(inputs)*len(inputs[0])*3/2)
 				assert.Empty(t, r.warnings.String())
 			})
