@@ -19,6 +19,8 @@ import (
 
 const (
 	maxChunk = 128 << 10
+	// maxAhead is how far an upload may run ahead of what the servers have stored.
+	maxAhead = 2 << 20
 	// maxStall is how long a transfer may make no progress before it starts again.
 	maxStall = 5 * time.Second
 )
@@ -79,7 +81,8 @@ func (s *store) pack(ctx context.Context, batch string, m *message) error {
 			return err
 		}
 		hadBucket = true
-		_, err = bucket.Put(progress, meta, watchedReader{bytes.NewReader(m.body), progress})
+		body := &pacedReader{from: bytes.NewReader(m.body), catchUp: func() error { return s.awaitChunks(progress, batch) }}
+		_, err = bucket.Put(progress, meta, watchedReader{body, progress})
 		return err
 	})
 	if err != nil {
@@ -88,6 +91,35 @@ func (s *store) pack(ctx context.Context, batch string, m *message) error {
 	m.body = nil
 	m.object = meta.Name
 	return nil
+}
+
+// A pacedReader calls catchUp after each maxAhead bytes. Put alone would send an object as fast as
+// the link takes it, and servers that are slower than that would answer too late, or refuse the rest.
+type pacedReader struct {
+	from    io.Reader
+	catchUp func() error
+	ahead   int
+}
+
+func (r *pacedReader) Read(p []byte) (int, error) {
+	if r.ahead >= maxAhead {
+		if err := r.catchUp(); err != nil {
+			return 0, err
+		}
+		r.ahead = 0
+	}
+	n, err := r.from.Read(p)
+	r.ahead += n
+	return n, err
+}
+
+// awaitChunks returns once a batch's bucket has dealt with the chunks that this connection has sent.
+// It sends an empty chunk after them, which belongs to no object and replaces the last of its kind.
+func (s *store) awaitChunks(ctx context.Context, batch string) error {
+	mark := nats.NewMsg("$O." + s.bucket(batch) + ".C.mark")
+	mark.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
+	_, err := s.js.PublishMsg(ctx, mark)
+	return err
 }
 
 // A watchedReader renews a watch whenever it has been read from.

@@ -174,6 +174,18 @@ func TestWaitingBehindOtherTransfersIsNoOutage(t *testing.T) {
 	}))
 }
 
+func TestAnUploadWaitsForTheServerToStoreIt(t *testing.T) {
+	r := newRig(t)
+	r.service.Timeout = 2 * time.Second
+	// The server goes on reading, but its acknowledgements stop early in the second stretch.
+	deaf := &link{rig: r}
+	deaf.up.observe = func(carried int64) { deaf.down.broken.Store(carried > maxAhead*5/4) }
+	s := join[string, int](r, "length", nats.SetCustomDialer(deaf))
+	got := collect(Map(r.ctx, s, slices.Values([]string{strings.Repeat("x", 5*maxAhead)}), MapOptions{}))
+	require.ErrorIs(t, got.err, nats.ErrTimeout)
+	assert.InDelta(t, 2*maxAhead, deaf.up.carried.Load(), maxAhead/4)
+}
+
 // A haltingLink is a connection to a rig's server that halts once, when it has received so many bytes.
 type haltingLink struct {
 	net.Conn

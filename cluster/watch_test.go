@@ -28,6 +28,8 @@ type lane struct {
 	carried atomic.Int64
 	// broken makes it drop everything, while the connection stays open.
 	broken atomic.Bool
+	// observe, if set, is told how much has been carried, before the last of it arrives.
+	observe func(carried int64)
 }
 
 func (l *link) Dial(network, address string) (net.Conn, error) {
@@ -67,7 +69,10 @@ func (l *lane) relay(to io.WriteCloser, from io.ReadCloser) {
 		if l.broken.Load() {
 			continue
 		}
-		l.carried.Add(int64(n))
+		carried := l.carried.Add(int64(n))
+		if l.observe != nil {
+			l.observe(carried)
+		}
 		if _, err := to.Write(piece[:n]); err != nil {
 			return
 		}
