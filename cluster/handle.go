@@ -138,7 +138,7 @@ func (d *delivery) hold() (release func()) {
 		for held.Err() == nil {
 			beat, endBeat := context.WithTimeout(held, interval)
 			_ = d.msg.InProgress() // At worst, the item runs twice.
-			if _, err := d.look(beat); errors.Is(err, errSettled) {
+			if err := d.checkOpen(beat); errors.Is(err, errSettled) {
 				cancel(err)
 			}
 			<-beat.Done()
@@ -161,6 +161,15 @@ func (d *delivery) look(ctx context.Context) (message, error) {
 		return m, errSettled
 	}
 	return m, err
+}
+
+// checkOpen returns look's error, and spares the link a copy of the input while the item is still to be done.
+func (d *delivery) checkOpen(ctx context.Context) error {
+	if d.seemsOpen(ctx, d.at) {
+		return nil
+	}
+	_, err := d.look(ctx)
+	return err
 }
 
 // recall finds out what became of the item's earlier deliveries.

@@ -19,8 +19,6 @@ import (
 
 const (
 	maxChunk = 128 << 10
-	// maxAhead is how far an upload may run ahead of what the servers have stored.
-	maxAhead = 2 << 20
 	// maxStall is how long a transfer may make no progress before it starts again.
 	maxStall = 5 * time.Second
 )
@@ -31,38 +29,39 @@ var errIncomplete = errors.New("it does not arrive whole")
 // transfer is persist for an upload or a download. Each try has its own turn, so that one which keeps failing
 // holds up no other. Each should also open the bucket anew, which is how it learns that the batch has ended.
 func (s *store) transfer(ctx context.Context, try func(progress *watch) error) error {
-	tries := 0
+	var last error
 	return s.persist(ctx, func() (time.Duration, error) {
-		tries++
-		queued, err := s.awaitTurn(ctx)
-		if err != nil {
+		asked, transferred := time.Now(), s.transferred.Load()
+		if err := s.transfers.Acquire(ctx, 1); err != nil {
 			return 0, err
 		}
 		defer s.transfers.Release(1)
-		start := time.Now()
-		progress := s.watch(ctx, maxStall)
-		defer progress.stop()
-		err = try(progress)
-		if err == nil {
-			s.transferred.Add(1)
-		}
-		// Only a second try can tell a damaged object from an outage that began during the first.
-		if tries == 1 {
-			return 0, err
-		}
+		queued := time.Since(asked)
+		othersSucceeded := s.transferred.Load() != transferred
+		before := last
+		last = s.tryTransfer(ctx, try)
 		// A try that took longer than maxStall was making progress until then.
-		return queued + min(time.Since(start), maxStall), err
+		tried := min(time.Since(asked)-queued, maxStall)
+		switch {
+		case before == nil:
+			// Only a second try can tell a damaged object from an outage that began during the first.
+			return 0, last
+		case isMissing(before) && isMissing(last), !othersSucceeded:
+			return queued + tried, last
+		}
+		// Other transfers went through during the wait for a turn, so that was no outage.
+		return tried, last
 	})
 }
 
-// awaitTurn takes a unit of transfers. It returns how long that took, or
-// zero if another transfer succeeded meanwhile, since that was no outage.
-func (s *store) awaitTurn(ctx context.Context) (time.Duration, error) {
-	start, transferred := time.Now(), s.transferred.Load()
-	if err := s.transfers.Acquire(ctx, 1); err != nil || s.transferred.Load() != transferred {
-		return 0, err
+func (s *store) tryTransfer(ctx context.Context, try func(progress *watch) error) error {
+	progress := s.watch(ctx, maxStall)
+	defer progress.stop()
+	err := try(progress)
+	if err == nil {
+		s.transferred.Add(1)
 	}
-	return time.Since(start), nil
+	return err
 }
 
 // pack moves m's body to the object store, if it is too large for a message.
@@ -156,8 +155,10 @@ func (s *store) unpack(ctx context.Context, batch string, m message) (body []byt
 	return body, nil
 }
 
+func isMissing(err error) bool { return errors.Is(err, jetstream.ErrObjectNotFound) }
+
 func isGoneOrDamaged(err error) bool {
-	return errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) || errors.Is(err, errIncomplete)
+	return isMissing(err) || errors.Is(err, jetstream.ErrBadObjectMeta) || errors.Is(err, errIncomplete)
 }
 
 // download takes as long as the object needs, provided that it keeps arriving.

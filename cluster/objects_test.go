@@ -152,26 +152,35 @@ func TestAnUploadEndsWithItsBatch(t *testing.T) {
 	requireNothingStored(t, s.store)
 }
 
-func TestWaitingBehindOtherTransfersIsNoOutage(t *testing.T) {
-	s := join[int, int](newRig(t), "square").store
-	s.timeout = time.Second
-	// Another transfer takes the only free turn after each failure, and keeps it for longer than the timeout.
-	require.NoError(t, s.transfers.Acquire(t.Context(), maxTransfers-1))
-	var others sync.WaitGroup
-	defer others.Wait()
-	tries := 0
-	assert.NoError(t, s.transfer(t.Context(), func(*watch) error {
-		if tries++; tries == 3 {
-			return nil
-		}
-		others.Go(func() {
-			assert.NoError(t, s.transfer(t.Context(), func(*watch) error {
-				time.Sleep(2 * s.timeout)
-				return nil
-			}))
+func TestWaitingBehindOtherTransfersCountsOnlyForAMissingObject(t *testing.T) {
+	t.Parallel()
+	for failure, want := range map[error]error{nats.ErrNoResponders: nil, jetstream.ErrObjectNotFound: nats.ErrTimeout} {
+		t.Run(failure.Error(), func(t *testing.T) {
+			s := join[int, int](newRig(t), "square").store
+			s.timeout = time.Second
+			// Another transfer takes the only free turn after each failure, and keeps it for longer than the timeout.
+			require.NoError(t, s.transfers.Acquire(t.Context(), maxTransfers-1))
+			var others sync.WaitGroup
+			defer others.Wait()
+			tries := 0
+			err := s.transfer(t.Context(), func(*watch) error {
+				tries++
+				if tries == 3 {
+					return nil
+				}
+				others.Go(func() {
+					assert.NoError(t, s.transfer(t.Context(), func(*watch) error {
+						time.Sleep(2 * s.timeout)
+						return nil
+					}))
+				})
+				// The turn is taken, so this fails once the other transfer has joined the queue.
+				await(t, "the other transfer", func() bool { return !s.transfers.TryAcquire(0) })
+				return failure
+			})
+			assert.ErrorIs(t, err, want)
 		})
-		return nats.ErrNoResponders
-	}))
+	}
 }
 
 func TestAnUploadWaitsForTheServerToStoreIt(t *testing.T) {

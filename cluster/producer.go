@@ -263,6 +263,9 @@ func (p *producer) stop(ctx context.Context, keep, patient bool) {
 	ctx, cancel := outlive(ctx, farewell)
 	defer cancel()
 	if err := p.claim.release(ctx, keep); err != nil && !keep {
+		if errors.Is(err, context.Canceled) {
+			err = errNoAnswer
+		}
 		p.log.Warn("hoist: could not remove a batch, which will expire", "batch", p.batch, "error", err)
 	}
 }

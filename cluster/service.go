@@ -60,7 +60,9 @@ type store struct {
 }
 
 const (
-	maxSending   = 8 << 20
+	// maxAhead bounds the bytes of the messages being written, those of one request for items, and those that an upload
+	// has sent but the servers have yet to store. A longer backlog would delay a call's last requests on a slow link.
+	maxAhead     = 2 << 20
 	maxReading   = 16
 	maxTransfers = 2
 
@@ -95,7 +97,7 @@ func NewService[In, Out any](ctx context.Context, conn *nats.Conn, name string, 
 		conn:      conn,
 		log:       cmp.Or(opts.Logger, slog.Default()).With("service", name),
 		timeout:   cmp.Or(opts.Timeout, time.Minute),
-		sending:   semaphore.NewWeighted(maxSending),
+		sending:   semaphore.NewWeighted(maxAhead),
 		reading:   semaphore.NewWeighted(maxReading),
 		transfers: semaphore.NewWeighted(maxTransfers),
 	}

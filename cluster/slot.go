@@ -34,9 +34,19 @@ func (s *store) read(ctx context.Context, at slot, kind string) (message, error)
 	return m, err
 }
 
+// seemsOpen reports whether a slot has a message, and no result. Unlike read it fetches no body, but a replica that lags may answer.
+func (s *store) seemsOpen(ctx context.Context, at slot) bool {
+	var info *jetstream.StreamInfo
+	err := s.try(ctx, func(ctx context.Context) (err error) {
+		info, err = s.stream.Info(ctx, jetstream.WithSubjectFilter(s.subject(at.tokens("*"))))
+		return err
+	})
+	return err == nil && len(info.State.Subjects) > 0 && info.State.Subjects[s.subject(at.tokens(kindResult))] == 0
+}
+
 // publish stores msg after the message last. It may also fail with errMoved because an earlier try succeeded.
 func (s *store) publish(ctx context.Context, msg *nats.Msg, last uint64) (sequence uint64, err error) {
-	size := int64(min(len(msg.Data)+headerRoom, maxSending))
+	size := int64(min(len(msg.Data)+headerRoom, maxAhead))
 	if err := s.sending.Acquire(ctx, size); err != nil {
 		return 0, err
 	}

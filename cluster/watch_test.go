@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -13,6 +14,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hoist-gpu/hoist/queue"
 )
 
 // A link is a way to a rig's server through a relay. What a lane has yet to take queues in the sockets.
@@ -123,4 +126,37 @@ func TestAProducerGivesUpOnALinkThatFallsSilent(t *testing.T) {
 	silent.down.broken.Store(true)
 	require.ErrorIs(t, wait().err, nats.ErrTimeout)
 	assert.ErrorContains(t, wait().err, "NATS was unavailable for 2s: no answer came")
+}
+
+func TestAnIdleWorkerOnASilentLinkStopsWithoutWaitingOutItsGrace(t *testing.T) {
+	r := newRig(t)
+	r.service.Timeout = time.Hour
+	silent := &link{rig: r}
+	s := join[int, int](r, "square", nats.SetCustomDialer(silent))
+	silent.down.broken.Store(true)
+	pulls, err := r.connect().SubscribeSync("$JS.API.CONSUMER.MSG.NEXT.>")
+	require.NoError(t, err)
+	ctx, cancel := context.WithCancel(r.ctx)
+	defer cancel()
+	q := newQueue(t)
+	wait := background(t, func() error { return Serve(ctx, s, q, ServeOptions[int]{Grace: time.Hour}, square) })
+	_, err = pulls.NextMsgWithContext(r.ctx)
+	require.NoError(t, err)
+	cancel()
+	assert.NoError(t, wait())
+}
+
+func TestALongJobsInputIsNotSentAgain(t *testing.T) {
+	r := newRig(t)
+	r.service.AckWait = 3 * time.Second
+	workers := &link{rig: r}
+	input := strings.Repeat("x", 30<<10)
+	worker := join[string, int](r, "length", nats.SetCustomDialer(workers))
+	serve(r, worker, ServeOptions[string]{}, func(_ *queue.Job, text string) (int, error) {
+		time.Sleep(r.service.AckWait * 5 / 6)
+		return len(text), nil
+	})
+	got := collect(Map(r.ctx, join[string, int](r, "length"), slices.Values([]string{input}), MapOptions{}))
+	assert.Equal(t, outcome[int]{values: []int{len(input)}}, got)
+	assert.Less(t, int(workers.down.carried.Load()), 2*len(input))
 }

@@ -62,8 +62,11 @@ func (w *worker) serve(ctx context.Context, grace time.Duration) error {
 			w.sweep(w.taking)
 		}
 	})
+	// Items that are on their way when the worker stops have this long to arrive, and be handed back.
+	arriving, stopArriving := outlive(w.taking, maxStall)
+	defer stopArriving()
 	for ctx.Err() == nil && w.taking.Err() == nil {
-		w.pull()
+		w.pull(arriving)
 	}
 	close(w.pulled)
 	w.handlers.Wait()
@@ -83,7 +86,7 @@ func (w *worker) fault() error {
 }
 
 // pull asks for as many items as there is room for, and starts each as it arrives.
-func (w *worker) pull() {
+func (w *worker) pull(arriving context.Context) {
 	// This waits for suspects, which leaves the items to other workers meanwhile.
 	if w.gate.Acquire(w.taking, 1) != nil {
 		return
@@ -96,7 +99,7 @@ func (w *worker) pull() {
 	for w.places.TryAcquire(1) {
 		room++
 	}
-	err := w.fetch(w.storing, room, func(msg *nats.Msg) {
+	err := w.fetch(arriving, room, func(msg *nats.Msg) {
 		room--
 		w.handlers.Go(func() {
 			defer w.places.Release(1)
