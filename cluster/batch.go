@@ -132,6 +132,10 @@ func (c *claim) release(ctx context.Context, keep bool) error {
 // end removes a batch whose record is still r. It first marks the record, so that
 // nobody resumes half a batch, and so that a sweep finishes the work if need be.
 func (s *store) end(ctx context.Context, key string, r record) (err error) {
+	// A second mark would escape the purge of the process that made the first.
+	if r.producer == "" {
+		return s.erase(ctx, key, r)
+	}
 	r.producer = ""
 	r, err = s.writeRecord(ctx, key, r)
 	// Where there is no room for the mark, there is none for another producer's claim.

@@ -180,3 +180,14 @@ func TestASlotTakesOneResult(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "first", string(result.body))
 }
+
+// A purge of the record reaches only as far as the mark that its process knows.
+func TestASweepThatJoinsInABatchsEndAddsNoSecondMark(t *testing.T) {
+	r := newRig(t)
+	s := join[int, int](r, "square").store
+	marked, err := s.writeRecord(r.ctx, s.keyOf("ending"), record{batch: newID(), expiry: time.Hour})
+	require.NoError(t, err)
+	s.sweep(r.ctx)
+	requireNothingStored(t, s)
+	assert.Equal(t, marked.sequence, must(s.stream.Info(r.ctx)).State.LastSeq)
+}
