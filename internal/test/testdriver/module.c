@@ -56,6 +56,8 @@ static ze_result_t read_spirv(struct module *m, const ze_module_desc_t *desc, ch
 		log_printf(log, "error: invalid SPIR-V: %s\n", fault);
 	REQUIRE(!fault, MODULE_BUILD_FAILURE, "invalid SPIR-V, on which Intel's compiler may exit: %s",
 		fault);
+	// Without AVX-512, the CPU runtime's native_exp2(0) is not 1. On Intel's GPUs that function is exp2 itself.
+	spirv_replace_native_exponentials(&m->spirv);
 	if (m->spirv.version > spirv_version())
 		log_printf(log, "error: SPIR-V 1.%u is newer than the device's 1.%u\n",
 			ZE_MINOR_VERSION(m->spirv.version), ZE_MINOR_VERSION(spirv_version()));

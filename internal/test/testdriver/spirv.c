@@ -8,6 +8,7 @@
 #define MAX_BOUND (1u << 22)
 
 enum {
+	OP_EXT_INST_IMPORT = 11,
 	OP_EXT_INST = 12,
 	OP_MEMORY_MODEL = 14,
 	OP_ENTRY_POINT = 15,
@@ -35,7 +36,7 @@ enum { STORAGE_INPUT = 1, STORAGE_WORKGROUP = 4, STORAGE_FUNCTION = 7 };
 enum { DECORATION_SPEC_ID = 1, DECORATION_PACKED = 10, DECORATION_LINKAGE = 41 };
 enum { LINKAGE_IMPORT = 1 };
 enum { ADDRESSING_PHYSICAL64 = 2 };
-enum { OPENCL_PRINTF = 184 };
+enum { OPENCL_EXP = 19, OPENCL_NATIVE_EXP = 83, OPENCL_NATIVE_EXP10 = 85, OPENCL_PRINTF = 184 };
 
 struct id {
 	uint64_t size, alignment;  // of a type
@@ -263,6 +264,19 @@ bool spirv_specialize(struct spirv *s, uint32_t spec_id, const void *value) {
 		}
 	}
 	return found;
+}
+
+void spirv_replace_native_exponentials(struct spirv *s) {
+	static const char name[] = "OpenCL.std";
+	uint32_t *end = s->words + s->size / 4, opencl = 0;
+	for (uint32_t *w = s->words + HEADER_WORDS; w < end; w += length(w)) {
+		if (opcode(w) == OP_EXT_INST_IMPORT && length(w) == 5 && !memcmp(w + 2, name, sizeof name))
+			opencl = w[1];
+		// Both families are numbered in the order exp, exp2, exp10.
+		if (opcode(w) == OP_EXT_INST && w[3] == opencl && w[4] >= OPENCL_NATIVE_EXP &&
+			w[4] <= OPENCL_NATIVE_EXP10)
+			w[4] -= OPENCL_NATIVE_EXP - OPENCL_EXP;
+	}
 }
 
 void spirv_free(struct spirv *s) {

@@ -43,6 +43,10 @@ const char *spirv_parse(struct spirv *s, const void *bytes, size_t size);
 // spirv_specialize overwrites a constant's default, and tells whether the constant exists.
 bool spirv_specialize(struct spirv *s, uint32_t spec_id, const void *value);
 
+// spirv_replace_native_exponentials makes a well-formed module call exp, exp2 and exp10 in the place of
+// their native_ forms.
+void spirv_replace_native_exponentials(struct spirv *s);
+
 void spirv_free(struct spirv *s);
 
 // Zeroed memory; it never fails.
