@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hoist-gpu/hoist/devices"
 )
@@ -86,24 +87,39 @@ func (b *runningBaseline) ask(name string, n int) (float64, bool, error) {
 	return float64(took) / float64(n), true, nil
 }
 
+// warmUp runs a case, and returns how many operations to ask for in a sample, or 0 if the
+// baseline lacks the case. That is n, unless a smaller multiple of unit takes overlong already.
+func (b *runningBaseline) warmUp(name string, n, unit int, overlong time.Duration) (int, error) {
+	// The first run may include the baseline's set-up.
+	if _, has, err := b.ask(name, unit); !has {
+		return 0, err
+	}
+	for count := unit; ; count = min(n, 8*count) {
+		each, _, err := b.ask(name, count)
+		if err != nil || count == n || each*float64(count) >= float64(overlong) {
+			return count, err
+		}
+	}
+}
+
 // warmUp returns an empty comparison for each baseline that has the case.
-func (list baselines) warmUp(name string, n int) (comparisons []Comparison, err error) {
+func (list baselines) warmUp(name string, n, unit int, overlong time.Duration) (comparisons []Comparison, err error) {
 	for i, b := range list {
-		_, has, err := b.ask(name, n)
+		operations, err := b.warmUp(name, n, unit, overlong)
 		if err != nil {
 			return nil, err
 		}
-		if has {
-			comparisons = append(comparisons, Comparison{Name: b.name, baseline: i})
+		if operations > 0 {
+			comparisons = append(comparisons, Comparison{Name: b.name, baseline: i, operations: operations})
 		}
 	}
 	return comparisons, nil
 }
 
-func (list baselines) sample(name string, n int, comparisons []Comparison) error {
+func (list baselines) sample(name string, comparisons []Comparison) error {
 	for i := range comparisons {
 		c := &comparisons[i]
-		took, has, err := list[c.baseline].ask(name, n)
+		took, has, err := list[c.baseline].ask(name, c.operations)
 		if err != nil {
 			return err
 		}

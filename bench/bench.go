@@ -148,12 +148,13 @@ func measure(r *rig, c benchCase, rivals baselines) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	n, err := calibrate(r, op, max(1, c.unit))
+	unit := max(1, c.unit)
+	n, err := calibrate(r, op, unit)
 	if err != nil {
 		return Result{}, err
 	}
 	result := Result{Name: c.name, What: c.what, Bytes: c.bytes, Operations: n}
-	if result.Baselines, err = rivals.warmUp(c.name, n); err != nil {
+	if result.Baselines, err = rivals.warmUp(c.name, n, unit, r.opts.overlong()); err != nil {
 		return Result{}, err
 	}
 	samples := min(r.opts.Samples, cmp.Or(c.samples, r.opts.Samples))
@@ -171,7 +172,7 @@ func measure(r *rig, c benchCase, rivals baselines) (Result, error) {
 		took, err := r.time(op, n)
 		runtime.ReadMemStats(&after)
 		if err == nil {
-			err = rivals.sample(c.name, n, result.Baselines)
+			err = rivals.sample(c.name, result.Baselines)
 		}
 		if err != nil {
 			return Result{}, err
@@ -193,6 +194,9 @@ func measure(r *rig, c benchCase, rivals baselines) (Result, error) {
 	return result, r.verify()
 }
 
+// overlong is a time that a run takes only if it has too many operations for a sample.
+func (opts *Options) overlong() time.Duration { return 50 * opts.SampleTime }
+
 // calibrate warms op up, and returns how many operations fill a sample.
 func calibrate(r *rig, op operation, unit int) (int, error) {
 	// The first run builds kernels and fills pools.
@@ -207,7 +211,7 @@ func calibrate(r *rig, op operation, unit int) (int, error) {
 		}
 		took := max(1, time.Since(start))
 		long := took >= r.opts.SampleTime*2/3
-		if long && (confirming || took >= 50*r.opts.SampleTime) {
+		if long && (confirming || took >= r.opts.overlong()) {
 			return n, nil
 		}
 		if confirming = long; long {

@@ -38,7 +38,7 @@ func serve(manner string) {
 			fmt.Print(strings.Repeat(text, 1000))
 		}
 	}
-	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+	for lines, first := bufio.NewScanner(os.Stdin), true; lines.Scan(); first = false {
 		var name string
 		var n int
 		_, _ = fmt.Sscan(lines.Text(), &name, &n)
@@ -49,6 +49,14 @@ func serve(manner string) {
 			fmt.Println("fast")
 		case manner == "unverified" && (os.Getenv("HOIST_DEVICE") != "host:0" || os.Getenv("HOIST_BENCH_UNVERIFIED") == ""):
 			fmt.Println("uninformed")
+		case manner == "slow" && n > 64:
+			fmt.Println("too many")
+		case manner == "slow":
+			fmt.Println(n * int(time.Millisecond))
+		case manner == "counts" && first:
+			fmt.Println(int(time.Hour))
+		case manner == "counts":
+			fmt.Println(n * n)
 		case name == "launch":
 			fmt.Println(1000 * n)
 		default:
@@ -133,6 +141,25 @@ func TestABaselineIsComparedOnTheCasesThatItHas(t *testing.T) {
 	var table bytes.Buffer
 	require.NoError(t, report.WriteTable(&table))
 	require.Contains(t, table.String(), "× honest (1.00 µs)")
+}
+
+// The baseline claims a millisecond for an operation, so 64 of them are over 50 times a sample's time.
+func TestAFarSlowerBaselineIsAskedForFewerOperations(t *testing.T) {
+	opts := quick("^alloc/")
+	opts.Baselines = baseline("slow")
+	report, err := bench.Run(t.Context(), open(t, "host"), opts)
+	require.NoError(t, err)
+	require.Equal(t, []float64{1e6, 1e6, 1e6}, report.Results[0].Baselines[0].Samples)
+}
+
+// After its first run, the baseline claims as many nanoseconds for an operation as it was asked for operations.
+func TestALongSetUpLeavesABaselineAsManyOperationsAsHoist(t *testing.T) {
+	opts := quick("^round-trip$")
+	opts.Baselines = baseline("counts")
+	report, err := bench.Run(t.Context(), open(t, "host"), opts)
+	require.NoError(t, err)
+	n := float64(report.Results[0].Operations)
+	require.Equal(t, []float64{n, n, n}, report.Results[0].Baselines[0].Samples)
 }
 
 func TestABaselineIsToldTheDeviceAndWhetherToVerify(t *testing.T) {

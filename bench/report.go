@@ -61,6 +61,8 @@ type Comparison struct {
 	Ratio float64 `json:"ratio"`
 
 	baseline int
+	// operations is their number in each of the baseline's samples.
+	operations int
 }
 
 func newReport(opts *Options) *Report {
