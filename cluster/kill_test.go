@@ -37,6 +37,7 @@ func TestEveryItemHasOneResultThoughAWorkerAServerAndTheProducerAreKilled(t *tes
 		sequences[msg.Subject] = sequence
 	})
 	require.NoError(t, err)
+	require.NoError(t, conn.FlushWithContext(ctx))
 
 	doomed := spawn(ctx, t, role{URL: url, StallAt: 2000})
 	for _, worker := range []*process{doomed, spawn(ctx, t, role{URL: url}), spawn(ctx, t, role{URL: url})} {

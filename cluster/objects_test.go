@@ -62,8 +62,7 @@ func TestObjectsThatHaveGoneDoNotHoldUpOthers(t *testing.T) {
 	r.service.Timeout = time.Hour
 	s := join[string, int](r, "length")
 	loseInputs(r, s, MapOptions{Name: "lost"}, maxTransfers, wholeObjects)
-	requests, err := r.connect().SubscribeSync("$JS.API.DIRECT.GET.>")
-	require.NoError(t, err)
+	requests := r.overhear("$JS.API.DIRECT.GET.>")
 	serve(r, s, ServeOptions[string]{Grace: time.Millisecond}, length)
 	for asked := map[string]bool{}; len(asked) < maxTransfers; {
 		request, err := requests.NextMsgWithContext(r.ctx)

@@ -106,6 +106,15 @@ func (r *rig) connect(options ...nats.Option) *nats.Conn {
 	return conn
 }
 
+// overhear gathers the messages that are sent to a subject once it has returned.
+func (r *rig) overhear(subject string) *nats.Subscription {
+	conn := r.connect()
+	messages, err := conn.SubscribeSync(subject)
+	require.NoError(r.t, err)
+	require.NoError(r.t, conn.FlushWithContext(r.ctx))
+	return messages
+}
+
 func join[In, Out any](r *rig, name string, options ...nats.Option) *Service[In, Out] {
 	s, err := NewService[In, Out](r.ctx, r.connect(options...), name, r.service)
 	require.NoError(r.t, err)
