@@ -63,8 +63,8 @@ func startBaselines(ctx context.Context, opts *Options) (started baselines, err 
 	return started, nil
 }
 
-// ask returns the nanoseconds for one operation, or reports false.
-func (b *runningBaseline) ask(name string, n int) (float64, bool, error) {
+// ask returns the time of n operations, which a coarse clock may give as zero, or reports false.
+func (b *runningBaseline) ask(name string, n int) (time.Duration, bool, error) {
 	_, err := fmt.Fprintln(b.in, name, n)
 	var answer []byte
 	if err == nil {
@@ -81,23 +81,28 @@ func (b *runningBaseline) ask(name string, n int) (float64, bool, error) {
 		return 0, false, nil
 	}
 	took, err := strconv.ParseUint(line, 10, 63)
-	if err != nil || took == 0 {
+	if err != nil {
 		return 0, false, fmt.Errorf("baseline %s answered %q, which is no number of nanoseconds", b.name, line)
 	}
-	return float64(took) / float64(n), true, nil
+	return time.Duration(took), true, nil
 }
 
 // warmUp runs a case, and returns how many operations to ask for in a sample, or 0 if the
 // baseline lacks the case. That is n, unless a smaller multiple of unit takes overlong already.
 func (b *runningBaseline) warmUp(name string, n, unit int, overlong time.Duration) (int, error) {
-	// The first run may include the baseline's set-up.
-	if _, has, err := b.ask(name, unit); !has {
-		return 0, err
-	}
-	for count := unit; ; count = min(n, 8*count) {
-		each, _, err := b.ask(name, count)
-		if err != nil || count == n || each*float64(count) >= float64(overlong) {
-			return count, err
+	// One run may be long only because of the baseline's set-up or an interruption, so it takes two.
+	for count, confirming := unit, false; ; {
+		took, has, err := b.ask(name, count)
+		if !has {
+			return 0, err
+		}
+		long := took >= overlong
+		if count == n || long && confirming {
+			return count, nil
+		}
+		confirming = long
+		if !long {
+			count = min(n, 8*count)
 		}
 	}
 }
@@ -110,7 +115,7 @@ func (list baselines) warmUp(name string, n, unit int, overlong time.Duration) (
 			return nil, err
 		}
 		if operations > 0 {
-			comparisons = append(comparisons, Comparison{Name: b.name, baseline: i, operations: operations})
+			comparisons = append(comparisons, Comparison{Name: b.name, baseline: i, Operations: operations})
 		}
 	}
 	return comparisons, nil
@@ -119,14 +124,17 @@ func (list baselines) warmUp(name string, n, unit int, overlong time.Duration) (
 func (list baselines) sample(name string, comparisons []Comparison) error {
 	for i := range comparisons {
 		c := &comparisons[i]
-		took, has, err := list[c.baseline].ask(name, c.operations)
+		took, has, err := list[c.baseline].ask(name, c.Operations)
 		if err != nil {
 			return err
 		}
 		if !has {
 			return fmt.Errorf("baseline %s no longer has the case", c.Name)
 		}
-		c.Samples = append(c.Samples, took)
+		if took == 0 {
+			return fmt.Errorf("baseline %s answered 0 nanoseconds for %d operations", c.Name, c.Operations)
+		}
+		c.Samples = append(c.Samples, float64(took)/float64(c.Operations))
 	}
 	return nil
 }

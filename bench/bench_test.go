@@ -38,7 +38,7 @@ func serve(manner string) {
 			fmt.Print(strings.Repeat(text, 1000))
 		}
 	}
-	for lines, first := bufio.NewScanner(os.Stdin), true; lines.Scan(); first = false {
+	for lines, run := bufio.NewScanner(os.Stdin), 1; lines.Scan(); run++ {
 		var name string
 		var n int
 		_, _ = fmt.Sscan(lines.Text(), &name, &n)
@@ -53,10 +53,12 @@ func serve(manner string) {
 			fmt.Println("too many")
 		case manner == "slow":
 			fmt.Println(n * int(time.Millisecond))
-		case manner == "counts" && first:
+		case manner == "stalls" && (run == 1 || run == 3):
 			fmt.Println(int(time.Hour))
-		case manner == "counts":
-			fmt.Println(n * n)
+		case manner == "stalls":
+			fmt.Println(n)
+		case manner == "coarse" && run == 1, manner == "timeless":
+			fmt.Println(0)
 		case name == "launch":
 			fmt.Println(1000 * n)
 		default:
@@ -149,17 +151,22 @@ func TestAFarSlowerBaselineIsAskedForFewerOperations(t *testing.T) {
 	opts.Baselines = baseline("slow")
 	report, err := bench.Run(t.Context(), open(t, "host"), opts)
 	require.NoError(t, err)
-	require.Equal(t, []float64{1e6, 1e6, 1e6}, report.Results[0].Baselines[0].Samples)
+	result := report.Results[0]
+	require.Equal(t, []float64{1e6, 1e6, 1e6}, result.Baselines[0].Samples)
+
+	var lines bytes.Buffer
+	require.NoError(t, report.WriteBenchstat(&lines))
+	require.Regexp(t, fmt.Sprintf(`by=slow-\d+\t%d\t`, min(64, result.Operations)), lines.String())
 }
 
-// After its first run, the baseline claims as many nanoseconds for an operation as it was asked for operations.
-func TestALongSetUpLeavesABaselineAsManyOperationsAsHoist(t *testing.T) {
-	opts := quick("^round-trip$")
-	opts.Baselines = baseline("counts")
-	report, err := bench.Run(t.Context(), open(t, "host"), opts)
-	require.NoError(t, err)
-	n := float64(report.Results[0].Operations)
-	require.Equal(t, []float64{n, n, n}, report.Results[0].Baselines[0].Samples)
+func TestAStallOrACoarseClockLeavesABaselineAsManyOperationsAsHoist(t *testing.T) {
+	for _, manner := range []string{"stalls", "coarse"} {
+		opts := quick("^launch$")
+		opts.Baselines = baseline(manner)
+		report, err := bench.Run(t.Context(), open(t, "host"), opts)
+		require.NoError(t, err, manner)
+		require.Equal(t, report.Results[0].Operations, report.Results[0].Baselines[0].Operations, manner)
+	}
 }
 
 func TestABaselineIsToldTheDeviceAndWhetherToVerify(t *testing.T) {
@@ -205,7 +212,7 @@ func TestTheScriptComparesWithCOnLevelZero(t *testing.T) {
 }
 
 func TestABrokenBaselineIsAnError(t *testing.T) {
-	for manner, want := range map[string]string{"dies": "no answer", "babbles": `"fast"`, "cheated": "exit status 1"} {
+	for manner, want := range map[string]string{"dies": "no answer", "babbles": `"fast"`, "cheated": "exit status 1", "timeless": "0 nanoseconds"} {
 		opts := quick("^launch$")
 		opts.Baselines = baseline(manner)
 		_, err := bench.Run(t.Context(), open(t, "host"), opts)

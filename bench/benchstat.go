@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -24,7 +25,7 @@ func (r *Report) WriteBenchstat(w io.Writer) error {
 		for i, c := range result.contenders() {
 			by := strings.ReplaceAll(oneWord(c.Name), "/", "_")
 			for _, ns := range c.Samples {
-				fmt.Fprintf(out, "Benchmark%s/by=%s-%d\t%d\t%.2f ns/op", name, by, r.CPUs, result.Operations, ns)
+				fmt.Fprintf(out, "Benchmark%s/by=%s-%d\t%d\t%.2f ns/op", name, by, r.CPUs, cmp.Or(c.Operations, result.Operations), ns)
 				if result.Bytes > 0 && ns > 0 {
 					fmt.Fprintf(out, "\t%.2f MB/s", 1e3*float64(result.Bytes)/ns)
 				}

@@ -59,10 +59,10 @@ type Comparison struct {
 	Median  float64   `json:"median"`
 	// Ratio is the median of Hoist's samples over Median: below 1, Hoist is faster.
 	Ratio float64 `json:"ratio"`
+	// Operations is their number in each sample. Zero means as many as in the [Result].
+	Operations int `json:"operations,omitempty"`
 
 	baseline int
-	// operations is their number in each of the baseline's samples.
-	operations int
 }
 
 func newReport(opts *Options) *Report {
