@@ -193,30 +193,3 @@ func measure(r *rig, c benchCase, rivals baselines) (Result, error) {
 	result.summarize(r.laps)
 	return result, r.verify()
 }
-
-// overlong is a time that a run takes only if it has too many operations for a sample.
-func (opts *Options) overlong() time.Duration { return 50 * opts.SampleTime }
-
-// calibrate warms op up, and returns how many operations fill a sample.
-func calibrate(r *rig, op operation, unit int) (int, error) {
-	// The first run builds kernels and fills pools.
-	if _, err := r.time(op, unit); err != nil {
-		return 0, err
-	}
-	// One run may be long only because the process was interrupted, so it takes two.
-	for n, confirming := unit, false; ; {
-		start := time.Now()
-		if _, err := r.time(op, n); err != nil {
-			return 0, err
-		}
-		took := max(1, time.Since(start))
-		long := took >= r.opts.SampleTime*2/3
-		if long && (confirming || took >= r.opts.overlong()) {
-			return n, nil
-		}
-		if confirming = long; long {
-			continue
-		}
-		n = max(n/unit+1, int(float64(n/unit)*min(8, float64(r.opts.SampleTime)/float64(took)))) * unit
-	}
-}

@@ -59,7 +59,7 @@ type Comparison struct {
 	Median  float64   `json:"median"`
 	// Ratio is the median of Hoist's samples over Median: below 1, Hoist is faster.
 	Ratio float64 `json:"ratio"`
-	// Operations is their number in each sample. Zero means as many as in the [Result].
+	// Operations is the number of operations in each sample. Zero means as many as in the [Result].
 	Operations int `json:"operations,omitempty"`
 
 	baseline int
