@@ -20,7 +20,8 @@ import (
 // It reads lines of the form "CASE N" from its standard input. For each it does
 // N operations of that case, and prints a line with the nanoseconds that they
 // took, or "-" if it lacks the case. It exits at the end of its input, with a
-// failure if it finds that its work was not done.
+// failure if it finds that its work was not done. Its clock must be fine enough
+// for a sample, since an answer of 0 is an error there.
 //
 // In its environment, HOIST_DEVICE is the ID of the device to use, and
 // HOIST_BENCH_UNVERIFIED is set if it should not check its work.
@@ -87,13 +88,26 @@ func (b *runningBaseline) ask(name string, n int) (time.Duration, bool, error) {
 	return time.Duration(took), true, nil
 }
 
+// askAgain runs a case that the baseline has run before.
+func (b *runningBaseline) askAgain(name string, n int) (time.Duration, error) {
+	took, has, err := b.ask(name, n)
+	if err == nil && !has {
+		return 0, fmt.Errorf("baseline %s no longer has the case", b.name)
+	}
+	return took, err
+}
+
 // warmUp runs a case, and returns how many operations to ask for in a sample, or 0 if the
 // baseline lacks the case. That is n, unless a smaller multiple of unit takes overlong already.
 func (b *runningBaseline) warmUp(name string, n, unit int, overlong time.Duration) (int, error) {
-	// One run may be long only because of the baseline's set-up or an interruption, so it takes two.
+	// The first run may include the baseline's set-up.
+	if _, has, err := b.ask(name, unit); !has {
+		return 0, err
+	}
+	// One run may be long only because the process was interrupted, so it takes two.
 	for count, confirming := unit, false; ; {
-		took, has, err := b.ask(name, count)
-		if !has {
+		took, err := b.askAgain(name, count)
+		if err != nil {
 			return 0, err
 		}
 		long := took >= overlong
@@ -124,12 +138,9 @@ func (list baselines) warmUp(name string, n, unit int, overlong time.Duration) (
 func (list baselines) sample(name string, comparisons []Comparison) error {
 	for i := range comparisons {
 		c := &comparisons[i]
-		took, has, err := list[c.baseline].ask(name, c.Operations)
+		took, err := list[c.baseline].askAgain(name, c.Operations)
 		if err != nil {
 			return err
-		}
-		if !has {
-			return fmt.Errorf("baseline %s no longer has the case", c.Name)
 		}
 		if took == 0 {
 			return fmt.Errorf("baseline %s answered 0 nanoseconds for %d operations", c.Name, c.Operations)

@@ -53,12 +53,14 @@ func serve(manner string) {
 			fmt.Println("too many")
 		case manner == "slow":
 			fmt.Println(n * int(time.Millisecond))
-		case manner == "stalls" && (run == 1 || run == 3):
+		case manner == "stalls" && (run == 1 || run == 3), manner == "cold" && run <= 2:
 			fmt.Println(int(time.Hour))
-		case manner == "stalls":
+		case manner == "stalls", manner == "cold":
 			fmt.Println(n)
-		case manner == "coarse" && run == 1, manner == "timeless":
+		case manner == "coarse" && run <= 2, manner == "timeless":
 			fmt.Println(0)
+		case manner == "forgets" && run > 1:
+			fmt.Println("-")
 		case name == "launch":
 			fmt.Println(1000 * n)
 		default:
@@ -160,13 +162,22 @@ func TestAFarSlowerBaselineIsAskedForFewerOperations(t *testing.T) {
 }
 
 func TestAStallOrACoarseClockLeavesABaselineAsManyOperationsAsHoist(t *testing.T) {
-	for _, manner := range []string{"stalls", "coarse"} {
+	for _, manner := range []string{"stalls", "cold", "coarse"} {
 		opts := quick("^launch$")
 		opts.Baselines = baseline(manner)
 		report, err := bench.Run(t.Context(), open(t, "host"), opts)
 		require.NoError(t, err, manner)
 		require.Equal(t, report.Results[0].Operations, report.Results[0].Baselines[0].Operations, manner)
 	}
+}
+
+// A sample's time of one nanosecond leaves the warm-up no number of operations to raise.
+func TestABaselineIsWarmedUpTwiceEvenForTheFewestOperations(t *testing.T) {
+	opts := quick("^launch$")
+	opts.Baselines, opts.SampleTime = baseline("cold"), time.Nanosecond
+	report, err := bench.Run(t.Context(), open(t, "host"), opts)
+	require.NoError(t, err)
+	require.Equal(t, []float64{1, 1, 1}, report.Results[0].Baselines[0].Samples)
 }
 
 func TestABaselineIsToldTheDeviceAndWhetherToVerify(t *testing.T) {
@@ -212,7 +223,9 @@ func TestTheScriptComparesWithCOnLevelZero(t *testing.T) {
 }
 
 func TestABrokenBaselineIsAnError(t *testing.T) {
-	for manner, want := range map[string]string{"dies": "no answer", "babbles": `"fast"`, "cheated": "exit status 1", "timeless": "0 nanoseconds"} {
+	for manner, want := range map[string]string{
+		"dies": "no answer", "babbles": `"fast"`, "cheated": "exit status 1", "timeless": "0 nanoseconds", "forgets": "no longer has",
+	} {
 		opts := quick("^launch$")
 		opts.Baselines = baseline(manner)
 		_, err := bench.Run(t.Context(), open(t, "host"), opts)
