@@ -64,7 +64,8 @@ func startBaselines(ctx context.Context, opts *Options) (started baselines, err 
 	return started, nil
 }
 
-// ask returns the time of n operations, which a coarse clock may give as zero, or reports false.
+// ask returns the time of n operations, which a coarse clock may give as zero. It reports
+// false if the baseline lacks the case.
 func (b *runningBaseline) ask(name string, n int) (time.Duration, bool, error) {
 	_, err := fmt.Fprintln(b.in, name, n)
 	var answer []byte

@@ -2,7 +2,7 @@ package bench
 
 import "time"
 
-// overlong is the time of a run so far beyond a sample's that fewer operations, and fewer runs, have to do.
+// overlong is the time from which a run counts as very slow. Two such runs in a row end a warm-up early.
 func (opts *Options) overlong() time.Duration { return 50 * opts.SampleTime }
 
 // calibrate warms op up, and returns how many operations fill a sample.
@@ -25,7 +25,7 @@ func calibrate(r *rig, op operation, unit int) (int, error) {
 			return 0, err
 		}
 		long := took >= r.opts.SampleTime*2/3
-		// The first run counts as one of the two only if a third would be very slow.
+		// An operation that was very slow in both of its first two runs is spared a third.
 		verySlow := n == unit && min(first, took) >= r.opts.overlong()
 		if long && confirming || verySlow {
 			return n, nil
